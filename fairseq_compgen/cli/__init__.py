@@ -1,0 +1,1 @@
+"""The compgen command, one module a subcommand."""

@@ -1,0 +1,63 @@
+"""Runs one of fairseq's own commands, with its output in a log file and its progress on the terminal."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from fairseq_compgen.errors import CompgenError
+
+logger = logging.getLogger(__name__)
+
+_STATISTICS = re.compile(r"\| (train_inner|valid) \| (\{.*\})")
+
+
+def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
+    """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
+    logger.info("$ %s", shlex.join([f"fairseq-{command}", *arguments]))
+    environment = {**({"OMP_NUM_THREADS": str(threads)} if threads else {}), **os.environ, "PYTHONUTF8": "1"}
+    program = f"from fairseq_cli.{command} import cli_main; cli_main()"
+    last_line = ""
+    with (
+        log.open("a", encoding="utf-8", buffering=1) as file,
+        tqdm(total=updates, unit=" updates", disable=None if updates else True, leave=False) as progress,
+        subprocess.Popen(
+            [sys.executable, "-u", "-c", program, *arguments],
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            for line in process.stdout or ():
+                file.write(line)
+                last_line = line.strip() or last_line
+                _show(line, progress)
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode:
+        cause = f"signal {-process.returncode}" if process.returncode < 0 else last_line.split("error: ", 1)[-1]
+        raise CompgenError(f"fairseq-{command} failed: {cause}\nIts output is in {log}")
+
+
+def _show(line: str, progress: tqdm) -> None:
+    if "| WARNING | fairseq_compgen" in line:
+        tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip()}", file=sys.stderr)
+    elif match := _STATISTICS.search(line):
+        statistics = json.loads(match[2])
+        if match[1] == "train_inner":
+            progress.update(int(statistics["num_updates"]) - progress.n)
+        else:
+            updates, score = statistics["valid_num_updates"], statistics["valid_exact_match"]
+            tqdm.write(f"update {updates}: dev exact match {score}", file=sys.stderr)

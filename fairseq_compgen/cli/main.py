@@ -1,0 +1,42 @@
+"""`compgen`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+
+from fairseq_compgen import __version__
+from fairseq_compgen.cli import augment, prepare, run, score, spans
+from fairseq_compgen.errors import CompgenError, exit_on_error
+
+COMMANDS = {"prepare": prepare, "augment": augment, "spans": spans, "run": run, "score": score}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="compgen", description="Compositional data augmentation for fairseq.")
+    parser.add_argument("--version", action="version", version=f"fairseq-compgen {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False))
+    return parser
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    split = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
+    args = build_parser().parse_args(argv[:split])
+    args.fairseq_flags = argv[split + 1 :]
+    # Before fairseq is imported, which would send its log to standard output.
+    logging.basicConfig(format="%(message)s", stream=sys.stderr)
+    logging.getLogger("fairseq_compgen").setLevel(logging.INFO)
+    with exit_on_error():
+        try:
+            COMMANDS[args.command].main(args)
+        except BrokenPipeError:
+            raise SystemExit(141) from None
+        except OSError as error:
+            raise CompgenError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+        except KeyboardInterrupt:
+            print("interrupted", file=sys.stderr)
+            raise SystemExit(130) from None

@@ -1,0 +1,64 @@
+"""Write a folder that fairseq takes as its data argument."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+from pathlib import Path
+
+from fairseq_compgen.cli.source import Source, add_source_arguments
+from fairseq_compgen.corpus.files import is_free, new_folder
+from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.spans.analysis import Analysis
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+
+
+def main(args: argparse.Namespace) -> None:
+    source = Source.read(args).with_dev()
+    if not is_free(args.out):
+        if not _holds(args.out, source):
+            raise CompgenError(f"{args.out} exists and holds something else; remove it, or choose another --out")
+        logger.info("%s is already prepared", args.out)
+        return
+    write_prepared(source, args.out)
+    try:
+        source.analysis.bank.require_substitutions()
+    except NothingToSubstituteError as error:
+        logger.warning("warning: %s. The folder will only train with --augmenter none", error)
+
+
+def _holds(folder: Path, source: Source) -> bool:
+    prepared = Prepared.find(folder)
+    if prepared is None or prepared.fingerprints != source.fingerprints:
+        return False
+    stored = Analysis.load(folder / SPANS)
+    return (stored.aligner, stored.classes.name) == (source.aligner, source.classes)
+
+
+def write_prepared(source: Source, folder: Path) -> None:
+    from fairseq_compgen.tasks.data_bin import write_data_bin  # fairseq takes seconds to import
+
+    analysis, splits = source.analysis, source.splits
+    with new_folder(folder) as draft:
+        Prepared.write(draft, source.name, splits)
+        analysis.save(draft / SPANS)
+        write_data_bin(draft, by_fairseq_name(splits))
+    logger.info(
+        "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
+        folder,
+        len(splits.train),
+        len(splits.dev),
+        len(splits.test),
+        analysis.aligner,
+        sum(tree.explained for tree in analysis.derivations),
+        len(analysis.derivations),
+    )
+    if not splits.dev:
+        logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")

@@ -1,0 +1,147 @@
+"""Prepare, train, decode and score. Run again, it resumes. Flags after -- go to fairseq-train."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import shlex
+from importlib.metadata import version
+from pathlib import Path
+
+from fairseq_compgen import __version__
+from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.cli import recipes
+from fairseq_compgen.cli.augment import add_draw_arguments
+from fairseq_compgen.cli.fairseq_command import run_fairseq
+from fairseq_compgen.cli.prepare import write_prepared
+from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
+from fairseq_compgen.cli.run_folder import RunFolder
+from fairseq_compgen.cli.source import Source, add_source_arguments
+from fairseq_compgen.corpus.files import damaged, read_lines, read_versioned, write_text, write_versioned
+from fairseq_compgen.corpus.pairs import as_tsv
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.evaluation.exact_match import Score
+from fairseq_compgen.evaluation.predictions import read_predictions
+
+logger = logging.getLogger(__name__)
+
+RESULT_VERSION = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume")
+    default = "default: %(default)s"
+    parser.add_argument("--model", choices=["lstm", "transformer"], default="lstm", help=default)
+    parser.add_argument("--method", choices=recipes.METHODS, default="spansub+l2s2", help=default)
+    parser.add_argument("--size", choices=["small", "paper"], default="small", help=default)
+    add_draw_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> None:
+    extra = parse_flags(args.fairseq_flags)
+    for flag in extra.keys() & recipes.SET_BY_RUN:
+        raise CompgenError(f"{flag} cannot follow --; use compgen run's own {recipes.SET_BY_RUN[flag]}")
+    if ":" in str(args.out):
+        raise CompgenError(f"--out {args.out} has a colon, which fairseq would read as a list of folders")
+    source = Source.read(args).with_dev()
+    if not source.splits.test:
+        raise CompgenError(f"{args.source} has no test pairs to score; pass a file of pairs with --test FILE")
+    run = RunFolder.open(args.out, _settings(args, source, extra))
+    if args.method != "none" and not (run.path / "data").exists():
+        try:
+            source.analysis.bank.require_substitutions()
+        except NothingToSubstituteError as error:
+            raise NothingToSubstituteError(f"{args.source}: {error}. --method none trains without it") from None
+
+    result = run.path / "result.json"
+    with run.claimed():
+        _prepare(args, source)
+        if run.finished_with != args.fairseq_flags:
+            for stale in (result, run.path / "predictions.tsv"):
+                stale.unlink(missing_ok=True)
+            _train(args, source, extra)
+            run.finished_with = args.fairseq_flags
+            run.save()
+        if not result.exists():
+            _evaluate(args, source, extra)
+    stored = read_versioned(result, RESULT_VERSION)
+    with damaged(result):
+        print(f"{source.name}, {args.method}: {Score(stored['correct'], stored['total'])}")
+
+
+def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[str, str]:
+    settings = {f"the {split} data": mark for split, mark in source.fingerprints.items()}
+    settings.update({f"--{name}": str(getattr(args, name)) for name in ("model", "method", "size", "seed")})
+    settings.update({"--aligner": source.aligner, "--classes": source.classes})
+    if recipes.METHODS[args.method][0]:
+        settings.update({"-n": str(args.count), "--depth": str(args.depth)})
+    fixed = {flag: values for flag, values in extra.items() if flag not in recipes.MAY_CHANGE}
+    return settings | {f"fairseq-train {flag}": " ".join(values) or "set" for flag, values in fixed.items()}
+
+
+def _prepare(args: argparse.Namespace, source: Source) -> None:
+    if not (args.out / "data").exists():
+        write_prepared(source, args.out / "data")
+    if recipes.METHODS[args.method][0] and not (args.out / "augmented.tsv").exists():
+        pairs = substitute_spans(source.analysis.bank, args.count, args.depth, args.seed)
+        write_text(args.out / "augmented.tsv", as_tsv(pairs))
+        logger.info("SpanSub made %d new pairs", len(pairs))
+
+
+def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
+    offline, augmenter = recipes.METHODS[args.method]
+    flags = parse_flags(f"{recipes.TASK} {recipes.RECIPES[args.model, args.size]} {recipes.TRAIN}".split())
+    benchmark = BENCHMARKS.get(source.name)
+    if benchmark and benchmark.paper_lstm and (args.model, args.size) == ("lstm", "paper"):
+        flags["--arch"] = [benchmark.paper_lstm]
+    flags.update({"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]})
+    if offline:
+        flags["--augmented"] = [str(args.out / "augmented.tsv")]
+    planned = int(flags["--max-update"][0])
+    flags.update(extra)
+    updates = int(limit) if (limit := "".join(flags["--max-update"])).isdecimal() else planned
+    if "--lr-scheduler" in extra and extra["--lr-scheduler"] != ["polynomial_decay"]:
+        for flag in {"--end-learning-rate", "--warmup-updates"} - extra.keys():
+            flags.pop(flag, None)
+    else:
+        # An earlier stop does not bend the schedule, so that a run can be stopped and continued.
+        flags.setdefault("--total-num-update", [str(max(planned, updates))])
+    run_fairseq("train", [str(args.out / "data"), *as_words(flags)], args.out / "train.log", _threads(args), updates)
+
+
+def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
+    folder, test = args.out, source.splits.test
+    checkpoint = folder / "checkpoints" / "checkpoint_best.pt"
+    if not checkpoint.exists():
+        raise CompgenError(f"training left no {checkpoint}; it needs validation and saving turned on")
+    flags = [*f"{recipes.TASK} {recipes.GENERATE}".split(), "--path", str(checkpoint), "--results-path", str(folder)]
+    flags += as_words({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
+    run_fairseq("generate", [str(folder / "data"), *flags], folder / "generate.log", _threads(args))
+    rows = read_predictions(folder / "generate-test.txt", test)
+    write_text(folder / "predictions.tsv", "".join("\t".join(row) + "\n" for row in rows))
+    score = Score.of((row.reference, row.prediction) for row in rows)
+    result = {"exact_match": score.percent, "correct": score.correct, "total": score.total}
+    if recipes.METHODS[args.method][0]:
+        generated = set(read_lines(folder / "augmented.tsv"))
+        result["test_pairs_generated"] = 100 * sum(str(pair) in generated for pair in test) / len(test)
+    write_versioned(folder / "result.json", RESULT_VERSION, {**result, "signature": _signature(args, source)})
+
+
+def _threads(args: argparse.Namespace) -> int | None:
+    """A small model gains little from more threads, and loses much when it shares them."""
+    return 1 if args.size == "small" else None
+
+
+def _signature(args: argparse.Namespace, source: Source) -> dict[str, object]:
+    signature = {
+        "data": source.name,
+        "splits": source.fingerprints,
+        "aligner": source.aligner,
+        "classes": source.classes,
+        **{name: getattr(args, name) for name in ("method", "model", "size", "seed")},
+        "flags": shlex.join(args.fairseq_flags),
+        "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},
+    }
+    return signature | ({"n": args.count, "depth": args.depth} if recipes.METHODS[args.method][0] else {})

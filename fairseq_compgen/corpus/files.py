@@ -1,0 +1,101 @@
+"""Reading with clear errors, and writing all or nothing."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairseq_compgen.errors import CompgenError
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, unpacked if its name ends in .gz."""
+    try:
+        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    except (OSError, EOFError, zlib.error) as error:
+        raise CompgenError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_lines(path: Path) -> list[str]:
+    lines = []
+    for number, line in enumerate(read_bytes(path).splitlines(), 1):
+        try:
+            lines.append(line.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise CompgenError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+    return lines
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replaces a file in one step, so that no reader ever finds a part of it."""
+    if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = _draft_of(path)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    content = text.encode()
+    write_bytes(path, gzip.compress(content, mtime=0) if path.suffix.lower() == ".gz" else content)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yields a draft folder that becomes `path` once it is complete. `path` must be missing or empty."""
+    path = path.resolve()
+    draft = _draft_of(path)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def is_free(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.getpid()}.draft")
+
+
+def write_versioned(path: Path, version: int, content: dict[str, Any], indent: int | None = 2) -> None:
+    write_text(path, json.dumps({"format_version": version, **content}, indent=indent, ensure_ascii=False) + "\n")
+
+
+def read_versioned(path: Path, version: int) -> dict[str, Any]:
+    with damaged(path):
+        content: dict[str, Any] = json.loads(read_bytes(path))
+        check_version(str(path), content.pop("format_version"), version)
+    return content
+
+
+def check_version(name: str, found: int, known: int) -> None:
+    if found > known:
+        raise CompgenError(
+            f"{name} has format version {found}, and this fairseq-compgen reads up to {known}; upgrade it"
+        )
+
+
+@contextmanager
+def damaged(path: Path) -> Iterator[None]:
+    """Around code that takes one of our own files apart."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:
+        raise CompgenError(f"{path} is damaged or was not written by fairseq-compgen ({error!r})") from None

@@ -1,0 +1,49 @@
+"""Pairs of word sequences, and the splits of a data set."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+
+MAX_WORDS = 1000
+"""The most words on either side of a pair. It leaves every pair within fairseq's default 1,024 positions."""
+
+
+class Pair(NamedTuple):
+    """A source and its target, each a tuple of words."""
+
+    source: Words
+    target: Words
+
+    @classmethod
+    def from_text(cls, source: str, target: str) -> Pair:
+        return cls(tuple(source.split()), tuple(target.split()))
+
+    def __str__(self) -> str:
+        return f"{' '.join(self.source)}\t{' '.join(self.target)}"
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Pair]
+    dev: list[Pair]
+    test: list[Pair]
+
+
+def as_tsv(pairs: Iterable[Pair]) -> str:
+    return "".join(f"{pair}\n" for pair in pairs)
+
+
+def fingerprint(pairs: Iterable[Pair]) -> str:
+    """Names these pairs in this order, whatever file they came from."""
+    return hashlib.sha256(as_tsv(pairs).encode()).hexdigest()[:12]
+
+
+def occurrences(part: tuple[object, ...], whole: tuple[object, ...]) -> list[int]:
+    """Where `part` starts in `whole`, overlapping matches included."""
+    size, first = len(part), part[0]
+    return [start for start, symbol in enumerate(whole) if symbol == first and whole[start : start + size] == part]

@@ -1,0 +1,1 @@
+"""Criterions for fairseq's registry."""

@@ -1,0 +1,54 @@
+"""The augmenter's criterion (equation 6): make θ's negative log-likelihood large."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from fairseq import metrics
+from fairseq.criterions import FairseqCriterion, register_criterion
+from torch import Tensor
+
+
+@register_criterion("adversarial_nll")
+class AdversarialNll(FairseqCriterion):
+    """Named by `--augmenter-criterion`. Its gradient reaches φ alone: θ only scores, without dropout."""
+
+    def __init__(self, task: Any, per_token: bool = True) -> None:
+        super().__init__(task)
+        self.per_token = per_token
+
+    def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, float]]:
+        """`sample` holds φ's `actions` for B examples, and `batches` of the B x T generated ones, numbered by `id`."""
+        probability, entropy = sample["actions"].probability, sample["actions"].entropy
+        rewards = probability.new_zeros(probability.numel())
+        training = model.training
+        model.eval()
+        for batch in sample["batches"]:
+            rewards[batch["id"]] = self.nll(model, batch)
+        model.train(training)
+        rewards = rewards.view_as(probability)
+        # An example's samples are each other's baseline. A lone sample has only the other examples.
+        baseline = rewards.mean(dim=1, keepdim=True) if rewards.size(1) > 1 else rewards.mean()
+        loss = -(probability * (rewards - baseline)).mean(dim=1).sum()
+        log = {
+            "augmenter_examples": len(rewards),
+            "augmenter_reward": rewards.mean(dim=1).sum().item(),
+            "augmenter_entropy": entropy.sum().item(),
+        }
+        return loss, len(rewards), log
+
+    @torch.no_grad()
+    def nll(self, model: Any, batch: dict[str, Any]) -> Tensor:
+        """Each row's loss in nats. Padding does not count."""
+        log_probs = model.get_normalized_probs(model(**batch["net_input"]), log_probs=True)
+        real = batch["target"].ne(self.padding_idx)
+        nll = -log_probs.gather(2, batch["target"].unsqueeze(2)).squeeze(2).masked_fill(~real, 0).sum(dim=1)
+        return nll / real.sum(dim=1) if self.per_token else nll
+
+    @staticmethod
+    def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+        if examples := sum(log.get("augmenter_examples", 0) for log in logging_outputs):
+            for name in ("augmenter_reward", "augmenter_entropy"):
+                total = sum(log.get(name, 0) for log in logging_outputs)
+                metrics.log_scalar(name, float(total / examples), float(examples), round=4)

@@ -1,0 +1,35 @@
+"""Exact match against raw references."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+CUT_OFF = "<cut-off>"
+"""Ends a prediction that the length limit stopped."""
+
+NEVER_RIGHT = frozenset({"<unk>", "<<unk>>", CUT_OFF})
+
+
+def matches(reference: str, prediction: str) -> bool:
+    words = prediction.split()
+    return bool(words) and words == reference.split() and NEVER_RIGHT.isdisjoint(words)
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: int
+    total: int
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[str, str]], missing: int = 0) -> Score:
+        """From (reference, prediction) rows, and the number of references that got no prediction."""
+        results = [matches(*row) for row in rows]
+        return cls(sum(results), len(results) + missing)
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.correct / self.total if self.total else 0.0
+
+    def __str__(self) -> str:
+        return f"{self.correct} of {self.total} correct, exact_match {self.percent:.2f}"

@@ -1,0 +1,1 @@
+"""The models θ and the augmenter φ."""

@@ -1,0 +1,197 @@
+"""An LSTM encoder-decoder with attention and copying (See et al., 2017).
+
+Shapes: B sentences, S source and T target positions, V target words, H hidden units.
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.models import (
+    FairseqEncoder,
+    FairseqEncoderDecoderModel,
+    FairseqIncrementalDecoder,
+    register_model,
+    register_model_architecture,
+)
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+TINY = 1e-12
+
+
+class Encoded(NamedTuple):
+    states: Tensor  # B x S x H
+    padding: Tensor  # B x S, true at padding
+    summary: Tensor  # B x H, from which the decoder starts
+    copy_ids: Tensor  # B x S, the output that copying each position gives
+    spare_ids: int  # how many outputs there are beyond V
+    hidden_words: Tensor | None  # B x V, true for the words that can only be had by copying
+
+
+@register_model("lstm_copy")
+class LstmCopyModel(FairseqEncoderDecoderModel):
+    accepts_copy_ids = True
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        for side in ("encoder", "decoder"):
+            parser.add_argument(f"--{side}-embed-dim", type=int, metavar="N", help=f"{side} embedding size")
+            parser.add_argument(f"--{side}-hidden-size", type=int, metavar="N", help=f"{side} units in each direction")
+            parser.add_argument(f"--{side}-layers", type=int, metavar="N", help=f"{side} layers")
+        parser.add_argument("--dropout", type=float, metavar="P", help="dropout probability")
+        parser.add_argument(
+            "--copy-dropout",
+            type=float,
+            metavar="P",
+            help="how often a word of both source and target is treated as never seen, which teaches copying",
+        )
+
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> LstmCopyModel:
+        small(args)
+        source, target = task.source_dictionary, task.target_dictionary
+        return cls(Encoder(args, source, target), Decoder(args, target))
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor, copy_ids: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        encoded = self.encoder(src_tokens, src_lengths, copy_ids, targets=prev_output_tokens)
+        return self.decoder(prev_output_tokens, encoded)
+
+
+class Encoder(FairseqEncoder):
+    def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
+        super().__init__(source)
+        self.embed = nn.Embedding(len(source), args.encoder_embed_dim, source.pad())
+        self.lstm = _lstm(args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout, True)
+        self.dropout = nn.Dropout(args.dropout)
+        self.copy_dropout = args.copy_dropout
+        self.target_size = len(target)
+        as_target = torch.tensor([target.index(word) for word in source.symbols])
+        self.register_buffer("as_target", as_target, persistent=False)
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None, targets: Tensor | None = None
+    ) -> Encoded:
+        """`copy_ids` may use V + position for a word that the target dictionary lacks. Without them it is <unk>."""
+        spare_ids = 0 if copy_ids is None else src_tokens.size(1)
+        if copy_ids is None:
+            copy_ids = self.as_target[src_tokens]
+        # Packing wants the padding on the right, and attention must be reported for the batch as it came.
+        padding = src_tokens.eq(self.dictionary.pad())
+        order = padding.int().argsort(dim=1, stable=True)
+        hidden_words = None
+        if self.training and self.copy_dropout and targets is not None and not spare_ids:
+            hidden_words = self._hide_words(copy_ids, targets)
+            src_tokens = src_tokens.masked_fill(hidden_words.gather(1, copy_ids), self.dictionary.unk())
+
+        embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
+        if padding.any():
+            packed = pack_padded_sequence(embedded, src_lengths.cpu(), batch_first=True, enforce_sorted=False)
+            packed, (last, _) = self.lstm(packed)
+            states = pad_packed_sequence(packed, batch_first=True, total_length=src_tokens.size(1))[0]
+            states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
+        else:
+            states, (last, _) = self.lstm(embedded)
+        summary = torch.cat([last[-2], last[-1]], dim=1)
+        return Encoded(self.dropout(states), padding, summary, copy_ids, spare_ids, hidden_words)
+
+    def _hide_words(self, copy_ids: Tensor, targets: Tensor) -> Tensor:
+        nothing = torch.zeros(len(targets), self.target_size, dtype=torch.bool, device=targets.device)
+        shared = nothing.scatter(1, copy_ids, True) & nothing.scatter(1, targets, True)
+        shared[:, : self.dictionary.nspecial] = False
+        return shared & (torch.rand(shared.shape, device=shared.device) < self.copy_dropout)
+
+    def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
+        return Encoded._make(part[new_order] if isinstance(part, Tensor) else part for part in encoder_out)
+
+
+class Decoder(FairseqIncrementalDecoder):
+    """Attention does not feed back into the LSTM, so training runs all target positions in one call."""
+
+    def __init__(self, args: Namespace, target: Dictionary) -> None:
+        super().__init__(target)
+        hidden, encoded = args.decoder_hidden_size, 2 * args.encoder_hidden_size
+        self.embed = nn.Embedding(len(target), args.decoder_embed_dim, target.pad())
+        self.start = nn.Linear(encoded, 2 * args.decoder_layers * hidden)
+        self.lstm = _lstm(args.decoder_embed_dim, hidden, args.decoder_layers, args.dropout, False)
+        self.query = nn.Linear(hidden, encoded, bias=False)
+        self.combine = nn.Linear(hidden + encoded, hidden)
+        self.words = nn.Linear(hidden, len(target))
+        self.gate = nn.Linear(hidden, 1)
+        self.dropout = nn.Dropout(args.dropout)
+
+    def forward(
+        self, prev_output_tokens: Tensor, encoder_out: Encoded, incremental_state: dict[str, Any] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Log probabilities, B x T x (V + spare ids), and attention, B x T x S."""
+        hidden_words = encoder_out.hidden_words
+        tokens = prev_output_tokens if incremental_state is None else prev_output_tokens[:, -1:]
+        unseen = tokens >= self.embed.num_embeddings if hidden_words is None else hidden_words.gather(1, tokens)
+        embedded = self.dropout(self.embed(tokens.masked_fill(unseen, self.dictionary.unk())))
+        memory = self.get_incremental_state(incremental_state, "memory") or self._first_memory(encoder_out)
+        states, memory = self.lstm(embedded, memory)
+        self.set_incremental_state(incremental_state, "memory", memory)
+
+        scores = self.query(states) @ encoder_out.states.transpose(1, 2)
+        attention = scores.float().masked_fill(encoder_out.padding.unsqueeze(1), -torch.inf).softmax(dim=2)
+        context = attention.type_as(states) @ encoder_out.states
+        features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
+
+        logits = self.words(features).float()
+        if hidden_words is not None:
+            logits = logits.masked_fill(hidden_words.unsqueeze(1), -torch.inf)
+        copying = self.gate(features).float().sigmoid()
+        probs = nn.functional.pad((1 - copying) * logits.softmax(dim=2), (0, encoder_out.spare_ids))
+        probs = probs.scatter_add(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
+        return (probs + TINY).log(), attention
+
+    def _first_memory(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
+        hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()
+        return hidden.tanh(), cell
+
+    def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
+        if memory := self.get_incremental_state(incremental_state, "memory"):
+            self.set_incremental_state(incremental_state, "memory", tuple(part[:, new_order] for part in memory))
+
+
+def _lstm(inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool) -> nn.LSTM:
+    between_layers = dropout if layers > 1 else 0
+    return nn.LSTM(inputs, hidden, layers, batch_first=True, dropout=between_layers, bidirectional=bidirectional)
+
+
+def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: float) -> None:
+    defaults = {
+        "encoder_embed_dim": embed,
+        "decoder_embed_dim": embed,
+        "encoder_hidden_size": hidden // 2,
+        "decoder_hidden_size": hidden,
+        "encoder_layers": layers,
+        "decoder_layers": layers,
+        "dropout": dropout,
+        "copy_dropout": 0.1,
+    }
+    for name, value in defaults.items():
+        setattr(args, name, getattr(args, name, value))
+
+
+@register_model_architecture("lstm_copy", "lstm_copy")
+def small(args: Namespace) -> None:
+    _set_sizes(args, embed=32, hidden=128, layers=1, dropout=0.0)
+
+
+@register_model_architecture("lstm_copy", "lstm_copy_1x512")
+def paper_one_layer(args: Namespace) -> None:
+    """LSTM₁ of appendix D.3."""
+    _set_sizes(args, embed=64, hidden=512, layers=1, dropout=0.5)
+
+
+@register_model_architecture("lstm_copy", "lstm_copy_2x512")
+def paper_two_layers(args: Namespace) -> None:
+    """LSTM₂ of appendix D.3."""
+    _set_sizes(args, embed=512, hidden=512, layers=2, dropout=0.4)

@@ -1,0 +1,1 @@
+"""Derivations, eligible spans, their classes, and substitution."""

@@ -1,0 +1,70 @@
+"""What was learned from a training set, and its stored form."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq_compgen.corpus.files import damaged, read_versioned, write_versioned
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
+from fairseq_compgen.spans.derivation import Node, Rule
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Analysis:
+    aligner: str
+    derivations: list[Node]
+    """One for each distinct training pair."""
+    classes: Classes
+
+    @functools.cached_property
+    def bank(self) -> SpanBank:
+        return SpanBank(self.derivations, self.classes)
+
+    def to_json(self) -> dict[str, Any]:
+        number: dict[Rule, int] = {}
+        trees = [[number.setdefault(node.rule, len(number)) for node in tree.walk()] for tree in self.derivations]
+        classes: dict[str, Any] = {"kind": self.classes.name}
+        if isinstance(self.classes, SlotClasses):
+            takes = self.classes.takes
+            classes["of_rule"] = [self.classes.of_rule.get(rule) for rule in number]
+            classes["slots_take"] = [[sorted(takes[rule, slot]) for slot in range(rule.arity)] for rule in number]
+            classes["sentence_takes"] = sorted(takes[None])
+        elif isinstance(self.classes, WordClasses):
+            classes.update(of_word=self.classes.of_word, by_root=self.classes.by_root)
+        rules = [rule._asdict() for rule in number]
+        return {"aligner": self.aligner, "rules": rules, "classes": classes, "derivations": trees}
+
+    def save(self, path: Path) -> None:
+        write_versioned(path, VERSION, self.to_json(), indent=None)
+
+    @classmethod
+    def load(cls, path: Path) -> Analysis:
+        stored = read_versioned(path, VERSION)
+        with damaged(path):
+            rules = [Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"]) for r in stored["rules"]]
+            arities = [rule.arity for rule in rules]
+            shared_node = functools.cache(Node)
+
+            def tree(numbers: Iterator[int]) -> Node:
+                number = next(numbers)
+                return shared_node(rules[number], tuple([tree(numbers) for _ in range(arities[number])]))
+
+            derivations = [tree(iter(numbers)) for numbers in stored["derivations"]]
+            return cls(stored["aligner"], derivations, _load_classes(stored["classes"], rules))
+
+
+def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:
+    if stored["kind"] == WordClasses.name:
+        return WordClasses(stored["of_word"], stored["by_root"])
+    of_rule = {rule: number for rule, number in zip(rules, stored["of_rule"], strict=True) if number is not None}
+    classes = SlotClasses(of_rule, {None: frozenset(stored["sentence_takes"])})
+    for rule, slots in zip(rules, stored["slots_take"], strict=True):
+        classes.takes.update(((rule, slot), frozenset(numbers)) for slot, numbers in enumerate(slots))
+    return classes

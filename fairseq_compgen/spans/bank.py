@@ -1,0 +1,115 @@
+"""The bank: every distinct span of the training set, and for any example the sites where one can go."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
+from fairseq_compgen.errors import NothingToSubstituteError
+from fairseq_compgen.spans.classes import Classes
+from fairseq_compgen.spans.derivation import Node, Path, opaque
+from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute
+from fairseq_compgen.spans.parser import Parser
+
+MAX_OPEN_WORDS = 6
+"""Words in a span that has open slots. Longer ones multiply the bank and add nothing that shorter ones cannot make."""
+
+GROWTH = 4
+"""How many times longer than the longest training example, on either side, a new one may be."""
+
+
+class Choice(NamedTuple):
+    """A site, and the number of its pool: the spans that can be put in there."""
+
+    site: Site
+    pool: int
+
+
+class SpanBank:
+    def __init__(self, derivations: Sequence[Node], classes: Classes) -> None:
+        self.classes = classes
+        self.examples = list(dict.fromkeys(derivations))
+        self.spans: list[Span] = []
+        self.pools: list[list[int]] = []
+        """Lists of indices into `spans`."""
+        self._by_class: dict[Hashable, list[int]] = defaultdict(list)
+        self._pool_of: dict[Hashable, int] = {}
+        self._choices_at = functools.lru_cache(maxsize=50_000)(self._find_choices)
+        self._targets: dict[Words, set[Words]] = defaultdict(set)
+        for example in self.examples:
+            self._targets[example.source].add(example.target)
+        self._max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
+        self._max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
+        self._collect()
+
+    def _collect(self) -> None:
+        inner = dict.fromkeys((node, slot) for tree in self.examples for node, path, slot in places(tree) if path)
+        inner_sites = {self.classes.of_site(Site(Span(node, node.source), (), slot)) for node, slot in inner if not node.rule.opaque}
+        fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
+        seen: set[Span] = set()
+        for node in dict.fromkeys([*(node for node, _ in inner), *self.examples]):
+            for span in _spans_under(node):
+                span_class = self.classes.of_span(span)
+                # A sentence that can only replace another sentence makes nothing new.
+                if (span.open_slots or fits_inside(span_class)) and (span := span.detached()) not in seen:
+                    seen.add(span)
+                    self._by_class[span_class].append(len(self.spans))
+                    self.spans.append(span)
+
+    def choices(self, example: Node) -> list[Choice]:
+        """The sites of an example at which more than one span fits."""
+        return [choice for node, path, slot in places(example) for choice in self._choices_at(node, path, slot)]
+
+    def _find_choices(self, node: Node, path: Path, slot: Slot) -> list[Choice]:
+        choices = []
+        for span in _spans_under(node):
+            site = Site(span, path, slot)
+            site_class = self.classes.of_site(site)
+            if site_class not in self._pool_of:
+                self._pool_of[site_class] = len(self.pools)
+                fitting = (spans for other, spans in self._by_class.items() if self.classes.fits(site_class, other))
+                self.pools.append([index for spans in fitting for index in spans])
+            if len(self.pools[self._pool_of[site_class]]) > 1:
+                choices.append(Choice(site, self._pool_of[site_class]))
+        return choices
+
+    def substituted(self, example: Node, site: Site, span: int) -> Node | None:
+        """The example with a span of the bank put in, unless it is the same, too long or contradicted by training."""
+        new = substitute(example, site, self.spans[span])
+        if new.source == example.source or len(new.source) > self._max_source or len(new.target) > self._max_target:
+            return None
+        return new if new.target in self._targets.get(new.source, (new.target,)) else None
+
+    def in_training(self, source: Words) -> bool:
+        return source in self._targets
+
+    def derive(self, pair: Pair) -> Node:
+        """A derivation of a pair that is not in the training set, made of the training set's rules."""
+        reading = self._parser.parse(pair)
+        return reading.node if reading else opaque(pair)
+
+    @functools.cached_property
+    def _parser(self) -> Parser:
+        rules = dict.fromkeys(node.rule for tree in self.examples if tree.explained for node in tree.walk())
+        return Parser((rule for rule in rules if rule.source != (0,)), self.classes.allows)
+
+    def require_substitutions(self) -> None:
+        """Raises unless some substitution gives a source that training does not have."""
+        for example in self.examples:
+            for site, pool in self.choices(example):
+                for span in self.pools[pool][:20]:
+                    new = self.substituted(example, site, span)
+                    if new and not self.in_training(new.source):
+                        return
+        explained = sum(example.explained for example in self.examples)
+        raise NothingToSubstituteError(
+            f"nothing to substitute: the aligner explains {explained} of {len(self.examples)} distinct training pairs,"
+            " and no exchange of their spans makes a new pair"
+        )
+
+
+def _spans_under(node: Node) -> list[Span]:
+    return [span for span in eligible_spans(node) if not span.open_slots or len(span.words) <= MAX_OPEN_WORDS]

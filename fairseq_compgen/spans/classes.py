@@ -1,0 +1,100 @@
+"""Classes say which span may stand where."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from fairseq_compgen.spans.derivation import Rule
+from fairseq_compgen.spans.eligible import Site, Slot, Span
+
+
+class Classes(Protocol):
+    name: ClassVar[str]
+
+    def of_span(self, span: Span) -> Hashable:
+        """Spans with equal results fit the same sites."""
+
+    def of_site(self, site: Site) -> Hashable:
+        """Sites with equal results take the same spans."""
+
+    def fits(self, site_class: Any, span_class: Any) -> bool: ...
+
+    def allows(self, slot: Slot, rule: Rule) -> bool:
+        """Whether substitution could ever put this rule in this slot."""
+
+    def members(self) -> list[list[str]]:
+        """The classes as a person would read them."""
+
+
+@dataclass(frozen=True)
+class SlotClasses:
+    """Each rule has a class, and each slot takes some classes. It has a direction: fitting here says nothing of there."""
+
+    name: ClassVar[str] = "slots"
+    of_rule: dict[Rule, int]
+    takes: dict[Slot, frozenset[int]]
+
+    def of_span(self, span: Span) -> tuple[int, tuple[frozenset[int], ...]]:
+        """The class of the span's top, and what its open slots take."""
+        bottom = span.top.at(span.bottom).rule
+        return self.of_rule[span.top.rule], tuple([self.takes[bottom, slot] for slot in span.open_slots])
+
+    def of_site(self, site: Site) -> tuple[frozenset[int], tuple[int, ...]]:
+        """What the site's slot takes, and the classes of the subtrees that the new span must hold."""
+        return self.takes[site.slot], tuple([self.of_rule[node.rule] for node in site.span.dependents])
+
+    def fits(self, site_class: Any, span_class: Any) -> bool:
+        (takes, dependents), (top, open_slots) = site_class, span_class
+        return (
+            top in takes
+            and len(dependents) == len(open_slots)
+            and all(dependent in slot for dependent, slot in zip(dependents, open_slots, strict=True))
+        )
+
+    def allows(self, slot: Slot, rule: Rule) -> bool:
+        return (slot is None and rule.opaque) or self.of_rule.get(rule) in self.takes.get(slot, ())
+
+    def members(self) -> list[list[str]]:
+        return _grouped({str(rule): number for rule, number in self.of_rule.items() if not rule.opaque})
+
+
+@dataclass(frozen=True)
+class WordClasses:
+    """The paper's rule: a span's class is the classes of its first and last word (equation 1).
+
+    The two special cases of section 3.2: a single word has its class at both ends, and a subtree is
+    also exchangeable with the subtrees whose root word has the class of its own.
+    """
+
+    name: ClassVar[str] = "words"
+    of_word: dict[str, int]
+    by_root: bool
+    """Whether the second special case applies. It is for whole trees, not for phrases in an opaque frame."""
+
+    def of_span(self, span: Span) -> tuple[tuple[int, int], int, int | None]:
+        """The classes at the two ends, the number of open slots, and the class of a subtree's root word."""
+        root_words = span.top.rule.words if self.by_root and not span.open_slots else ()
+        root = self.of_word[root_words[0]] if len(root_words) == 1 else None
+        return (self.of_word[span.words[0]], self.of_word[span.words[-1]]), len(span.open_slots), root
+
+    def of_site(self, site: Site) -> tuple[tuple[int, int], int, int | None]:
+        return self.of_span(site.span)
+
+    def fits(self, site_class: Any, span_class: Any) -> bool:
+        root = site_class[2]
+        return site_class[:2] == span_class[:2] or (root is not None and root == span_class[2])
+
+    def allows(self, slot: Slot, rule: Rule) -> bool:
+        return slot is None or not rule.opaque
+
+    def members(self) -> list[list[str]]:
+        return _grouped(self.of_word)
+
+
+def _grouped(numbers: dict[str, int]) -> list[list[str]]:
+    groups: dict[int, list[str]] = {}
+    for name, number in numbers.items():
+        groups.setdefault(number, []).append(name)
+    return sorted((sorted(group) for group in groups.values()), key=lambda group: (-len(group), group))

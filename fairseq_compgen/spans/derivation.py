@@ -1,0 +1,106 @@
+"""A derivation: a tree of rules that renders to one (source, target) pair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fairseq_compgen.corpus.pairs import Pair, Words
+
+Pattern = tuple[str | int, ...]
+"""Words, and the numbers of slots."""
+
+Path = tuple[int, ...]
+"""The slots that lead from one node down to another."""
+
+
+class Rule(NamedTuple):
+    """What one node adds to each side. Slots are numbered in source order; in the target they may repeat or move."""
+
+    source: Pattern
+    target: Pattern
+    label: str = ""
+    """Tells apart rules that read alike but take different things."""
+    opaque: bool = False
+    """An opaque rule is the part of an example that its aligner could not explain. No span includes it."""
+
+    @property
+    def arity(self) -> int:
+        return len({symbol for symbol in self.source if isinstance(symbol, int)})
+
+    @property
+    def words(self) -> Words:
+        return tuple(symbol for symbol in self.source if isinstance(symbol, str))
+
+    def __str__(self) -> str:
+        def show(pattern: Pattern) -> str:
+            return " ".join(f"${symbol + 1}" if isinstance(symbol, int) else symbol for symbol in pattern)
+
+        return f"{show(self.source)} → {show(self.target)}"
+
+
+def fill(pattern: Pattern, fillers: Sequence[Words]) -> Words:
+    words: Words = ()
+    for symbol in pattern:
+        words += fillers[symbol] if isinstance(symbol, int) else (symbol,)
+    return words
+
+
+class Node:
+    """A rule with a child in each slot. It is immutable, and renders both sides once, when it is made."""
+
+    __slots__ = ("_hash", "children", "rule", "source", "target")
+
+    def __init__(self, rule: Rule, children: tuple[Node, ...] = ()) -> None:
+        self.rule = rule
+        self.children = children
+        self.source: Words = fill(rule.source, [child.source for child in children])
+        self.target: Words = fill(rule.target, [child.target for child in children])
+        self._hash = hash((rule, children))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.rule == other.rule and self.children == other.children
+
+    def __repr__(self) -> str:
+        return f"Node({self.rule}, {self.children})"
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.source, self.target)
+
+    @property
+    def explained(self) -> bool:
+        """Whether the aligner made anything of this example."""
+        return bool(self.children) or not self.rule.opaque
+
+    def walk(self) -> Iterator[Node]:
+        """Every node, parents first."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def at(self, path: Path) -> Node:
+        node = self
+        for slot in path:
+            node = node.children[slot]
+        return node
+
+    def replaced(self, path: Path, new: Node) -> Node:
+        """This tree with `new` at `path`."""
+        if not path:
+            return new
+        slot = path[0]
+        child = self.children[slot].replaced(path[1:], new)
+        return Node(self.rule, (*self.children[:slot], child, *self.children[slot + 1 :]))
+
+    def outline(self, indent: str = "") -> str:
+        """The tree, one rule a line."""
+        return "\n".join([f"{indent}{self.rule}", *(child.outline(indent + "  ") for child in self.children)])
+
+
+def opaque(pair: Pair) -> Node:
+    """The derivation of an example that nothing explains."""
+    return Node(Rule(pair.source, pair.target, opaque=True))

@@ -1,0 +1,1 @@
+"""The fairseq task and its parts."""

@@ -1,0 +1,28 @@
+"""Writes the binary half of a prepared folder, as fairseq-preprocess would."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+
+from fairseq.data import indexed_dataset
+
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.tasks.vocabulary import OpenDictionary
+
+LANGUAGES = ("src", "tgt")
+
+
+def write_data_bin(folder: Path, splits: dict[str, list[Pair]]) -> None:
+    for side, language in enumerate(LANGUAGES):
+        dictionary = OpenDictionary()
+        for word, count in Counter(word for pair in splits["train"] for word in pair[side]).items():
+            dictionary.add_symbol(word, count)
+        dictionary.finalize(padding_factor=1)
+        dictionary.save(str(folder / f"dict.{language}.txt"))
+        for split, pairs in splits.items():
+            prefix = folder / f"{split}.{'-'.join(LANGUAGES)}.{language}"
+            builder = indexed_dataset.make_builder(f"{prefix}.bin", impl="mmap", vocab_size=len(dictionary))
+            for pair in pairs:
+                builder.add_item(dictionary.known(dictionary.encode(pair[side])))
+            builder.finalize(f"{prefix}.idx")

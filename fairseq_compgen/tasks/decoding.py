@@ -1,0 +1,68 @@
+"""Decoding with the raw words: unseen ones can be copied, and a prediction that was cut off says so."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fairseq_compgen.evaluation.exact_match import CUT_OFF
+from fairseq_compgen.tasks.batches import Batch
+from fairseq_compgen.tasks.vocabulary import Copies, OpenDictionary
+
+Hypotheses = list[list[dict[str, Any]]]
+
+
+class Decoding:
+    def __init__(self, source: OpenDictionary, target: OpenDictionary) -> None:
+        self._source, self._target = source, target
+        self._width = len(target)
+
+    def known(self, batch: Batch) -> Batch:
+        """The batch as a model may see it, with <unk> for unseen words."""
+        hide = self._target.known
+        net_input = {name: hide(ids) if name.endswith("_tokens") else ids for name, ids in batch["net_input"].items()}
+        target = batch.get("target")
+        return {**batch, "net_input": net_input, "target": None if target is None else hide(target)}
+
+    def _for_models(self, batch: Batch, models: list[Any]) -> tuple[Batch, Copies | None]:
+        known = self.known(batch)
+        if not all(getattr(model, "accepts_copy_ids", False) for model in models):
+            return known, None
+        copies = Copies(batch["net_input"]["src_tokens"], self._source, self._target, self._width)
+        known["net_input"]["copy_ids"] = copies.ids
+        return known, copies
+
+    @torch.no_grad()
+    def count_correct(self, batch: Batch, model: Any) -> int:
+        """Rows that greedy decoding gets right: those where each reference word is the best after the ones before."""
+        known, copies = self._for_models(batch, [model])
+        best = model.get_normalized_probs(model(**known["net_input"]), log_probs=True).argmax(dim=2)
+        target = copies.to_model(batch["target"]) if copies else batch["target"]
+        right = (best.eq(target) & target.ne(self._target.unk())) | target.eq(self._target.pad())
+        return int(right.all(dim=1).sum())
+
+    @torch.no_grad()
+    def generate(
+        self, generator: Any, models: list[Any], batch: Batch, prefix_tokens: Tensor | None, constraints: Tensor | None
+    ) -> Hypotheses:
+        if not hasattr(generator, "max_len_b"):  # it scores references
+            return generator.generate(models, self.known(batch))
+        known, copies = self._for_models(batch, models)
+        source_width = batch["net_input"]["src_tokens"].size(1)
+        generator.vocab_size = generator.search.vocab_size = self._width + (source_width if copies else 0)
+        if prefix_tokens is not None:
+            prefix_tokens = self._target.known(copies.to_model(prefix_tokens) if copies else prefix_tokens)
+        found: Hypotheses = generator.generate(models, known, prefix_tokens=prefix_tokens, constraints=constraints)
+
+        limit = min(int(generator.max_len_a * source_width + generator.max_len_b), generator.max_len - 1)
+        for row, hypotheses in enumerate(found):
+            for hypothesis in hypotheses:
+                tokens = copies.from_model(row, hypothesis["tokens"]) if copies else hypothesis["tokens"]
+                # At the limit fairseq forces an end, but keeps the probability that the model gave it.
+                if len(tokens) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
+                    tokens[-1] = self._target.open_index(CUT_OFF)
+                hypothesis["tokens"] = tokens
+        return found

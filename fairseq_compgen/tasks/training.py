@@ -1,0 +1,137 @@
+"""What the task holds in a training run only: the mixed data, the chooser, and their state in a checkpoint."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from fairseq import utils
+from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.data import LanguagePairDataset
+
+from fairseq_compgen.aligners import analyse
+from fairseq_compgen.corpus.files import check_version
+from fairseq_compgen.corpus.pairs import Pair, fingerprint
+from fairseq_compgen.corpus.prepared import SPANS
+from fairseq_compgen.corpus.readers import read_rows
+from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError, exit_on_error
+from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.tasks.batches import Batcher
+from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser
+from fairseq_compgen.tasks.config import run_settings
+from fairseq_compgen.tasks.mixed_dataset import MixedDataset
+
+logger = logging.getLogger(__name__)
+
+VERSION = 1
+KEY = "l2s2_augment"
+
+
+class Training:
+    def __init__(self, task: Any, trainer: Any) -> None:
+        self._cfg = cfg = task.cfg
+        self._max_update = trainer.cfg.optimization.max_update
+        self._check_flags(task, trainer.cfg)
+        self.group = trainer.data_parallel_process_group if trainer.data_parallel_world_size > 1 else None
+        self.rank = trainer.data_parallel_rank
+
+        task.load_dataset(cfg.train_subset, combine=True)
+        self.dataset = dataset = task.dataset(cfg.train_subset)
+        pairs = [
+            Pair(task.src_dict.decode(dataset.src[row].tolist()), task.tgt_dict.decode(dataset.tgt[row].tolist()))
+            for row in range(len(dataset))
+        ]
+        self.settings = {"the training data": fingerprint(pairs), "--augmented": "none", **run_settings(cfg)}
+        if cfg.augmented:
+            self.dataset = self._mixed(dataset, Path(cfg.augmented))
+        positions = utils.resolve_max_positions(task.max_positions(), trainer.get_model().max_positions())
+        self.batcher = Batcher(self.dataset, positions, cfg.max_tokens)
+        self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, pairs)
+
+    def _check_flags(self, task: Any, cfg: Any) -> None:
+        if cfg.checkpoint.best_checkpoint_metric == "exact_match" and not cfg.checkpoint.maximize_best_checkpoint_metric:
+            raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
+        if self._cfg.augmenter != "none" or self._cfg.augmented:
+            if self._cfg.load_alignments:
+                raise CompgenError("--load-alignments cannot be used with augmentation: new pairs have no alignments")
+            if task.has_sharded_data(self._cfg.train_subset):
+                raise CompgenError(f"augmentation needs one data folder, not the shards {self._cfg.data}")
+        if self._cfg.augmenter != "none" and 0 < self._max_update <= self._cfg.augmenter_warmup:
+            logger.warning(
+                "nothing will be substituted in this run: --max-update %d is within --augmenter-warmup %d",
+                self._max_update,
+                self._cfg.augmenter_warmup,
+            )
+
+    def _mixed(self, dataset: LanguagePairDataset, path: Path) -> MixedDataset:
+        rows = read_rows(path)
+        source, target = dataset.src_dict, dataset.tgt_dict
+        for line, pair in rows.items():
+            for words, dictionary in zip(pair, (source, target), strict=True):
+                if unseen := [word for word in words if word not in dictionary]:
+                    raise CompgenError(f"{path}, line {line}: {unseen[0]!r} is not in the training data's dictionary")
+        self.settings["--augmented"] = fingerprint(rows.values())
+        logger.info("mixing %d pairs from %s one to one with %d training pairs", len(rows), path, len(dataset))
+        generated = [(source.encode(pair.source), target.encode(pair.target)) for pair in rows.values()]
+        return MixedDataset(dataset, generated, self._cfg.seed)
+
+    def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
+        cfg = self._cfg
+        stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
+        analysis = Analysis.load(task.prepared.folder / SPANS) if stored else analyse(pairs)
+        try:
+            analysis.bank.require_substitutions()
+        except NothingToSubstituteError as error:
+            raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
+        logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
+        self.settings["the spans and classes"] = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()[:12]
+        if cfg.augmenter == "random":
+            return RandomChooser(analysis.bank, self.batcher, cfg)
+        known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
+        if cfg.augmenter_criterion not in known:
+            raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
+        criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
+        return LearnedChooser(analysis.bank, self.batcher, cfg, criterion, trainer.device)
+
+    def state_dict(self) -> dict[str, Any]:
+        state: dict[str, Any] = {"format_version": VERSION, "settings": self.settings}
+        if isinstance(self.chooser, LearnedChooser):
+            state.update(augmenter=self.chooser.augmenter.state_dict(), optimizer=self.chooser.optimizer.state_dict())
+        return {KEY: state}
+
+    @exit_on_error()
+    def check_resumable(self, task_state: dict[str, Any], filename: str) -> None:
+        """A checkpoint of another task has nothing to compare, and may be continued."""
+        if KEY not in task_state:
+            return
+        check_version(filename, task_state[KEY]["format_version"], VERSION)
+        before = task_state[KEY]["settings"]
+        shared = [name for name in self.settings if name in before]
+        if changed := [f"{n} (was {before[n]}, is {self.settings[n]})" for n in shared if before[n] != self.settings[n]]:
+            raise CompgenError(
+                f"cannot resume from {filename}, since these have changed: {'; '.join(changed)}."
+                " Put them back, or start a new run in another --save-dir"
+            )
+
+    def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
+        """φ comes along with θ if it was made for these spans. Its optimiser does so unless θ's is reset."""
+        if not isinstance(self.chooser, LearnedChooser):
+            return
+        state = task_state.get(KEY, {})
+        before = state["settings"] if state.get("format_version") == VERSION else {}
+        if any(before.get(name) != self.settings[name] for name in ("the spans and classes", "--augmenter-size")):
+            logger.info("the checkpoint has no augmenter for these spans, so a new one starts")
+            return
+        self.chooser.augmenter.load_state_dict(state["augmenter"])
+        if not reset_optimizer:
+            self.chooser.optimizer.load_state_dict(state["optimizer"])
+
+    def stop_if_finished(self, updates: int) -> None:
+        """fairseq would train one update more at every rerun."""
+        if 0 < self._max_update <= updates:
+            logger.info("done training: the checkpoint has %d updates, and --max-update is %d", updates, self._max_update)
+            raise SystemExit(0)

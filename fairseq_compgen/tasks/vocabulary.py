@@ -1,0 +1,66 @@
+"""Carries words that training never saw through fairseq, which would turn them into <unk>."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor
+
+from fairseq_compgen.corpus.pairs import Words
+
+FIRST_UNSEEN = 2**24
+"""Ids from here on stand for unseen words. They can be printed, but never reach a model."""
+
+
+class OpenDictionary(Dictionary):
+    """A dictionary that can also print unseen words. Its length and symbols stay those of training."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._unseen_ids: dict[str, int] = {}
+        self._unseen_words: list[str] = []
+
+    def __getitem__(self, index: int) -> str:
+        word: str = self._unseen_words[index - FIRST_UNSEEN] if index >= FIRST_UNSEEN else super().__getitem__(index)
+        return word
+
+    def open_index(self, word: str) -> int:
+        index: int | None = self.indices.get(word, self._unseen_ids.get(word))
+        if index is None:
+            index = self._unseen_ids[word] = FIRST_UNSEEN + len(self._unseen_words)
+            self._unseen_words.append(word)
+        return index
+
+    def encode(self, words: Iterable[str]) -> Tensor:
+        """Ids, with the end of the sentence."""
+        return torch.tensor([*map(self.open_index, words), self.eos_index])
+
+    def decode(self, ids: list[int]) -> Words:
+        """Words, without padding or the end of the sentence."""
+        return tuple([self.symbols[index] for index in ids if index != self.pad_index and index != self.eos_index])
+
+    def known(self, ids: Tensor) -> Tensor:
+        """The ids as a model may see them."""
+        return ids.masked_fill(ids >= FIRST_UNSEEN, self.unk_index)
+
+
+class Copies:
+    """For one batch: lets a copying model say V + position for a source word that the target dictionary lacks."""
+
+    def __init__(self, src_tokens: Tensor, source: OpenDictionary, target: OpenDictionary, width: int) -> None:
+        """`width` is V, the number of words that the model can generate."""
+        self._width = width
+        self._words = src_tokens.new_tensor([[target.open_index(source[i]) for i in row] for row in src_tokens.tolist()])
+        self.ids = self.to_model(self._words)
+        """B x S: the output that copying each position gives."""
+
+    def to_model(self, tokens: Tensor) -> Tensor:
+        """Numbers each unseen word by its first place in the source. One that is not there keeps its id."""
+        copied, position = (tokens.unsqueeze(2) == self._words.unsqueeze(1)).max(dim=2)
+        return torch.where(copied & (tokens >= self._width), self._width + position, tokens)
+
+    def from_model(self, row: int, tokens: Tensor) -> Tensor:
+        return torch.where(tokens >= self._width, self._words[row, (tokens - self._width).clamp(min=0)], tokens)

@@ -1,0 +1,161 @@
+"""What keeps the official fairseq 0.12.2 working on today's Python, NumPy and torch.
+
+A .pth file calls `install` as Python starts, because `import fairseq` fails before `--user-dir` is read.
+Every Python program in the environment pays for this module, so it imports nothing until fairseq is imported.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+    # A fix receives a module that is still empty, and the function that runs its code.
+    Run = Callable[[Any], None]
+    Fix = Callable[[Any, Run], None]
+
+
+def allow_dataclass_defaults(module: Any, run: Run) -> None:
+    """Python 3.11 refuses an unhashable default, and these modules use dataclass instances as defaults."""
+    import dataclasses
+
+    stock = dataclasses.dataclass
+
+    def hashable(cls: Any = None, /, **options: Any) -> Any:
+        if cls is None:
+            return lambda later: hashable(later, **options)
+        cls = stock(cls, **options)
+        if cls.__module__ == module.__name__ and cls.__hash__ is None:
+            cls.__hash__ = object.__hash__
+        return cls
+
+    dataclasses.dataclass = hashable
+    try:
+        run(module)
+    finally:
+        dataclasses.dataclass = stock
+
+
+def allow_checkpoint_types(module: Any, run: Run) -> None:
+    """Let `weights_only` read the inert types in fairseq's checkpoints: its settings, and arrays in its meters."""
+    import argparse
+
+    import numpy as np
+    import torch
+
+    run(module)
+    numpy_types = [np.ndarray, np.dtype, *(type(np.dtype(name)) for name in ("int64", "float32", "float64"))]
+    numpy_builders: list[Any] = [np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0]]
+    torch.serialization.add_safe_globals([argparse.Namespace, *numpy_types, *numpy_builders])
+
+
+def drop_better_transformer(module: Any, run: Run) -> None:
+    """The fast path crashes in decoding, and keeps an unused second copy of each encoder layer's weights."""
+    import torch
+
+    run(module)
+    layer = module.TransformerEncoderLayerBase
+    stock_init = layer.__init__
+    copies = [f"{name}_{kind}" for name in ("in_proj", "out_proj", "fc1", "fc2") for kind in ("weight", "bias")]
+
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        stock_init(self, *args, **kwargs)
+        self.can_use_fastpath = False
+        for name in copies:
+            delattr(self, name)
+
+    def load(self: Any, state: dict[str, Any], prefix: str, *args: Any) -> None:
+        for name in copies:  # a checkpoint of unfixed fairseq has them
+            state.pop(prefix + name, None)
+        torch.nn.Module._load_from_state_dict(self, state, prefix, *args)
+
+    layer.__init__, layer._load_from_state_dict = init, load
+
+
+def restore_numpy_aliases(module: Any, run: Run) -> None:
+    """Give this module alone the names that NumPy has removed."""
+    import types
+
+    import numpy
+
+    run(module)
+    module.np = types.ModuleType("numpy")
+    module.np.__dict__.update(vars(numpy), int=int, float=float, compat=types.SimpleNamespace(long=int))
+
+
+def copy_checkpoints_atomically(module: Any, run: Run) -> None:
+    """checkpoint_last.pt is written as a copy, so a kill during the copy would truncate the file to resume from."""
+    run(module)
+    manager = module.PathManager
+    stock = manager.copy
+
+    def copy(src_path: str, dst_path: str, overwrite: bool = False) -> Any:
+        if not (overwrite and manager.supports_rename(dst_path)):
+            return stock(src_path, dst_path, overwrite)
+        copied = stock(src_path, f"{dst_path}.tmp", overwrite)
+        module.os.replace(f"{dst_path}.tmp", dst_path)
+        return copied
+
+    manager.copy = staticmethod(copy)
+
+
+def find_installed_user_dir(module: Any, run: Run) -> None:
+    """Let `--user-dir fairseq_compgen` work from any folder, and after the package has been imported."""
+    from importlib import import_module
+    from pathlib import Path
+
+    run(module)
+    stock = module.import_user_module
+
+    def import_user_module(args: Any) -> None:
+        folder = Path(getattr(args, "user_dir", None) or "")
+        if folder.name != "fairseq_compgen":
+            stock(args)
+            return
+        if folder.is_dir() and folder.name not in sys.modules:
+            stock(args)
+        import_module("fairseq_compgen.tasks.l2s2_augment")
+        import_module("fairseq_compgen.models.lstm_copy")
+        import_module("fairseq_compgen.models.transformer")
+
+    module.import_user_module = import_user_module
+
+
+FIXES: dict[str, Fix] = {
+    "hydra.conf": allow_dataclass_defaults,
+    "fairseq.dataclass.configs": allow_dataclass_defaults,
+    "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,
+    "fairseq.checkpoint_utils": allow_checkpoint_types,
+    "fairseq.modules.transformer_layer": drop_better_transformer,
+    "fairseq.data.data_utils": restore_numpy_aliases,
+    "fairseq.data.language_pair_dataset": restore_numpy_aliases,
+    "fairseq.modules.dynamic_crf_layer": restore_numpy_aliases,
+    "fairseq.file_io": copy_checkpoints_atomically,
+    "fairseq.utils": find_installed_user_dir,
+}
+
+
+class FixFinder:
+    """An import hook that runs each module of FIXES through its fix."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if name not in FIXES:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is not None:
+            loader: Any = spec.loader
+            run = loader.exec_module
+            loader.exec_module = lambda module: FIXES[name](module, run)
+        return spec
+
+
+def install() -> None:
+    if FixFinder not in sys.meta_path:
+        sys.meta_path.insert(0, FixFinder)

@@ -1,0 +1,48 @@
+"""Packaging. Tool settings are in pyproject.toml."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+HERE = Path(__file__).parent
+
+
+class BuildWithHook(build_py):
+    """Adds the .pth file that loads fairseq's fixes, which must precede `import fairseq`."""
+
+    def run(self) -> None:
+        super().run()
+        # An editable wheel leaves build_lib out, but packs whatever is in install_lib.
+        editable = getattr(self, "editable_mode", False)
+        folder = Path(self.get_finalized_command("install").install_lib if editable else self.build_lib)
+        folder.mkdir(parents=True, exist_ok=True)
+        hook = "import fairseq_compgen_compat; fairseq_compgen_compat.install()\n"
+        (folder / "fairseq_compgen_compat.pth").write_text(hook)
+
+
+setup(
+    name="fairseq-compgen",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "fairseq_compgen/__init__.py").read_text("utf-8"))[0],
+    description="Compositional data augmentation for fairseq: SpanSub and L2S2",
+    long_description=(HERE / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.10,<3.12",
+    packages=find_packages(include=["fairseq_compgen", "fairseq_compgen.*"]),
+    py_modules=["fairseq_compgen_compat"],
+    package_data={"fairseq_compgen": ["py.typed"]},
+    install_requires=[
+        "fairseq==0.12.2",
+        "torch>=2.6",
+        "numpy",
+        "portalocker",
+        "sacremoses",
+        "sentencepiece",
+        "tqdm",
+    ],
+    extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]},
+    entry_points={"console_scripts": ["compgen = fairseq_compgen.cli.main:main"]},
+    cmdclass={"build_py": BuildWithHook},
+)
