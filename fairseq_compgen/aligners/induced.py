@@ -34,7 +34,11 @@ def align(pairs: Sequence[Pair]) -> list[Node]:
     templates, kind_of = abstract(usable, lexicon)
     kinds = {Rule((word,), tokens): kind_of[word] for word, tokens in lexicon.items()}
     grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(compress(_simplest(templates)))}, kinds)
-    trees = _without_junk(grammar, _derive(grammar, usable))
+    trees = _derive(grammar, usable)
+    used = {node.rule for tree in trees.values() for node in tree.walk()}
+    if junk := _junk(grammar, trees) & used:
+        kept = {rule: types for rule, types in grammar.types.items() if rule in used and rule not in junk}
+        trees = _derive(_Grammar(kept, kinds), usable)
     return [trees.get(pair) or opaque(pair) for pair in pairs]
 
 
@@ -89,19 +93,24 @@ def _derive(grammar: _Grammar, pairs: Sequence[Pair]) -> dict[Pair, Node]:
 
 
 class _SlotWeights:
-    """The smoothed log probability of a rule in a slot."""
+    """The log probability of a rule in a slot. A rule never seen there is as likely as others of its arity."""
 
     def __init__(self, trees: Iterable[Node]) -> None:
-        uses = [(slot, node.rule) for tree in trees for node, _, slot in places(tree)]
-        self._uses = Counter(uses)
-        self._totals = Counter(slot for slot, _ in uses)
+        self._uses = Counter((slot, node.rule) for tree in trees for node, _, slot in places(tree))
+        self._by_arity: Counter[tuple[Slot, int]] = Counter()
+        self._totals: Counter[Slot] = Counter()
+        for (slot, rule), count in self._uses.items():
+            self._by_arity[slot, rule.arity] += count
+            self._totals[slot] += count
 
     def __call__(self, slot: Slot, rule: Rule) -> float:
-        return math.log((self._uses[slot, rule] + 0.01) / (self._totals[slot] + 1))
+        total = self._totals[slot] + 1
+        return math.log((self._uses[slot, rule] + (self._by_arity[slot, rule.arity] + 0.01) / total) / total)
 
 
-def _without_junk(grammar: _Grammar, trees: dict[Pair, Node]) -> dict[Pair, Node]:
-    """Drops, rarest first, the rules that are needless or that describe single rows and not the language."""
+def _junk(grammar: _Grammar, trees: dict[Pair, Node]) -> set[Rule]:
+    """The rules that are needless, or that describe single rows and not the language. The rarest go first."""
+    trees = dict(trees)
     users: dict[Rule, dict[Pair, None]] = defaultdict(dict)
     with_word: dict[str, set[Pair]] = defaultdict(set)
     for pair, tree in trees.items():
@@ -133,4 +142,4 @@ def _without_junk(grammar: _Grammar, trees: dict[Pair, Node]) -> dict[Pair, Node
                 trees[pair] = reading.node
                 for node in reading.node.walk():
                     users[node.rule][pair] = None
-    return trees
+    return dropped

@@ -54,6 +54,8 @@ def learn_phrases(pairs: Sequence[Pair]) -> dict[Words, Words]:
         if len(phrase) == 1:
             # For a word the criterion is strict, lest a word that keeps company with another take its token.
             run = next((run for run in runs_by_length if with_run[run] == len(own)), None)
+        elif _has_fixed_neighbour(phrase, own):
+            continue
         else:
             words = [word for word in phrase if (word,) in phrases]
             alone = [pair for pair in own if all(pair.source.count(word) == 1 for word in words)][:SAMPLE]
@@ -67,6 +69,14 @@ def learn_phrases(pairs: Sequence[Pair]) -> dict[Words, Words]:
         if run:
             phrases[phrase] = run
     return {phrase: run for phrase, run in phrases.items() if not _straddles(phrase, with_phrase, phrases)}
+
+
+def _has_fixed_neighbour(phrase: Words, pairs: list[Pair]) -> bool:
+    """Whether one word always precedes or always follows the phrase, which may then owe its tokens to that word."""
+    places = [(pair.source, occurrences(phrase, pair.source)[0]) for pair in pairs]
+    before = {source[:start][-1:] for source, start in places}
+    after = {source[start + len(phrase) :][:1] for source, start in places}
+    return any(len(neighbours) == 1 and () not in neighbours for neighbours in (before, after))
 
 
 def _tiles(run: Words, pairs: list[Pair]) -> bool:

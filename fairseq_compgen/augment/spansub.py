@@ -17,7 +17,7 @@ from fairseq_compgen.spans.derivation import Node
 logger = logging.getLogger(__name__)
 
 DEFAULT_COUNT = 100_000
-DEFAULT_DEPTH = 3
+DEFAULT_DEPTH = 4
 
 WINDOW = 4000
 DRY = 0.002

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
-from torch.nn.utils.rnn import pack_padded_sequence
 
 from fairseq_compgen.corpus.pairs import Words
+from fairseq_compgen.models.bilstm import BiLstm
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.eligible import Site, Span
@@ -100,7 +100,7 @@ class Augmenter(nn.Module):
         vocabulary = dict.fromkeys(word for example in bank.examples for word in example.source)
         self.word_ids = {word: number for number, word in enumerate(vocabulary, 1)}
         self.words = nn.Embedding(len(vocabulary) + 1, size.words, padding_idx=0)
-        self.encoder = nn.LSTM(size.words, size.hidden, size.layers, dropout=size.dropout, bidirectional=True)
+        self.encoder = BiLstm(size.words, size.hidden, size.layers, size.dropout)
         self.to_sentence = nn.Linear(2 * size.hidden, size.spans)
         self.spans_out, self.spans_in = (
             SpanTable(bank.spans, size) if size.span_tables else ComposedSpans(self.word_ids, size) for _ in range(2)
@@ -134,10 +134,9 @@ class Augmenter(nn.Module):
     def encode(self, sources: Sequence[Words]) -> Tensor:
         """φ_e, B x D."""
         ids = _padded([[self.word_ids.get(word, 0) for word in source] for source in sources], 0)
-        embedded = self.words(ids.to(self.bank_features.device))
-        lengths = torch.tensor([len(source) for source in sources])
-        _, (last, _) = self.encoder(pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False))
-        return self.to_sentence(torch.cat([last[-2], last[-1]], dim=1))
+        device = self.bank_features.device
+        lengths = torch.tensor([len(source) for source in sources], device=device)
+        return self.to_sentence(self.encoder(self.words(ids.to(device)), lengths)[1])
 
     def score_out(self, sentences: Tensor, choices: Sequence[list[Choice]]) -> tuple[Tensor, Tensor]:
         """Equation 3: logits, B x U, and the sites' embeddings φ_o, B x U x D."""

@@ -18,7 +18,8 @@ from fairseq.models import (
     register_model_architecture,
 )
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from fairseq_compgen.models.bilstm import BiLstm
 
 TINY = 1e-12
 
@@ -67,7 +68,7 @@ class Encoder(FairseqEncoder):
     def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
         super().__init__(source)
         self.embed = nn.Embedding(len(source), args.encoder_embed_dim, source.pad())
-        self.lstm = _lstm(args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout, True)
+        self.lstm = BiLstm(args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout)
         self.dropout = nn.Dropout(args.dropout)
         self.copy_dropout = args.copy_dropout
         self.target_size = len(target)
@@ -81,7 +82,7 @@ class Encoder(FairseqEncoder):
         spare_ids = 0 if copy_ids is None else src_tokens.size(1)
         if copy_ids is None:
             copy_ids = self.as_target[src_tokens]
-        # Packing wants the padding on the right, and attention must be reported for the batch as it came.
+        # The LSTM wants the padding on the right, and attention must be reported for the batch as it came.
         padding = src_tokens.eq(self.dictionary.pad())
         order = padding.int().argsort(dim=1, stable=True)
         hidden_words = None
@@ -90,14 +91,8 @@ class Encoder(FairseqEncoder):
             src_tokens = src_tokens.masked_fill(hidden_words.gather(1, copy_ids), self.dictionary.unk())
 
         embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
-        if padding.any():
-            packed = pack_padded_sequence(embedded, src_lengths.cpu(), batch_first=True, enforce_sorted=False)
-            packed, (last, _) = self.lstm(packed)
-            states = pad_packed_sequence(packed, batch_first=True, total_length=src_tokens.size(1))[0]
-            states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
-        else:
-            states, (last, _) = self.lstm(embedded)
-        summary = torch.cat([last[-2], last[-1]], dim=1)
+        states, summary = self.lstm(embedded, src_lengths)
+        states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
         return Encoded(self.dropout(states), padding, summary, copy_ids, spare_ids, hidden_words)
 
     def _hide_words(self, copy_ids: Tensor, targets: Tensor) -> Tensor:
@@ -118,7 +113,8 @@ class Decoder(FairseqIncrementalDecoder):
         hidden, encoded = args.decoder_hidden_size, 2 * args.encoder_hidden_size
         self.embed = nn.Embedding(len(target), args.decoder_embed_dim, target.pad())
         self.start = nn.Linear(encoded, 2 * args.decoder_layers * hidden)
-        self.lstm = _lstm(args.decoder_embed_dim, hidden, args.decoder_layers, args.dropout, False)
+        between_layers = args.dropout if args.decoder_layers > 1 else 0
+        self.lstm = nn.LSTM(args.decoder_embed_dim, hidden, args.decoder_layers, batch_first=True, dropout=between_layers)
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))
@@ -158,11 +154,6 @@ class Decoder(FairseqIncrementalDecoder):
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         if memory := self.get_incremental_state(incremental_state, "memory"):
             self.set_incremental_state(incremental_state, "memory", tuple(part[:, new_order] for part in memory))
-
-
-def _lstm(inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool) -> nn.LSTM:
-    between_layers = dropout if layers > 1 else 0
-    return nn.LSTM(inputs, hidden, layers, batch_first=True, dropout=between_layers, bidirectional=bidirectional)
 
 
 def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: float) -> None:

@@ -15,6 +15,7 @@ from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Slot
+from fairseq_compgen.spans.groups import Groups
 from fairseq_compgen.spans.parser import Parser
 
 PROBES = 150
@@ -123,12 +124,17 @@ def _widened(classes: SlotClasses, slots: Iterable[Slot], more: frozenset[int]) 
 
 
 def _homes(classes: SlotClasses) -> dict[int, frozenset[object]]:
-    """For each class, the slots inside a sentence that take it. The same slot of like rules counts once."""
+    """For each class, the slots inside a sentence that take it. Slots of like rules that share an operand count once."""
+    inner = {slot: numbers for slot, numbers in classes.takes.items() if slot is not None}
+    pooled: Groups[Slot] = Groups()
+    first_with: dict[object, Slot] = {}
+    for slot, numbers in inner.items():
+        for number in numbers:
+            pooled.join(slot, first_with.setdefault((classes.of_rule.get(slot[0], slot[0]), number), slot))
     homes: dict[int, set[object]] = {number: set() for rule, number in classes.of_rule.items() if not rule.opaque}
-    for slot, numbers in classes.takes.items():
-        if slot is not None:
-            for number in numbers & homes.keys():
-                homes[number].add((classes.of_rule.get(slot[0], slot[0]), slot[0].arity, slot[1]))
+    for slot, numbers in inner.items():
+        for number in numbers & homes.keys():
+            homes[number].add(pooled.find(slot))
     return {number: frozenset(homes[number]) for number in sorted(homes)}
 
 

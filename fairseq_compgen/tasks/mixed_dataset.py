@@ -6,6 +6,9 @@ import numpy as np
 from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
+BUCKET = 8
+"""Rows are sorted by length to within this. Sorted exactly, a batch is one template, and the model learns slowly."""
+
 
 class MixedDataset(LanguagePairDataset):
     """An epoch has every original row once, and as many generated rows. Those take turns over the epochs."""
@@ -39,4 +42,4 @@ class MixedDataset(LanguagePairDataset):
         originals = np.arange(self._originals)
         generated = self._turns.take(originals + (self._epoch - 1) * self._originals, mode="wrap")
         rows = np.random.default_rng([self._seed, self._epoch]).permutation(np.concatenate([originals, generated]))
-        return rows[np.lexsort((self.tgt_sizes[rows], self.src_sizes[rows]))]
+        return rows[np.argsort(self.num_tokens_vec(rows) // BUCKET, kind="stable")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.data import Dictionary
 from torch import Tensor
@@ -36,7 +37,8 @@ class OpenDictionary(Dictionary):
 
     def encode(self, words: Iterable[str]) -> Tensor:
         """Ids, with the end of the sentence."""
-        return torch.tensor([*map(self.open_index, words), self.eos_index])
+        ids = [self.indices.get(word) or self.open_index(word) for word in words]
+        return torch.from_numpy(np.array([*ids, self.eos_index], dtype=np.int64))
 
     def decode(self, ids: list[int]) -> Words:
         """Words, without padding or the end of the sentence."""

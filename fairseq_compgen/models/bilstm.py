@@ -1,0 +1,32 @@
+"""A bidirectional LSTM that ignores padding without packing, which on a CPU costs more than the LSTM itself."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+
+class BiLstm(nn.Module):
+    def __init__(self, inputs: int, hidden: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        sizes = [inputs] + [2 * hidden] * (layers - 1)
+        self.rightward = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
+        self.leftward = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """From B x S x E, padded on the right: states, B x S x 2H, and each direction's last state, B x 2H."""
+        rows = torch.arange(len(inputs), device=inputs.device)
+        positions = torch.arange(inputs.size(1), device=inputs.device)
+        mirrored = (lengths.unsqueeze(1) - 1 - positions).remainder(inputs.size(1))
+
+        def mirror(states: Tensor) -> Tensor:
+            """Reverses each row's words, and leaves its padding on the right."""
+            return states.gather(1, mirrored.unsqueeze(2).expand_as(states))
+
+        states = inputs
+        for layer, (rightward, leftward) in enumerate(zip(self.rightward, self.leftward, strict=True)):
+            states = self.dropout(states) if layer else states
+            right, left = rightward(states)[0], mirror(leftward(mirror(states))[0])
+            states = torch.cat([right, left], dim=2)
+        return states, torch.cat([right[rows, lengths - 1], left[:, 0]], dim=1)
