@@ -48,7 +48,7 @@ def allow_checkpoint_types(module: Any, run: Run) -> None:
     import torch
 
     run(module)
-    numpy_types = [np.ndarray, np.dtype, *(type(np.dtype(name)) for name in ("int64", "float32", "float64"))]
+    numpy_types: list[Any] = [np.ndarray, np.dtype, *(type(np.dtype(name)) for name in ("int64", "float32", "float64"))]
     numpy_builders: list[Any] = [np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0]]
     torch.serialization.add_safe_globals([argparse.Namespace, *numpy_types, *numpy_builders])
 

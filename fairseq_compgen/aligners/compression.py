@@ -1,4 +1,4 @@
-"""Shrinks a set of templates by splitting off shared parts, greedily by description length (after Shaw et al., 2021)."""
+"""Shrinks templates by splitting off shared parts, greedily by description length (after Shaw et al., 2021)."""
 
 from __future__ import annotations
 

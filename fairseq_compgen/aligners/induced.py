@@ -67,7 +67,7 @@ def _simplest(templates: list[Template]) -> list[Template]:
 
 
 def _operators(templates: Iterable[Template]) -> dict[Rule, tuple[int, ...]]:
-    """Makes one rule of the templates that differ in types alone. Without words, the types are all that tells them apart."""
+    """One rule for the templates that differ in types alone, unless no word but only the types tell them apart."""
     types: dict[Rule, tuple[int, ...]] = {}
     for template in templates:
         rule = Rule(template.source, template.target)

@@ -86,7 +86,7 @@ def _tiles(run: Words, pairs: list[Pair]) -> bool:
 
 
 def _straddles(phrase: Words, with_phrase: dict[Words, list[Pair]], phrases: dict[Words, Words]) -> bool:
-    """Whether the phrase mostly takes part of a more frequent one, as the end of one clause and the start of the next."""
+    """Whether the phrase mostly takes part of a more frequent one, as where two clauses meet."""
     own = with_phrase[phrase]
     crossed = 0
     for pair in own:

@@ -38,7 +38,10 @@ RECIPES = {
         --decoder-ffn-embed-dim 128 --encoder-normalize-before --decoder-normalize-before --dropout 0
         --batch-size 32 --max-update 4000 --lr 3e-3 --warmup-updates 400 --end-learning-rate 3e-5
     """,
-    ("transformer", "paper"): f"--arch transformer_3x3 {_PAPER} --lr 5e-4 --warmup-updates 400 --end-learning-rate 3e-5",
+    (
+        "transformer",
+        "paper",
+    ): f"--arch transformer_3x3 {_PAPER} --lr 5e-4 --warmup-updates 400 --end-learning-rate 3e-5",
 }
 
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"

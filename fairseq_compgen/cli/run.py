@@ -31,7 +31,9 @@ RESULT_VERSION = 1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume"
+    )
     default = "default: %(default)s"
     parser.add_argument("--model", choices=["lstm", "transformer"], default="lstm", help=default)
     parser.add_argument("--method", choices=recipes.METHODS, default="spansub+l2s2", help=default)
@@ -96,18 +98,19 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     benchmark = BENCHMARKS.get(source.name)
     if benchmark and benchmark.paper_lstm and (args.model, args.size) == ("lstm", "paper"):
         flags["--arch"] = [benchmark.paper_lstm]
-    flags.update({"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]})
+    flags.update(
+        {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
+    )
     if offline:
         flags["--augmented"] = [str(args.out / "augmented.tsv")]
     planned = int(flags["--max-update"][0])
     flags.update(extra)
-    updates = int(limit) if (limit := "".join(flags["--max-update"])).isdecimal() else planned
+    updates = int(limit) if (limit := "".join(flags["--max-update"]).lstrip("0")).isdecimal() else planned
     if "--lr-scheduler" in extra and extra["--lr-scheduler"] != ["polynomial_decay"]:
         for flag in {"--end-learning-rate", "--warmup-updates"} - extra.keys():
             flags.pop(flag, None)
     else:
-        # An earlier stop does not bend the schedule, so that a run can be stopped and continued.
-        flags.setdefault("--total-num-update", [str(max(planned, updates))])
+        flags.setdefault("--total-num-update", [str(updates)])
     run_fairseq("train", [str(args.out / "data"), *as_words(flags)], args.out / "train.log", _threads(args), updates)
 
 

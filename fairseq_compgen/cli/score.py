@@ -12,10 +12,16 @@ from fairseq_compgen.evaluation.predictions import read_predictions
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "predictions", type=Path, metavar="FILE", help="fairseq-generate's output, or source<TAB>reference<TAB>prediction"
+        "predictions",
+        type=Path,
+        metavar="FILE",
+        help="fairseq-generate's output, or source<TAB>reference<TAB>prediction",
     )
     parser.add_argument(
-        "--test", type=Path, metavar="FILE", help="take the references from these pairs; any without a prediction is wrong"
+        "--test",
+        type=Path,
+        metavar="FILE",
+        help="take the references from these pairs; any without a prediction is wrong",
     )
 
 

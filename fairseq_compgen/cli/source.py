@@ -20,7 +20,9 @@ from fairseq_compgen.spans.analysis import Analysis
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="SOURCE", help=f"a file of training pairs, a prepared folder, or one of {', '.join(BENCHMARKS)}"
+        "source",
+        metavar="SOURCE",
+        help=f"a file of training pairs, a prepared folder, or one of {', '.join(BENCHMARKS)}",
     )
     parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read a benchmark here; do not download")
     parser.add_argument("--dev", type=Path, metavar="FILE", help="dev pairs, when SOURCE is a file")

@@ -36,7 +36,9 @@ def main(args: argparse.Namespace) -> None:
     for span, count in uses.most_common(SHOWN):
         print(f"  {count:6}  {span}")
 
-    example = sorted(trees, key=lambda tree: (tree.explained, len(tree.source)))[(len(trees) + len(unexplained) - 1) // 2]
+    example = sorted(trees, key=lambda tree: (tree.explained, len(tree.source)))[
+        (len(trees) + len(unexplained) - 1) // 2
+    ]
     print(f"\nOne example: {' '.join(example.source)} → {' '.join(example.target)}\n{example.outline('  ')}")
     try:
         bank.require_substitutions()

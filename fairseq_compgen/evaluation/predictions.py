@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from fairseq_compgen.corpus.files import read_lines
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.errors import CompgenError
+
+logger = logging.getLogger(__name__)
 
 _GENERATED = re.compile(r"([STHD])-(\d+)\t(.*)", re.DOTALL)
 _SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d+) correct)?")
@@ -40,7 +43,9 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
             kind, row, text = match[1], int(match[2]), match[3]
             if kind == "S" and row in found["S"]:
                 raise CompgenError(f"{path}, line {number}: row {row} comes twice; is this the output of two runs?")
-            found[kind].setdefault(row, text.partition("\t")[2] if kind in "HD" else text)  # the first of an n-best list
+            found[kind].setdefault(
+                row, text.partition("\t")[2] if kind in "HD" else text
+            )  # the first of an n-best list
     predictions = found["H"] | found["D"]
     count = 1 + max(row for rows in found.values() for row in rows)
     if test is not None:
@@ -53,12 +58,15 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
     if not found["T"]:
         raise CompgenError(f"{path} has no references (T- lines); pass them with --test")
     summary = next((match for line in reversed(lines) if (match := _SUMMARY.match(line))), None)
+    if summary is None:
+        # Rows come sorted by length, so the ones that are missing are the hard ones.
+        logger.warning("warning: %s ends before fairseq-generate's last line; --test shows what is missing", path)
     count = max(count, int(summary[1] or 0) if summary else 0)
     return [Row(found["S"].get(row, ""), found["T"].get(row, ""), predictions.get(row, "")) for row in range(count)]
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for number, line in enumerate(lines, 1):
         cells = [cell.strip() for cell in line.rstrip().split("\t")]
         if not line.strip() or (not rows and [cell.lower() for cell in cells] == _HEADER):

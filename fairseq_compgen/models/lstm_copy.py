@@ -114,7 +114,9 @@ class Decoder(FairseqIncrementalDecoder):
         self.embed = nn.Embedding(len(target), args.decoder_embed_dim, target.pad())
         self.start = nn.Linear(encoded, 2 * args.decoder_layers * hidden)
         between_layers = args.dropout if args.decoder_layers > 1 else 0
-        self.lstm = nn.LSTM(args.decoder_embed_dim, hidden, args.decoder_layers, batch_first=True, dropout=between_layers)
+        self.lstm = nn.LSTM(
+            args.decoder_embed_dim, hidden, args.decoder_layers, batch_first=True, dropout=between_layers
+        )
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))

@@ -47,7 +47,11 @@ class SpanBank:
 
     def _collect(self) -> None:
         inner = dict.fromkeys((node, slot) for tree in self.examples for node, path, slot in places(tree) if path)
-        inner_sites = {self.classes.of_site(Site(Span(node, node.source), (), slot)) for node, slot in inner if not node.rule.opaque}
+        inner_sites = {
+            self.classes.of_site(Site(Span(node, node.source), (), slot))
+            for node, slot in inner
+            if not node.rule.opaque
+        }
         fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
         seen: set[Span] = set()
         for node in dict.fromkeys([*(node for node, _ in inner), *self.examples]):

@@ -30,7 +30,7 @@ class Classes(Protocol):
 
 @dataclass(frozen=True)
 class SlotClasses:
-    """Each rule has a class, and each slot takes some classes. It has a direction: fitting here says nothing of there."""
+    """Each rule has a class, and each slot takes some classes. What fits one slot need not fit another."""
 
     name: ClassVar[str] = "slots"
     of_rule: dict[Rule, int]

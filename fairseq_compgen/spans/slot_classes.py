@@ -124,7 +124,7 @@ def _widened(classes: SlotClasses, slots: Iterable[Slot], more: frozenset[int]) 
 
 
 def _homes(classes: SlotClasses) -> dict[int, frozenset[object]]:
-    """For each class, the slots inside a sentence that take it. Slots of like rules that share an operand count once."""
+    """For each class, the slots inside a sentence that take it. Like rules' slots with a common operand are one."""
     inner = {slot: numbers for slot, numbers in classes.takes.items() if slot is not None}
     pooled: Groups[Slot] = Groups()
     first_with: dict[object, Slot] = {}

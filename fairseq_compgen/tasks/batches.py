@@ -41,7 +41,10 @@ class Batcher:
         source, target = self.dataset.src_dict, self.dataset.tgt_dict
         for part in split_by_length(rows, widths, self.max_tokens):
             batch = self.dataset.collater(
-                [{"id": r, "source": source.encode(pairs[r].source), "target": target.encode(pairs[r].target)} for r in part]
+                [
+                    {"id": r, "source": source.encode(pairs[r].source), "target": target.encode(pairs[r].target)}
+                    for r in part
+                ]
             )
             yield utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
 

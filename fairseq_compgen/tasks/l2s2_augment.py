@@ -69,7 +69,9 @@ class L2S2AugmentTask(TranslationTask):
         pairs = self.prepared.pairs(split) if self.prepared and not is_train else []
         if len(pairs) == len(dataset) and self.cfg.source_lang == LANGUAGES[0]:
             # Binarising lost the unseen words. Rows may also have been truncated, and must stay so.
-            dataset.src = [self.src_dict.encode(p.source[: n - 1]) for p, n in zip(pairs, dataset.src_sizes, strict=True)]
+            dataset.src = [
+                self.src_dict.encode(p.source[: n - 1]) for p, n in zip(pairs, dataset.src_sizes, strict=True)
+            ]
             dataset.tgt = [self.tgt_dict.encode(pair.target) for pair in pairs]
 
     @exit_on_error()
@@ -77,7 +79,7 @@ class L2S2AugmentTask(TranslationTask):
         criterion = super().build_criterion(cfg)
         if isinstance(criterion, AdversarialNll):
             raise CompgenError(
-                f"--criterion {cfg._name} would make the model worse. It trains the augmenter: see --augmenter-criterion"
+                f"--criterion {cfg._name} would make the model worse. It trains φ: see --augmenter-criterion"
             )
         return criterion
 
@@ -108,7 +110,9 @@ class L2S2AugmentTask(TranslationTask):
             # Workers may split their batches differently, so only the last part may exchange gradients.
             alone = batch is not batches[-1] and training.group is not None and hasattr(model, "no_sync")
             with model.no_sync() if alone else contextlib.nullcontext():
-                loss, part_size, part_log = super().train_step(batch, model, criterion, optimizer, update_num, ignore_grad)
+                loss, part_size, part_log = super().train_step(
+                    batch, model, criterion, optimizer, update_num, ignore_grad
+                )
             losses.append(loss.detach())
             size += part_size
             log.update(part_log)

@@ -53,7 +53,10 @@ class Training:
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, pairs)
 
     def _check_flags(self, task: Any, cfg: Any) -> None:
-        if cfg.checkpoint.best_checkpoint_metric == "exact_match" and not cfg.checkpoint.maximize_best_checkpoint_metric:
+        if (
+            cfg.checkpoint.best_checkpoint_metric == "exact_match"
+            and not cfg.checkpoint.maximize_best_checkpoint_metric
+        ):
             raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
         if self._cfg.augmenter != "none" or self._cfg.augmented:
             if self._cfg.load_alignments:
@@ -88,7 +91,9 @@ class Training:
         except NothingToSubstituteError as error:
             raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
         logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
-        self.settings["the spans and classes"] = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()[:12]
+        self.settings["the spans and classes"] = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()[
+            :12
+        ]
         if cfg.augmenter == "random":
             return RandomChooser(analysis.bank, self.batcher, cfg)
         known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
@@ -111,7 +116,9 @@ class Training:
         check_version(filename, task_state[KEY]["format_version"], VERSION)
         before = task_state[KEY]["settings"]
         shared = [name for name in self.settings if name in before]
-        if changed := [f"{n} (was {before[n]}, is {self.settings[n]})" for n in shared if before[n] != self.settings[n]]:
+        if changed := [
+            f"{n} (was {before[n]}, is {self.settings[n]})" for n in shared if before[n] != self.settings[n]
+        ]:
             raise CompgenError(
                 f"cannot resume from {filename}, since these have changed: {'; '.join(changed)}."
                 " Put them back, or start a new run in another --save-dir"
@@ -133,5 +140,7 @@ class Training:
     def stop_if_finished(self, updates: int) -> None:
         """fairseq would train one update more at every rerun."""
         if 0 < self._max_update <= updates:
-            logger.info("done training: the checkpoint has %d updates, and --max-update is %d", updates, self._max_update)
+            logger.info(
+                "done training: the checkpoint has %d updates, and --max-update is %d", updates, self._max_update
+            )
             raise SystemExit(0)

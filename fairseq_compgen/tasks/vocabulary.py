@@ -55,7 +55,9 @@ class Copies:
     def __init__(self, src_tokens: Tensor, source: OpenDictionary, target: OpenDictionary, width: int) -> None:
         """`width` is V, the number of words that the model can generate."""
         self._width = width
-        self._words = src_tokens.new_tensor([[target.open_index(source[i]) for i in row] for row in src_tokens.tolist()])
+        self._words = src_tokens.new_tensor(
+            [[target.open_index(source[i]) for i in row] for row in src_tokens.tolist()]
+        )
         self.ids = self.to_model(self._words)
         """B x S: the output that copying each position gives."""
 

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from commands import compgen, write_pairs
+from hypothesis import settings
+from languages import beads, split_off
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def benchmarks():
+    root = Path(__file__).parents[2] / "shared" / "data"
+    if not root.is_dir():
+        pytest.skip("the benchmarks are not in ../shared/data")
+    return root
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    """(train, test) of a small language in which training has the word `ni` only on its own."""
+    folder = tmp_path_factory.mktemp("files")
+    train, test = split_off(beads(), "ni")
+    return write_pairs(folder / "train.tsv", train), write_pairs(folder / "test.tsv", test)
+
+
+@pytest.fixture(scope="session")
+def data(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared") / "data"
+    compgen("prepare", files[0], test=files[1], out=folder)
+    return folder

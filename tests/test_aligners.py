@@ -1,0 +1,112 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from languages import beads, chains, drums, kitchen, pair, split_off
+
+from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse, simple_align
+from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.benchmarks.scan_grammar import language as scan
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.spans.analysis import Analysis
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "size"),
+    [
+        (kitchen, "bex", 400),
+        (kitchen, "ni mek", 400),
+        (kitchen, "bis zup", 150),
+        (drums, "shan", 300),
+        (drums, "pon yon", 300),
+        (scan, "jump", 600),
+        (scan, "around right", 600),
+        (scan, "opposite left thrice", 600),
+    ],
+)
+def test_induced_reaches_held_out_combinations_and_makes_only_right_pairs(language, phrase, size):
+    pairs = language()
+    train, test = split_off(pairs, phrase, size)
+    analysis = analyse(train)
+    assert all(tree.explained for tree in analysis.derivations)
+    generated = set(substitute_spans(analysis.bank, 2000, depth=3, seed=1))
+    assert generated <= set(pairs)
+    assert generated & set(test)
+    assert all(analysis.bank.derive(pair).explained for pair in test[::10])
+
+
+def test_induced_recurses_where_training_does_and_on_the_same_side():
+    train, _ = split_off(chains(3), "est encore", 300)
+    generated = substitute_spans(analyse(train).bank, 2000, depth=2, seed=1)
+    truth = dict(chains(4))
+    longer = [pair for pair in generated if sum(word in ("puis", "apres") for word in pair.source) == 3]
+    assert len(longer) > 100
+    assert all(truth[pair.source] == pair.target for pair in longer)
+
+
+def test_wrongly_labelled_rows_stay_unexplained_and_spoil_nothing():
+    train, _ = split_off(drums(), "shan", 400)
+    rng = random.Random(1)
+    wrong = [Pair(pair.source, rng.choice(train).target) for pair in train[39::40]]
+    analysis = analyse([pair for pair in train if pair.source not in dict(wrong)] + wrong)
+    assert {tree.pair for tree in analysis.derivations if not tree.explained} == set(wrong)
+    assert set(substitute_spans(analysis.bank, 2000, depth=2, seed=1)) <= set(drums())
+
+
+def test_slots_have_a_direction():
+    """A sentence may be `ru` or `ru et ve`. That does not let `ru et ve` follow `duo`."""
+    bank = analyse(beads()).bank
+    assert bank.derive(pair("duo ru et ve → RED RED GREEN")).explained
+    assert not bank.derive(pair("duo ru et ve → RED GREEN RED GREEN")).explained
+    assert not bank.derive(pair("duo duo ru → RED RED RED RED")).explained
+
+
+@pytest.fixture(scope="module")
+def simply_aligned():
+    pairs = scan()
+    return {" ".join(tree.source): tree for tree in simple_align.align(pairs)}
+
+
+def test_simple_align_swaps_repeated_matches_at_once(simply_aligned):
+    tree = simply_aligned["walk and walk opposite left thrice"]
+    assert "walk opposite left" not in [" ".join(child.source) for child in tree.children]
+    assert tree.rule.source.count(0) == 2 and tree.children[0].source == ("walk",)
+
+
+def test_simple_align_passes_over_a_phrase_whose_matches_overlap(simply_aligned):
+    def phrases(source):
+        return [" ".join(child.source) for child in simply_aligned[source].children]
+
+    assert phrases("walk around right and look") == ["walk around right", "look"]
+    assert phrases("walk around right thrice") == ["walk", "right"]
+
+
+def test_simple_align_makes_right_pairs_from_the_papers_classes():
+    train, test = split_off(scan(), "jump", 5000)
+    analysis = analyse(train, "simple-align")
+    assert ["jump", "look", "run", "walk"] in analysis.classes.members()
+    generated = set(substitute_spans(analysis.bank, 1000, depth=1, seed=1))
+    assert generated <= set(scan())
+    assert generated & set(test)
+
+
+words = st.lists(st.sampled_from(["a", "b", "c", "(", ")", "$1", "é"]), min_size=1, max_size=5).map(tuple)
+
+
+@given(
+    st.lists(st.builds(Pair, words, words), min_size=1, max_size=12),
+    st.sampled_from([*ALIGNERS]),
+    st.sampled_from([*CLASSES]),
+)
+def test_any_pairs_get_derivations_that_render_them_and_survive_storing(tmp_path_factory, pairs, aligner, classes):
+    analysis = analyse(pairs, aligner, classes)
+    assert [tree.pair for tree in analysis.derivations] == list(dict.fromkeys(pairs))
+    path = tmp_path_factory.getbasetemp() / "spans.json"
+    analysis.save(path)
+    loaded = Analysis.load(path)
+    assert loaded == analysis
+    assert loaded.bank.spans == analysis.bank.spans
+    assert [loaded.bank.choices(tree) for tree in loaded.derivations] == [
+        analysis.bank.choices(tree) for tree in analysis.derivations
+    ]

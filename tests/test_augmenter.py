@@ -1,0 +1,129 @@
+"""φ and its criterion, against a stand-in for θ whose weakness is known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from fairseq.data import LanguagePairDataset
+from hypothesis import given
+from hypothesis import strategies as st
+from languages import beads, pair
+
+from fairseq_compgen.aligners import analyse
+from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.tasks.batches import Batcher, split_by_length
+from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser
+from fairseq_compgen.tasks.config import L2S2Config
+from fairseq_compgen.tasks.mixed_dataset import MixedDataset
+from fairseq_compgen.tasks.vocabulary import OpenDictionary
+
+CPU = torch.device("cpu")
+PAIRS = beads()
+WORDS = OpenDictionary()
+for word in sorted({word for pair in PAIRS for side in pair for word in side}):
+    WORDS.add_symbol(word)
+TASK = SimpleNamespace(target_dictionary=WORDS)
+
+
+def dataset(pairs):
+    sources, targets = ([WORDS.encode(pair[side]) for pair in pairs] for side in (0, 1))
+    return LanguagePairDataset(sources, [*map(len, sources)], WORDS, targets, [*map(len, targets)], WORDS)
+
+
+BATCHER = Batcher(dataset(PAIRS), (100, 100), None)
+
+
+class FailsOn(torch.nn.Module):
+    """Gives every token a loss of 0.1 nats, but 3 nats to one."""
+
+    def __init__(self, token):
+        super().__init__()
+        self.log_probs = torch.nn.Parameter(
+            torch.full([len(WORDS)], -0.1).index_fill(0, torch.tensor(WORDS.index(token)), -3)
+        )
+
+    def forward(self, src_tokens, src_lengths, prev_output_tokens):
+        assert not self.training
+        return self.log_probs.expand(*prev_output_tokens.shape, -1)
+
+    def get_normalized_probs(self, output, log_probs):
+        return output
+
+
+def learned(size="small"):
+    cfg = L2S2Config(clean_share=0.0, seed=1, augmenter_size=size)
+    return LearnedChooser(analyse(PAIRS).bank, BATCHER, cfg, AdversarialNll(TASK), CPU)
+
+
+@pytest.mark.parametrize(
+    ("size", "token", "steps"), [("small", "BLUE", 80), ("small", "RED", 80), ("paper", "BLUE", 40)]
+)
+def test_the_span_that_the_model_fails_on_becomes_likelier(size, token, steps):
+    torch.manual_seed(0)
+    chooser, model = learned(size), FailsOn(token)
+    others = [pair for pair in PAIRS if token not in pair.target]
+
+    def share():
+        new, _ = chooser.substitute(others * 3, model, np.random.default_rng(0))
+        chooser.optimizer.zero_grad()
+        return np.mean([token in pair.target for pair in new])
+
+    before = share()
+    for step in range(steps):
+        chooser.substitute(others[step % 6 :: 6], model, np.random.default_rng(step))
+        chooser.step()
+    assert before < 0.3 and share() > before + 0.2
+    assert model.log_probs.grad is None and model.training
+
+
+def test_padding_earns_no_reward():
+    batch = next(BATCHER.batches([pair("bo → BLUE"), pair("duo ru et duo ru → RED RED RED RED")], CPU))
+    model = FailsOn("BLUE").eval()
+    for per_token, expected in [(True, [3.1 / 2, 0.1]), (False, [3.1, 0.5])]:
+        assert AdversarialNll(TASK, per_token).nll(model, batch)[batch["id"]].tolist() == pytest.approx(expected)
+
+
+def test_phi_keeps_still_when_its_gradient_is_not_finite():
+    chooser, model = learned(), FailsOn("BLUE")
+    model.log_probs.data.fill_(torch.nan)
+    before = [parameter.clone() for parameter in chooser.augmenter.parameters()]
+    chooser.substitute(PAIRS[:20], model, np.random.default_rng(0))
+    chooser.step()
+    assert all(map(torch.equal, before, chooser.augmenter.parameters()))
+
+
+def test_both_choosers_make_right_pairs_out_of_offline_pairs_too():
+    offline = [pair for pair in PAIRS if "ni" in pair.source and len(pair.source) > 1]
+    bank = analyse([pair for pair in PAIRS if pair not in offline]).bank
+    cfg = L2S2Config(clean_share=0.0, seed=1)
+    for chooser in (RandomChooser(bank, BATCHER, cfg), LearnedChooser(bank, BATCHER, cfg, AdversarialNll(TASK), CPU)):
+        new, _ = chooser.substitute(offline, FailsOn("RED"), np.random.default_rng(0))
+        assert set(new) <= set(PAIRS)
+        assert sum(a != b for a, b in zip(new, offline, strict=True)) > len(offline) / 2
+
+
+def test_a_substitution_never_outgrows_the_models_positions():
+    short = [pair for pair in PAIRS if len(pair.target) <= 2]
+    chooser = RandomChooser(analyse(PAIRS).bank, Batcher(dataset(short), (100, 3), None), L2S2Config(clean_share=0.0))
+    new, _ = chooser.substitute(short * 5, None, np.random.default_rng(0))
+    assert max(len(pair.target) for pair in new) == 2
+
+
+@given(st.lists(st.integers(1, 200), min_size=1, max_size=64).map(sorted), st.integers(200, 2000))
+def test_splitting_keeps_every_row_and_the_token_limit(widths, max_tokens):
+    parts = split_by_length(list(range(len(widths))), widths, max_tokens)
+    assert [row for part in parts for row in part] == list(range(len(widths)))
+    assert all(len(part) * widths[part[-1]] <= max_tokens for part in parts)
+
+
+@pytest.mark.parametrize("generated", [3, 30])
+def test_an_epoch_is_half_original_and_the_generated_rows_take_turns(generated):
+    mixed = MixedDataset(dataset(PAIRS[:10]), [tuple(map(WORDS.encode, pair)) for pair in PAIRS[-generated:]], seed=1)
+    seen = set()
+    for epoch in (1, 2, 3):
+        mixed.set_epoch(epoch)
+        rows = sorted(mixed.ordered_indices())
+        assert len(rows) == 20 and rows[:10] == list(range(10)) and rows[10] >= 10
+        seen.update(rows)
+    assert len(seen) == 10 + generated

@@ -1,0 +1,136 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from commands import command_line, compgen
+from languages import beads, split_off
+
+from fairseq_compgen.corpus.readers import read_pairs
+
+SHORT = ("--", "--max-update", 300, "--warmup-updates", 30)
+
+
+@pytest.fixture(scope="module")
+def run(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run") / "my run"
+    return folder, compgen("run", files[0], *SHORT, test=files[1], out=folder, cwd=folder.parent)
+
+
+def test_run_writes_predictions_in_order_and_a_signed_result(run, files):
+    folder, output = run
+    rows = [line.split("\t") for line in (folder / "predictions.tsv").read_text().splitlines()]
+    assert ["\t".join(row[:2]) for row in rows] == files[1].read_text().splitlines()
+    result = json.loads((folder / "result.json").read_text())
+    assert result["correct"] == sum(row[1] == row[2] for row in rows) and result["total"] == 37
+    assert result["exact_match"] == 100 * result["correct"] / 37 > 90
+    assert result["test_pairs_generated"] == 100
+    assert {"method": "spansub+l2s2", "model": "lstm", "seed": 1}.items() <= result["signature"].items()
+    assert output.endswith(compgen("score", folder / "predictions.tsv"))
+
+
+def test_run_again_does_nothing_and_refuses_other_settings(run, files):
+    folder, output = run
+    log = (folder / "train.log").read_text()
+    assert compgen("run", files[0], *SHORT, test=files[1], out=folder) == output
+    error = compgen("run", files[0], *SHORT, "--lr", 1, test=files[0], out=folder, seed=2, fails=True)
+    assert all(name in error for name in ("--seed (was 1, is 2)", "the test data", "--lr (was not set, is 1)"))
+    assert (folder / "train.log").read_text() == log
+
+
+def test_run_trains_on_when_the_limit_is_raised(run, files, tmp_path):
+    folder = shutil.copytree(run[0], tmp_path / "longer")
+    compgen("run", files[0], *SHORT, "--max-update", 305, test=files[1], out=folder)
+    assert "@ 300 updates)" in (folder / "train.log").read_text().split("Loaded checkpoint")[1].splitlines()[0]
+    assert json.loads((folder / "result.json").read_text())["signature"]["flags"].endswith("305")
+
+
+@pytest.mark.parametrize(("model", "size"), [("transformer", "small"), ("lstm", "paper")])
+def test_the_other_recipes_run_from_a_prepared_folder(data, tmp_path, model, size):
+    flags = ("--", "--max-update", 25, "--warmup-updates", 5, "--augmenter-warmup", 22, "--batch-size", 8)
+    assert "of 37 correct" in compgen("run", data, *flags, model=model, size=size, method="l2s2", out=tmp_path)
+
+
+def test_a_mistyped_fairseq_flag_is_reported_and_can_be_put_right(data, tmp_path):
+    assert "unrecognized arguments: --lrr" in compgen("run", data, "--", "--lrr", 1, out=tmp_path, fails=True)
+    assert "of 37 correct" in compgen("run", data, "--", "--max-update", 20, "--warmup-updates", 2, out=tmp_path)
+
+
+def test_augment_writes_new_pairs_only_and_the_same_in_every_process(files, tmp_path):
+    for name in ("a.tsv", "b.tsv"):
+        assert compgen("augment", files[0], "-n", 20, out=tmp_path / name) == ""
+    assert (tmp_path / "a.tsv").read_text() == (tmp_path / "b.tsv").read_text()
+    new = set(read_pairs(tmp_path / "a.tsv"))
+    assert len(new) == 20 and new <= set(split_off(beads(), "ni")[1])
+
+
+def test_the_test_set_has_no_say_in_what_is_prepared(files, data, tmp_path):
+    compgen("prepare", files[0], out=tmp_path)
+    for name in ("spans.json", "dict.src.txt", "dict.tgt.txt", "train.tsv", "valid.tsv"):
+        assert (tmp_path / name).read_bytes() == (data / name).read_bytes()
+
+
+def test_spans_shows_classes_spans_and_a_tree(data):
+    output = compgen("spans", data)
+    assert all(part in output for part in ("Unexplained: 0 (0.0%)", "ni → BLACK", "duo $1 → $1 $1", "One example"))
+    assert "Classes, by words" in compgen("spans", data, aligner="simple-align")
+
+
+@pytest.mark.parametrize("command", ["prepare", "augment", "run"])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(None, "no such file"), ("a\tA\nb\n", "pairs.tsv, line 2: expected 2 tab"), ("", "there are no pairs")],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, files, command, content, message):
+    if content is not None:
+        (tmp_path / "pairs.tsv").write_text(content)
+    error = compgen(command, tmp_path / "pairs.tsv", test=files[1], out=tmp_path / "out", fails=True)
+    assert message in error and error.count("\n") == 1
+    assert {path.name for path in tmp_path.iterdir()} <= {"pairs.tsv"}
+
+
+def test_nothing_to_substitute_is_said_by_every_command(tmp_path):
+    file = tmp_path / "pairs.tsv"
+    file.write_text("good morning\tGREET\nsee you\tPART\n")
+    for command in ("augment", "run"):
+        assert "nothing to substitute" in compgen(command, file, test=file, out=tmp_path / "out", fails=True)
+    assert not (tmp_path / "out").exists()
+    assert "nothing to substitute" in compgen("spans", file)
+    done = subprocess.run(
+        command_line("compgen", "prepare", file, out=tmp_path / "out"), capture_output=True, text=True
+    )
+    assert "nothing to substitute" in done.stderr and done.stdout == ""
+
+
+def test_what_is_not_ours_is_never_overwritten(files, data, tmp_path):
+    mine = shutil.copy(files[0], tmp_path)
+    assert "holds something else" in compgen("prepare", mine, out=tmp_path, fails=True)
+    assert "is not a run of compgen" in compgen("run", data, out=tmp_path, fails=True)
+    assert "one of the input files" in compgen("augment", mine, out=mine, fails=True)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [files[0].read_bytes()]
+
+
+def test_an_edited_prepared_folder_is_noticed(data, tmp_path):
+    folder = shutil.copytree(data, tmp_path / "data")
+    (folder / "test.tsv").write_text("ru\tRED\n")
+    assert "test.tsv has changed since" in compgen("spans", folder, fails=True)
+
+
+def python(code, cwd):
+    return subprocess.run([sys.executable, "-c", code], cwd=cwd, capture_output=True, text=True, check=True).stdout
+
+
+def test_compgen_starts_without_torch_and_other_programs_without_us(tmp_path):
+    loaded = "import sys; print(*sorted({'torch', 'fairseq', 'fairseq_compgen'} & set(sys.modules)))"
+    assert python(loaded, tmp_path) == "\n"
+    assert python(f"import fairseq_compgen.cli.main; {loaded}", tmp_path) == "fairseq_compgen\n"
+
+
+@pytest.mark.parametrize("first", ["pass", "import fairseq_compgen"])
+def test_user_dir_works_before_and_after_the_package_is_imported(tmp_path, first):
+    code = f"""{first}
+import argparse, fairseq
+fairseq.utils.import_user_module(argparse.Namespace(user_dir="fairseq_compgen"))
+print("l2s2_augment" in fairseq.tasks.TASK_REGISTRY, "lstm_copy" in fairseq.models.ARCH_MODEL_REGISTRY)"""
+    assert python(code, tmp_path).endswith("True True\n")

@@ -1,0 +1,54 @@
+import logging
+
+import pytest
+from languages import beads, drums, pair, split_off
+from test_spans import node
+
+from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
+from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.classes import WordClasses
+
+
+def as_text(pairs):
+    return [tuple(str(pair).split("\t")) for pair in pairs]
+
+
+def test_it_gives_all_there_is_and_nothing_from_training():
+    train, test = split_off(beads(), "ni")
+    assert sorted(spansub(as_text(train))) == sorted(as_text(test))
+
+
+def test_depth_bounds_the_substitutions():
+    train = as_text(split_off(beads(), "ni")[0])
+    twice = ("ni et ni", "BLACK BLACK")
+    assert twice not in spansub(train, depth=1)
+    assert twice in spansub(train, depth=2)
+
+
+def test_n_is_met_exactly_and_the_seed_decides():
+    train = as_text(split_off(drums(), "shan", 200)[0])
+    first = spansub(train, 500, seed=1)
+    assert len(set(first)) == len(first) == 500
+    assert first == spansub(train, 500, seed=1) != spansub(train, 500, seed=2)
+
+
+def test_a_source_with_two_targets_is_left_out_and_reported(caplog):
+    hop, duck, spin = node("hop → H"), node("duck → D"), node("spin → S")
+    trees = [node("$1 again → $1 $1", hop), node("$1 again → $1 $1 $1", duck), node("$1 slowly → L $1", spin)]
+    bank = SpanBank(trees, WordClasses({"hop": 0, "duck": 0, "spin": 0, "again": 1, "slowly": 2}, by_root=False))
+    with caplog.at_level(logging.WARNING):
+        generated = substitute_spans(bank, 100, depth=1, seed=1)
+    assert set(generated) == {pair("hop slowly → L H"), pair("duck slowly → L D")}
+    assert "two targets" in caplog.text and "'spin again'" in caplog.text
+
+
+def test_bad_input_is_named():
+    with pytest.raises(NothingToSubstituteError, match="nothing to substitute"):
+        spansub([("good morning", "GREET"), ("see you", "PART")])
+    with pytest.raises(CompgenError, match="pair 2: the target is empty"):
+        spansub([("a", "A"), ("b", " ")])
+    with pytest.raises(CompgenError, match="depth must be 1 or more, not 0"):
+        spansub([("a", "A")], depth=0)
+    with pytest.raises(CompgenError, match="aligner must be one of induced, simple-align, not 'magic'"):
+        spansub([("a", "A")], aligner="magic")
