@@ -144,6 +144,9 @@ class FixFinder:
 
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if sys.meta_path[0] is not cls:
+            # A hook installed later, such as pytest's, would load hydra itself and miss the fix.
+            sys.meta_path.sort(key=lambda finder: finder is not cls)
         if name not in FIXES:
             return None
         from importlib.machinery import PathFinder

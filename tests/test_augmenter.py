@@ -21,7 +21,7 @@ from fairseq_compgen.tasks.vocabulary import OpenDictionary
 CPU = torch.device("cpu")
 PAIRS = beads()
 WORDS = OpenDictionary()
-for word in sorted({word for pair in PAIRS for side in pair for word in side}):
+for word in sorted({word for row in PAIRS for side in row for word in side}):
     WORDS.add_symbol(word)
 TASK = SimpleNamespace(target_dictionary=WORDS)
 
