@@ -30,7 +30,7 @@ _PAPER = "--batch-size 128 --max-update 4800 --augmenter-warmup 160 --augmenter-
 RECIPES = {
     ("lstm", "small"): """
         --arch lstm_copy --batch-size 32 --max-update 2500 --lr 8e-3 --warmup-updates 250 --end-learning-rate 5e-5
-        --adam-betas 0.9,0.98
+        --adam-betas 0.9,0.98 --augmenter-samples 2
     """,
     ("lstm", "paper"): f"--arch lstm_copy_2x512 {_PAPER} --lr 1e-3 --end-learning-rate 5e-5",
     ("transformer", "small"): """

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq import utils
 from fairseq.data import LanguagePairDataset
@@ -14,7 +15,7 @@ from fairseq_compgen.corpus.pairs import Pair
 
 Batch = dict[str, Any]
 
-WORTH_A_PASS = 256
+WORTH_A_PASS = 512
 WORTH_A_SHARE = 0.25
 """A batch is split in two if that saves this many padded tokens, and this share of them."""
 
@@ -38,19 +39,39 @@ class Batcher:
         """The pairs in batches of like length, within --max-tokens. A row's `id` is its index in `pairs`."""
         widths = [self._width(pair) for pair in pairs]
         rows = sorted(range(len(pairs)), key=widths.__getitem__)
-        source, target = self.dataset.src_dict, self.dataset.tgt_dict
         for part in split_by_length(rows, widths, self.max_tokens):
-            batch = self.dataset.collater(
-                [
-                    {"id": r, "source": source.encode(pairs[r].source), "target": target.encode(pairs[r].target)}
-                    for r in part
-                ]
-            )
-            yield utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
+            yield utils.apply_to_sample(lambda tensor: tensor.to(device), self._collate(pairs, part))
+
+    def _collate(self, pairs: Sequence[Pair], rows: list[int]) -> Batch:
+        """What the dataset's collater gives. That one copies row by row, which costs a tenth of a small model's step."""
+        data = self.dataset
+        rows = sorted(rows, key=lambda row: -len(pairs[row].source))
+        sources = [data.src_dict.ids(pairs[row].source) for row in rows]
+        targets = [data.tgt_dict.ids(pairs[row].target) for row in rows]
+        shifted = [ids[-1:] + ids[:-1] for ids in targets]
+        return {
+            "id": torch.tensor(rows),
+            "nsentences": len(rows),
+            "ntokens": sum(map(len, targets)),
+            "net_input": {
+                "src_tokens": self._padded(sources, data.left_pad_source),
+                "src_lengths": torch.tensor([len(ids) for ids in sources]),
+                "prev_output_tokens": self._padded(shifted, data.left_pad_target),
+            },
+            "target": self._padded(targets, data.left_pad_target),
+        }
+
+    def _padded(self, rows: list[list[int]], left: bool) -> torch.Tensor:
+        padding = [self.dataset.src_dict.pad()] * self._rounded(max(map(len, rows)))
+        padded = [padding[len(ids) :] + ids if left else ids + padding[len(ids) :] for ids in rows]
+        return torch.from_numpy(np.array(padded, dtype=np.int64))
 
     def _width(self, pair: Pair) -> int:
+        return self._rounded(max(len(pair.source), len(pair.target)) + 1)
+
+    def _rounded(self, width: int) -> int:
         multiple: int = self.dataset.pad_to_multiple
-        return -(-(max(len(pair.source), len(pair.target)) + 1) // multiple) * multiple
+        return -(-width // multiple) * multiple
 
 
 def split_by_length(rows: list[int], widths: list[int], max_tokens: int | None) -> list[list[int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -41,6 +42,7 @@ class L2S2AugmentTask(TranslationTask):
         self.training: Training | None = None
         self._decoding = Decoding(src_dict, tgt_dict)
         self._last_micro_batch = (-1, 0)
+        self._seed, self._warmup = cfg.seed, cfg.augmenter_warmup  # omegaconf is too slow to ask at every step
 
     @classmethod
     @exit_on_error()
@@ -87,6 +89,7 @@ class L2S2AugmentTask(TranslationTask):
     def begin_training(self, trainer: Any) -> Training:
         """Called by trainer_hook, just before the trainer looks for a checkpoint."""
         self.training = self.training or Training(self, trainer)
+        gc.freeze()  # the bank is millions of objects that live as long as the run
         return self.training
 
     def state_dict(self) -> dict[str, Any]:
@@ -100,7 +103,7 @@ class L2S2AugmentTask(TranslationTask):
             return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
         log: Counter[str] = Counter(substituted=0, substitutable=sample["nsentences"])
         batches = [sample]
-        if update_num >= self.cfg.augmenter_warmup and not ignore_grad:
+        if update_num >= self._warmup and not ignore_grad:
             originals = training.batcher.pairs(sample)
             pairs, chooser_log = training.chooser.substitute(originals, model, self._rng(update_num, training.rank))
             log.update({**chooser_log, "substituted": sum(a != b for a, b in zip(pairs, originals, strict=True))})
@@ -125,7 +128,7 @@ class L2S2AugmentTask(TranslationTask):
         """A function of the seed, update, micro-batch and worker alone, so a resumed run draws what it would have."""
         last_update, micro_batch = self._last_micro_batch
         self._last_micro_batch = (update, micro_batch + 1 if update == last_update else 0)
-        return np.random.default_rng([self.cfg.seed, *self._last_micro_batch, rank])
+        return np.random.default_rng([self._seed, *self._last_micro_batch, rank])
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)

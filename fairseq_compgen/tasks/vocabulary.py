@@ -35,10 +35,12 @@ class OpenDictionary(Dictionary):
             self._unseen_words.append(word)
         return index
 
-    def encode(self, words: Iterable[str]) -> Tensor:
+    def ids(self, words: Iterable[str]) -> list[int]:
         """Ids, with the end of the sentence."""
-        ids = [self.indices.get(word) or self.open_index(word) for word in words]
-        return torch.from_numpy(np.array([*ids, self.eos_index], dtype=np.int64))
+        return [*[self.indices.get(word) or self.open_index(word) for word in words], self.eos_index]
+
+    def encode(self, words: Iterable[str]) -> Tensor:
+        return torch.from_numpy(np.array(self.ids(words), dtype=np.int64))
 
     def decode(self, ids: list[int]) -> Words:
         """Words, without padding or the end of the sentence."""
