@@ -9,6 +9,7 @@ from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH, substi
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.corpus.readers import checked
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.spans.loops import SAMPLERS
 
 
 def spansub(
@@ -19,6 +20,7 @@ def spansub(
     seed: int = 1,
     aligner: str = DEFAULT_ALIGNER,
     classes: str | None = None,
+    sampler: str = SAMPLERS[0],
 ) -> list[tuple[str, str]]:
     """Up to `n` distinct new (source, target) pairs, made by exchanging spans of the given ones.
 
@@ -28,8 +30,10 @@ def spansub(
     for name, value in (("n", n), ("depth", depth)):
         if value < 1:
             raise CompgenError(f"{name} must be 1 or more, not {value}")
+    if sampler not in SAMPLERS:
+        raise CompgenError(f"sampler must be one of {', '.join(SAMPLERS)}, not {sampler!r}")
     train = [checked(Pair.from_text(*pair), f"pair {number}") for number, pair in enumerate(pairs, 1)]
     if not train:
         raise CompgenError("there are no pairs")
-    new = substitute_spans(analyse(train, aligner, classes).bank, n, depth, seed)
+    new = substitute_spans(analyse(train, aligner, classes).bank, n, depth, seed, sampler)
     return [(" ".join(pair.source), " ".join(pair.target)) for pair in new]

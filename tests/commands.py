@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import launcher
 import torch
 
 from fairseq_compgen.corpus.pairs import as_tsv
@@ -36,10 +37,14 @@ def command_line(program, *arguments, **options):
     return [str(word) for word in (Path(sys.executable).parent / program, *arguments[:at], *flags, *arguments[at:])]
 
 
-def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, **options):
-    """Standard output, or standard error if the command is meant to fail."""
+def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, **options):
+    """Standard output, or standard error if the command is meant to fail. `afresh` starts a new interpreter."""
     line = command_line(program, *arguments, **options)
-    done = subprocess.run(line, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=400)
+    needs_fairseq = program.startswith("fairseq") or arguments[:1] in [("prepare",), ("run",), ("report",)]
+    if needs_fairseq and not afresh:
+        done = launcher.run(line, cwd, stdin, timeout=400)
+    else:
+        done = subprocess.run(line, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=400)
     assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
     assert "Traceback" not in done.stderr, done.stderr
     return done.stderr if fails else done.stdout

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from languages import beads, pair
 
 from fairseq_compgen.aligners import analyse
+from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.tasks.batches import Batcher, split_by_length
-from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser
+from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import L2S2Config
 from fairseq_compgen.tasks.mixed_dataset import MixedDataset
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
@@ -53,7 +54,7 @@ class FailsOn(torch.nn.Module):
 
 def learned(size="small"):
     cfg = L2S2Config(clean_share=0.0, seed=1, augmenter_size=size)
-    return LearnedChooser(analyse(PAIRS).bank, BATCHER, cfg, AdversarialNll(TASK), CPU)
+    return LearnedChooser(Trees(analyse(PAIRS).bank, Forms()), BATCHER, cfg, AdversarialNll(TASK), CPU)
 
 
 @pytest.mark.parametrize(
@@ -95,9 +96,9 @@ def test_phi_keeps_still_when_its_gradient_is_not_finite():
 
 def test_both_choosers_make_right_pairs_out_of_offline_pairs_too():
     offline = [pair for pair in PAIRS if "ni" in pair.source and len(pair.source) > 1]
-    bank = analyse([pair for pair in PAIRS if pair not in offline]).bank
+    trees = Trees(analyse([pair for pair in PAIRS if pair not in offline]).bank, Forms())
     cfg = L2S2Config(clean_share=0.0, seed=1)
-    for chooser in (RandomChooser(bank, BATCHER, cfg), LearnedChooser(bank, BATCHER, cfg, AdversarialNll(TASK), CPU)):
+    for chooser in (RandomChooser(trees, BATCHER, cfg), LearnedChooser(trees, BATCHER, cfg, AdversarialNll(TASK), CPU)):
         new, _ = chooser.substitute(offline, FailsOn("RED"), np.random.default_rng(0))
         assert set(new) <= set(PAIRS)
         assert sum(a != b for a, b in zip(new, offline, strict=True)) > len(offline) / 2
@@ -105,7 +106,9 @@ def test_both_choosers_make_right_pairs_out_of_offline_pairs_too():
 
 def test_a_substitution_never_outgrows_the_models_positions():
     short = [pair for pair in PAIRS if len(pair.target) <= 2]
-    chooser = RandomChooser(analyse(PAIRS).bank, Batcher(dataset(short), (100, 3), None), L2S2Config(clean_share=0.0))
+    chooser = RandomChooser(
+        Trees(analyse(PAIRS).bank, Forms()), Batcher(dataset(short), (100, 3), None), L2S2Config(clean_share=0.0)
+    )
     new, _ = chooser.substitute(short * 5, None, np.random.default_rng(0))
     assert max(len(pair.target) for pair in new) == 2
 
@@ -127,3 +130,17 @@ def test_an_epoch_is_half_original_and_the_generated_rows_take_turns(generated):
         assert len(rows) == 20 and rows[:10] == list(range(10)) and rows[10] >= 10
         seen.update(rows)
     assert len(seen) == 10 + generated
+
+
+@given(st.lists(st.sampled_from(PAIRS), min_size=1, max_size=8), st.booleans(), st.booleans(), st.sampled_from([1, 4]))
+def test_our_batches_are_those_of_fairseqs_collater(pairs, left_source, left_target, multiple):
+    data = dataset(pairs)
+    data.left_pad_source, data.left_pad_target, data.pad_to_multiple = left_source, left_target, multiple
+    (ours,) = Batcher(data, (100, 100), None).batches(pairs, CPU)
+    theirs = data.collater([data[row] for row in range(len(pairs))])
+    assert ours["net_input"]["src_lengths"].tolist() == theirs["net_input"]["src_lengths"].tolist()
+    for batch in (ours, theirs):
+        order = batch["id"].argsort()
+        batch.update({name: value[order].tolist() for name, value in batch.pop("net_input").items()})
+        batch.update({name: batch[name][order].tolist() for name in ("id", "target")})
+    assert ours == theirs

@@ -15,7 +15,7 @@ SHORT = ("--", "--max-update", 300, "--warmup-updates", 30)
 @pytest.fixture(scope="module")
 def run(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "my run"
-    return folder, compgen("run", files[0], *SHORT, test=files[1], out=folder, cwd=folder.parent)
+    return folder, compgen("run", files[0], *SHORT, test=files[1], out=folder, cwd=folder.parent, afresh=True)
 
 
 def test_run_writes_predictions_in_order_and_a_signed_result(run, files):

@@ -73,7 +73,7 @@ def test_a_folder_from_fairseq_preprocess_is_induced_on_the_spot(files, tmp_path
         validpref=prefix,
         destdir=tmp_path / "bin",
     )
-    output = train(tmp_path / "bin", tmp_path, max_update=3, augmenter_warmup=0, cwd=tmp_path)
+    output = train(tmp_path / "bin", tmp_path, max_update=3, augmenter_warmup=0, cwd=tmp_path, afresh=True)
     assert float(logged(output, "train")[0]["train_substituted"]) > 0
 
 

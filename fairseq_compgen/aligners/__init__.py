@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 from fairseq_compgen.aligners import induced, simple_align
@@ -10,6 +11,7 @@ from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.classes import Classes
+from fairseq_compgen.spans.context_classes import learn_context_classes
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.slot_classes import learn_slot_classes
 from fairseq_compgen.spans.word_classes import learn_word_classes
@@ -26,7 +28,16 @@ class Aligner(Protocol):
 ALIGNERS: dict[str, Aligner] = {"induced": induced, "simple-align": simple_align}
 DEFAULT_ALIGNER = "induced"
 
-CLASSES: dict[str, Callable[[Sequence[Node]], Classes]] = {"slots": learn_slot_classes, "words": learn_word_classes}
+LearnClasses = Callable[[Sequence[Node]], Classes]
+
+CLASSES: dict[str, LearnClasses] = {
+    "slots": learn_slot_classes,
+    "words": learn_word_classes,
+    "contexts": learn_context_classes,
+    "contexts+sense": partial(learn_context_classes, sense=True),
+    "contexts+wording": partial(learn_context_classes, wording=True),
+    "contexts+sense+wording": partial(learn_context_classes, sense=True, wording=True),
+}
 
 
 def analyse(pairs: Sequence[Pair], aligner: str = DEFAULT_ALIGNER, classes: str | None = None) -> Analysis:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
-from fairseq_compgen.spans.derivation import Pattern
+from fairseq_compgen.spans.derivation import BRACKETS, Pattern
 from fairseq_compgen.spans.groups import Groups
 
 ANY = -1
@@ -20,8 +20,6 @@ MAX_MARGIN = 6
 
 RULE_COST = 8
 """The price of one more rule, which keeps a whole operator from being cut up to save a word."""
-
-BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
 class Template(NamedTuple):

@@ -2,28 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from fairseq_compgen.benchmarks import scan
-from fairseq_compgen.corpus.pairs import Splits
+from fairseq_compgen.aligners import Aligner, LearnClasses
+from fairseq_compgen.benchmarks import cogs, cogs_forms, cogs_trees, geoquery, geoquery_forms, geoquery_trees, scan
+from fairseq_compgen.corpus.files import damaged
+from fairseq_compgen.corpus.forms import Form, Forms
+from fairseq_compgen.corpus.pairs import Pair, Splits
+from fairseq_compgen.corpus.prepared import MANIFEST, Prepared
+from fairseq_compgen.spans.derivation import Node
+
+GOLD = "gold"
+"""The aligner that reads a benchmark's own annotation."""
+
+
+@dataclass(frozen=True)
+class Gold:
+    read: Callable[[Path | None], Aligner]
+    classes: str
+    own_classes: Mapping[str, LearnClasses] = field(default_factory=dict)
+    derive: Callable[[Pair], Node] | None = None
+    """Where any pair shows its derivation, this spares parsing a generated one."""
 
 
 @dataclass(frozen=True)
 class Benchmark:
     read: Callable[[Path | None], Splits]
     """Reads from a root folder, or from the cache."""
-    aligner: str = "induced"
-    paper_lstm: str | None = None
-    """The architecture that the paper used here, if not its usual one."""
+    gold: Gold | None = None
+    forms: Sequence[type[Form]] = (Form,)
+    """The forms that a model can be given, the default first."""
+    tree_form: type[Form] = Form
+    sampler: str = "balanced"
 
 
 BENCHMARKS = {
     **{f"scan/{split}": Benchmark(partial(scan.read_text_split, split)) for split in scan.TEXT_SPLITS},
+    **{f"scan/{split}": Benchmark(partial(scan.read_mcd_split, split)) for split in scan.MCD_SPLITS},
+    "cogs": Benchmark(
+        cogs.read,
+        Gold(
+            lambda root: cogs_trees,
+            cogs_trees.CLASSES,
+            {cogs_trees.CLASSES: cogs_trees.learn_frame_classes},
+            cogs_trees.derive,
+        ),
+        forms=(cogs_forms.Bracketed, cogs_forms.Official),
+        tree_form=cogs_forms.Bracketed,
+    ),
     **{
-        f"scan/{split}": Benchmark(partial(scan.read_mcd_split, split), paper_lstm="lstm_copy_1x512")
-        for split in scan.MCD_SPLITS
+        f"geoquery/{split}": Benchmark(
+            partial(geoquery.read, split),
+            Gold(partial(geoquery_trees.SpanTreeAligner.read, split), geoquery_trees.CLASSES),
+            forms=(geoquery_forms.Compact, geoquery_forms.Official),
+            tree_form=geoquery_forms.Official,
+            sampler="uniform",
+        )
+        for split in geoquery.SUFFIXES
     },
 }
+
+
+def stored_forms(prepared: Prepared) -> Forms:
+    benchmark = BENCHMARKS.get(prepared.name)
+    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Form,))}
+    with damaged(prepared.folder / MANIFEST):
+        return Forms(**{role: kinds[form["name"]](**form["learned"]) for role, form in prepared.forms.items()})

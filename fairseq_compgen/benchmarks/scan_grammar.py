@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import write_text
-from fairseq_compgen.corpus.pairs import Pair, Splits, as_tsv
+from fairseq_compgen.corpus.files import write_lines
+from fairseq_compgen.corpus.pairs import Pair, Splits
 
 
 def language() -> list[Pair]:
@@ -43,5 +43,5 @@ def jump_split() -> Splits:
 
 if __name__ == "__main__":
     splits = jump_split()
-    write_text(Path(sys.argv[1]) / "train.tsv", as_tsv(splits.train))
-    write_text(Path(sys.argv[1]) / "test.tsv", as_tsv(splits.test))
+    write_lines(Path(sys.argv[1]) / "train.tsv", splits.train)
+    write_lines(Path(sys.argv[1]) / "test.tsv", splits.test)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import logging
 from pathlib import Path
 
+from fairseq_compgen.augment import BASELINES
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH, substitute_spans
+from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli.source import Source, add_source_arguments, at_least
-from fairseq_compgen.corpus.files import write_text
-from fairseq_compgen.corpus.pairs import as_tsv
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.corpus.files import write_lines
+from fairseq_compgen.corpus.pairs import MAX_WORDS
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.spans.loops import SAMPLERS
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +22,7 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="F.tsv", help="for source<TAB>target rows")
-    parser.add_argument("--method", choices=["spansub"], default="spansub")
+    parser.add_argument("--method", choices=["spansub", *BASELINES], default="spansub", help="default: %(default)s")
     add_draw_arguments(parser)
 
 
@@ -38,6 +42,12 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="the most substitutions between a training pair and a new one (default: %(default)s)",
     )
+    parser.add_argument(
+        "--sampler",
+        choices=SAMPLERS,
+        help="balanced also nests recursive spans to every depth; uniform is the paper's"
+        " (default: the benchmark's own, else balanced)",
+    )
     parser.add_argument("--seed", type=at_least(0), default=1, help="default: %(default)s")
 
 
@@ -45,7 +55,24 @@ def main(args: argparse.Namespace) -> None:
     source = Source.read(args)
     if args.out.resolve() in [Path(file).resolve() for file in (args.source, args.dev, args.test) if file]:
         raise CompgenError(f"--out {args.out} is one of the input files, which would be lost")
-    pairs = substitute_spans(source.analysis.bank, args.count, args.depth, args.seed)
-    write_text(args.out, as_tsv(pairs))
-    shortfall = f"; the data gave no more at depth {args.depth}" if len(pairs) < args.count else ""
-    logger.info("wrote %d new pairs to %s%s", len(pairs), args.out, shortfall)
+    written = write_new_pairs(source, args.method, args, args.out)
+    shortfall = "; the data gave no more" if written < args.count else ""
+    logger.info("wrote %d new pairs to %s%s", written, args.out, shortfall)
+
+
+def sampler_of(source: Source, args: argparse.Namespace) -> str:
+    return args.sampler or (BENCHMARKS[source.name].sampler if source.name in BENCHMARKS else SAMPLERS[0])
+
+
+def write_new_pairs(source: Source, method: str, args: argparse.Namespace, path: Path) -> int:
+    """Writes them in the data's own notation, and returns how many there are."""
+    bank = source.analysis.bank
+    if method in BASELINES:
+        pairs = BASELINES[method](bank, args.count, args.seed)
+    else:
+        pairs = substitute_spans(bank, args.count, args.depth, args.seed, sampler_of(source, args))
+    official = (pair for pair in map(source.forms.trees.decode, pairs) if pair and len(pair.target) <= MAX_WORDS)
+    first = next(official, None)
+    if first is None:
+        raise NothingToSubstituteError(f"nothing to substitute: {method} makes no new pair from {source.name}")
+    return write_lines(path, itertools.chain([first], official))

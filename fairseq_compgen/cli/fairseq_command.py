@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -14,10 +12,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.training_log import read_point
 
 logger = logging.getLogger(__name__)
-
-_STATISTICS = re.compile(r"\| (train_inner|valid) \| (\{.*\})")
 
 
 def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
@@ -54,10 +51,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
 def _show(line: str, progress: tqdm) -> None:
     if "| WARNING | fairseq_compgen" in line:
         tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip()}", file=sys.stderr)
-    elif match := _STATISTICS.search(line):
-        statistics = json.loads(match[2])
-        if match[1] == "train_inner":
-            progress.update(int(statistics["num_updates"]) - progress.n)
-        else:
-            updates, score = statistics["valid_num_updates"], statistics["valid_exact_match"]
-            tqdm.write(f"update {updates}: dev exact match {score}", file=sys.stderr)
+    elif point := read_point(line):
+        progress.update(point.update - progress.n)
+        if point.measure == "exact_match":
+            tqdm.write(f"update {point.update}: dev exact match {point.value:g}", file=sys.stderr)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import sys
 
 from fairseq_compgen import __version__
-from fairseq_compgen.cli import augment, prepare, run, score, spans
+from fairseq_compgen.cli import augment, prepare, report, run, score, spans
 from fairseq_compgen.errors import CompgenError, exit_on_error
 
-COMMANDS = {"prepare": prepare, "augment": augment, "spans": spans, "run": run, "score": score}
+COMMANDS = {"prepare": prepare, "augment": augment, "spans": spans, "run": run, "score": score, "report": report}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,6 +33,8 @@ def main(argv: list[str] | None = None) -> None:
     # Before fairseq is imported, which would send its log to standard output.
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_compgen").setLevel(logging.INFO)
+    # Derivations are millions of small objects without cycles, which the collector would search again and again.
+    gc.set_threshold(1_000_000)
     with exit_on_error():
         try:
             COMMANDS[args.command].main(args)

@@ -6,8 +6,10 @@ import argparse
 import logging
 from pathlib import Path
 
+from fairseq_compgen.benchmarks import stored_forms
 from fairseq_compgen.cli.source import Source, add_source_arguments
 from fairseq_compgen.corpus.files import is_free, new_folder
+from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.spans.analysis import Analysis
@@ -39,7 +41,8 @@ def _holds(folder: Path, source: Source) -> bool:
     if prepared is None or prepared.fingerprints != source.fingerprints:
         return False
     stored = Analysis.load(folder / SPANS)
-    return (stored.aligner, stored.classes.name) == (source.aligner, source.classes)
+    settings = (stored.aligner, stored.classes.name, stored_forms(prepared))
+    return settings == (source.aligner, source.classes, source.forms)
 
 
 def write_prepared(source: Source, folder: Path) -> None:
@@ -47,9 +50,11 @@ def write_prepared(source: Source, folder: Path) -> None:
 
     analysis, splits = source.analysis, source.splits
     with new_folder(folder) as draft:
-        Prepared.write(draft, source.name, splits)
+        Prepared.write(draft, source.name, splits, source.forms)
         analysis.save(draft / SPANS)
-        write_data_bin(draft, by_fairseq_name(splits))
+        form = source.forms.model
+        encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
+        write_data_bin(draft, encoded, form.symbols)
     logger.info(
         "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
         folder,

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+from fairseq_compgen.augment import BASELINES
+
 Flags = dict[str, list[str]]
 """Each flag with its values."""
 
+
+class Method(NamedTuple):
+    offline: str | None
+    augmenter: str
+
+
 METHODS = {
-    # name: (SpanSub first?, --augmenter)
-    "none": (False, "none"),
-    "spansub": (True, "none"),
-    "rands2": (False, "random"),
-    "l2s2": (False, "learned"),
-    "spansub+rands2": (True, "random"),
-    "spansub+l2s2": (True, "learned"),
+    "none": Method(None, "none"),
+    "spansub": Method("spansub", "none"),
+    "rands2": Method(None, "random"),
+    "l2s2": Method(None, "learned"),
+    "spansub+rands2": Method("spansub", "random"),
+    "spansub+l2s2": Method("spansub", "learned"),
+    **{name: Method(name, "none") for name in BASELINES},
 }
 
 TASK = "--user-dir fairseq_compgen --task l2s2_augment"
@@ -44,6 +54,19 @@ RECIPES = {
     ): f"--arch transformer_3x3 {_PAPER} --lr 5e-4 --warmup-updates 400 --end-learning-rate 3e-5",
 }
 
+# Where the dev set is unlike the test set it would choose badly, so the last checkpoint counts as the best.
+_LAST = "--best-checkpoint-metric num_updates --save-interval-updates 1000"
+
+ADJUSTMENTS = {
+    # (how a benchmark's name starts, model, size): flags that win over the recipe's
+    ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
+    ("cogs", "lstm", "small"): f"{_LAST} --max-update 3000 --lr 6e-3",
+    ("geoquery/", "lstm", "small"): f"""
+        {_LAST} --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --max-update 2000 --lr 5e-3
+    """,
+    ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
+}
+
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"
 
 MAY_CHANGE = frozenset(
@@ -63,8 +86,16 @@ SET_BY_RUN = {
     "--task": "--method",
     "--augmenter": "--method",
     "--augmented": "--method",
+    "--sampler": "--sampler",
 }
 """fairseq-train's flags that a result's signature depends on, and the option of `compgen run` that sets each."""
+
+
+def train_flags(benchmark: str, model: str, size: str) -> Flags:
+    own = (
+        flags for (start, *key), flags in ADJUSTMENTS.items() if benchmark.startswith(start) and key == [model, size]
+    )
+    return parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
 
 
 def parse_flags(words: list[str]) -> Flags:

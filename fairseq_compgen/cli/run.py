@@ -9,24 +9,21 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fairseq_compgen import __version__
-from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli import recipes
-from fairseq_compgen.cli.augment import add_draw_arguments
+from fairseq_compgen.cli.augment import add_draw_arguments, sampler_of, write_new_pairs
 from fairseq_compgen.cli.fairseq_command import run_fairseq
 from fairseq_compgen.cli.prepare import write_prepared
 from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.cli.source import Source, add_source_arguments
-from fairseq_compgen.corpus.files import damaged, read_lines, read_versioned, write_text, write_versioned
-from fairseq_compgen.corpus.pairs import as_tsv
+from fairseq_compgen.corpus.files import damaged, write_lines
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.result import RESULT, read_result, write_result
 
 logger = logging.getLogger(__name__)
-
-RESULT_VERSION = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,13 +48,13 @@ def main(args: argparse.Namespace) -> None:
     if not source.splits.test:
         raise CompgenError(f"{args.source} has no test pairs to score; pass a file of pairs with --test FILE")
     run = RunFolder.open(args.out, _settings(args, source, extra))
-    if args.method != "none" and not (run.path / "data").exists():
+    if args.method not in ("none", "geca") and not (run.path / "data").exists():
         try:
             source.analysis.bank.require_substitutions()
         except NothingToSubstituteError as error:
             raise NothingToSubstituteError(f"{args.source}: {error}. --method none trains without it") from None
 
-    result = run.path / "result.json"
+    result = run.path / RESULT
     with run.claimed():
         _prepare(args, source)
         if run.finished_with != args.fairseq_flags:
@@ -68,7 +65,7 @@ def main(args: argparse.Namespace) -> None:
             run.save()
         if not result.exists():
             _evaluate(args, source, extra)
-    stored = read_versioned(result, RESULT_VERSION)
+    stored = read_result(run.path)
     with damaged(result):
         print(f"{source.name}, {args.method}: {Score(stored['correct'], stored['total'])}")
 
@@ -77,7 +74,8 @@ def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[st
     settings = {f"the {split} data": mark for split, mark in source.fingerprints.items()}
     settings.update({f"--{name}": str(getattr(args, name)) for name in ("model", "method", "size", "seed")})
     settings.update({"--aligner": source.aligner, "--classes": source.classes})
-    if recipes.METHODS[args.method][0]:
+    settings.update({"--form": source.forms.model.name, "--sampler": sampler_of(source, args)})
+    if recipes.METHODS[args.method].offline:
         settings.update({"-n": str(args.count), "--depth": str(args.depth)})
     fixed = {flag: values for flag, values in extra.items() if flag not in recipes.MAY_CHANGE}
     return settings | {f"fairseq-train {flag}": " ".join(values) or "set" for flag, values in fixed.items()}
@@ -86,18 +84,15 @@ def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[st
 def _prepare(args: argparse.Namespace, source: Source) -> None:
     if not (args.out / "data").exists():
         write_prepared(source, args.out / "data")
-    if recipes.METHODS[args.method][0] and not (args.out / "augmented.tsv").exists():
-        pairs = substitute_spans(source.analysis.bank, args.count, args.depth, args.seed)
-        write_text(args.out / "augmented.tsv", as_tsv(pairs))
-        logger.info("SpanSub made %d new pairs", len(pairs))
+    offline = recipes.METHODS[args.method].offline
+    if offline and not (args.out / "augmented.tsv").exists():
+        logger.info("%s made %d new pairs", offline, write_new_pairs(source, offline, args, args.out / "augmented.tsv"))
 
 
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
-    flags = parse_flags(f"{recipes.TASK} {recipes.RECIPES[args.model, args.size]} {recipes.TRAIN}".split())
-    benchmark = BENCHMARKS.get(source.name)
-    if benchmark and benchmark.paper_lstm and (args.model, args.size) == ("lstm", "paper"):
-        flags["--arch"] = [benchmark.paper_lstm]
+    flags = recipes.train_flags(source.name if source.name in BENCHMARKS else "", args.model, args.size)
+    flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
     )
@@ -123,13 +118,8 @@ def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     flags += as_words({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
     run_fairseq("generate", [str(folder / "data"), *flags], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)
-    write_text(folder / "predictions.tsv", "".join("\t".join(row) + "\n" for row in rows))
-    score = Score.of((row.reference, row.prediction) for row in rows)
-    result = {"exact_match": score.percent, "correct": score.correct, "total": score.total}
-    if recipes.METHODS[args.method][0]:
-        generated = set(read_lines(folder / "augmented.tsv"))
-        result["test_pairs_generated"] = 100 * sum(str(pair) in generated for pair in test) / len(test)
-    write_versioned(folder / "result.json", RESULT_VERSION, {**result, "signature": _signature(args, source)})
+    write_lines(folder / "predictions.tsv", ("\t".join(row) for row in rows))
+    write_result(folder, rows, source.splits.cases, _signature(args, source))
 
 
 def _threads(args: argparse.Namespace) -> int | None:
@@ -143,8 +133,10 @@ def _signature(args: argparse.Namespace, source: Source) -> dict[str, object]:
         "splits": source.fingerprints,
         "aligner": source.aligner,
         "classes": source.classes,
+        "form": source.forms.model.name,
+        "sampler": sampler_of(source, args),
         **{name: getattr(args, name) for name in ("method", "model", "size", "seed")},
         "flags": shlex.join(args.fairseq_flags),
         "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},
     }
-    return signature | ({"n": args.count, "depth": args.depth} if recipes.METHODS[args.method][0] else {})
+    return signature | ({"n": args.count, "depth": args.depth} if recipes.METHODS[args.method].offline else {})

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER, analyse
-from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
+from fairseq_compgen.benchmarks import BENCHMARKS, GOLD, stored_forms
+from fairseq_compgen.corpus.forms import Form, Forms, encode_all
 from fairseq_compgen.corpus.holdout import hold_out
 from fairseq_compgen.corpus.pairs import Splits, fingerprint
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
@@ -27,12 +28,21 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read a benchmark here; do not download")
     parser.add_argument("--dev", type=Path, metavar="FILE", help="dev pairs, when SOURCE is a file")
     parser.add_argument("--test", type=Path, metavar="FILE", help="test pairs, when SOURCE is a file")
-    parser.add_argument("--aligner", choices=ALIGNERS, help=f"default: the benchmark's own, else {DEFAULT_ALIGNER}")
+    parser.add_argument(
+        "--aligner",
+        choices=[*ALIGNERS, GOLD],
+        help=f"default: {GOLD} for a benchmark that has its own annotation, else {DEFAULT_ALIGNER}",
+    )
+    own_classes = (name for known in BENCHMARKS.values() if known.gold for name in known.gold.own_classes)
     parser.add_argument(
         "--classes",
-        choices=CLASSES,
-        help="which spans are exchangeable: by the slots that take them, or by first and last word as in the paper"
-        " (default: slots, but words for simple-align)",
+        choices=[*CLASSES, *dict.fromkeys(own_classes)],
+        help="how to learn which spans are exchangeable; words is the paper's rule (default: the aligner's own)",
+    )
+    parser.add_argument(
+        "--form",
+        choices=sorted({form.name for known in BENCHMARKS.values() for form in known.forms}),
+        help="how the model writes a benchmark's targets; results are always official (default: the benchmark's own)",
     )
 
 
@@ -49,43 +59,78 @@ def at_least(least: int) -> Callable[[str], int]:
 class Source:
     name: str
     splits: Splits
+    forms: Forms
     aligner: str
     classes: str
+    root: Path | None = None
     stored: Analysis | None = None
+    """What a prepared folder holds."""
 
     @classmethod
     def read(cls, args: argparse.Namespace) -> Source:
-        path, benchmark = Path(args.source), BENCHMARKS.get(args.source)
-        if (benchmark or path.is_dir()) and (args.dev or args.test):
-            raise CompgenError(f"--dev and --test go with a file of pairs; {args.source} has its own splits")
-        stored = None
-        if benchmark:
-            name, splits, aligner = args.source, benchmark.read(args.root), benchmark.aligner
-        elif prepared := Prepared.find(path):
-            stored = Analysis.load(path / SPANS)
-            name, splits, aligner = prepared.name, prepared.splits(), stored.aligner
-        elif path.is_dir():
-            raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
-        elif not path.exists():
-            raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
-        else:
-            splits = Splits(*(read_pairs(file) if file else [] for file in (path, args.dev, args.test)))
-            name, aligner = path.name, DEFAULT_ALIGNER
-        aligner = args.aligner or aligner
-        if stored and aligner == stored.aligner and args.classes in (None, stored.classes.name):
-            return cls(name, splits, aligner, stored.classes.name, stored)
-        return cls(name, splits, aligner, args.classes or ALIGNERS[aligner].CLASSES)
+        name, splits, stored = _read_splits(args)
+        benchmark = BENCHMARKS.get(name)
+        gold = benchmark.gold if benchmark else None
+        analysis = Analysis.load(stored.folder / SPANS) if stored else None
+        aligner = args.aligner or (analysis.aligner if analysis else GOLD if gold else DEFAULT_ALIGNER)
+        if aligner == GOLD and not gold:
+            raise CompgenError(f"--aligner {GOLD} reads a benchmark's own annotation, and {name} has none")
+        analysis = analysis if analysis and analysis.aligner == aligner else None
+        usual = gold.classes if gold and aligner == GOLD else ALIGNERS[aligner].CLASSES
+        classes = args.classes or (analysis.classes.name if analysis else usual)
+        if classes not in CLASSES and not (gold and aligner == GOLD and classes in gold.own_classes):
+            raise CompgenError(f"--classes {classes} does not apply to {name} with --aligner {aligner}")
+        forms = _forms(name, splits, args.form, stored_forms(stored) if stored else None)
+        return cls(name, splits, forms, aligner, classes, args.root, analysis)
 
     def with_dev(self) -> Source:
         if self.splits.dev:
             return self
         train, dev = hold_out(self.splits.train)
-        return replace(self, splits=Splits(train, dev, self.splits.test))
+        return replace(self, splits=replace(self.splits, train=train, dev=dev))
 
     @functools.cached_property
     def analysis(self) -> Analysis:
-        return self.stored or analyse(self.splits.train, self.aligner, self.classes)
+        if self.stored and self.stored.classes.name == self.classes:
+            return self.stored
+        gold = BENCHMARKS[self.name].gold if self.aligner == GOLD else None
+        if self.stored:
+            derivations = self.stored.derivations
+        else:
+            aligner = gold.read(self.root) if gold else ALIGNERS[self.aligner]
+            derivations = aligner.align(encode_all(self.forms.trees, list(dict.fromkeys(self.splits.train))))
+        learners = {**CLASSES, **(gold.own_classes if gold else {})}
+        return Analysis(self.aligner, derivations, learners[self.classes](derivations))
 
     @property
     def fingerprints(self) -> dict[str, str]:
         return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
+
+
+def _read_splits(args: argparse.Namespace) -> tuple[str, Splits, Prepared | None]:
+    path, benchmark = Path(args.source), BENCHMARKS.get(args.source)
+    if (benchmark or path.is_dir()) and (args.dev or args.test):
+        raise CompgenError(f"--dev and --test go with a file of pairs; {args.source} has its own splits")
+    if benchmark:
+        return args.source, benchmark.read(args.root), None
+    if prepared := Prepared.find(path):
+        return prepared.name, prepared.splits(), prepared
+    if path.is_dir():
+        raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
+    if not path.exists():
+        raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
+    train, dev, test = (read_pairs(file) if file else [] for file in (path, args.dev, args.test))
+    return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
+
+
+def _forms(name: str, splits: Splits, wanted: str | None, stored: Forms | None) -> Forms:
+    if stored and wanted in (None, stored.model.name):
+        return stored
+    benchmark = BENCHMARKS.get(name)
+    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Form,))}
+    if wanted and wanted not in kinds:
+        raise CompgenError(f"--form must be {' or '.join(kinds)} for {name}, not {wanted}")
+    if not benchmark:
+        return Forms()
+    trees, kind = benchmark.tree_form.learn(splits.train), kinds[wanted or next(iter(kinds))]
+    return Forms(trees, trees if kind is benchmark.tree_form else kind.learn(splits.train))

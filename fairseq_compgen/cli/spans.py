@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
 
 from fairseq_compgen.cli.source import Source, add_source_arguments
 from fairseq_compgen.errors import NothingToSubstituteError
@@ -31,9 +30,8 @@ def main(args: argparse.Namespace) -> None:
         more = [f"and {len(members) - SHOWN} more"] if len(members) > SHOWN else []
         print(f"  {number:2}. " + "\n      ".join(members[:SHOWN] + more))
 
-    uses = Counter(choice.site.span.detached() for tree in trees for choice in bank.choices(tree))
     print(f"\nSpans: {len(bank.spans)}. The most frequent that can be exchanged:")
-    for span, count in uses.most_common(SHOWN):
+    for span, count in bank.most_used(SHOWN):
         print(f"  {count:6}  {span}")
 
     example = sorted(trees, key=lambda tree: (tree.explained, len(tree.source)))[

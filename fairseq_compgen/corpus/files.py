@@ -7,8 +7,8 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -33,24 +33,36 @@ def read_lines(path: Path) -> list[str]:
     return lines
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    """Replaces a file in one step, so that no reader ever finds a part of it."""
+@contextmanager
+def _new_file(path: Path) -> Iterator[Path]:
+    """Yields a draft that replaces `path` in one step, so that no reader ever finds a part of it."""
     if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
-        path.write_bytes(content)
+        yield path
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = _draft_of(path)
     try:
-        draft.write_bytes(content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    content = text.encode()
-    write_bytes(path, gzip.compress(content, mtime=0) if path.suffix.lower() == ".gz" else content)
+def write_bytes(path: Path, content: bytes) -> None:
+    with _new_file(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_lines(path: Path, lines: Iterable[object]) -> int:
+    """Writes each as it comes, gzipped if the name ends in .gz. Returns how many there were."""
+    count = 0
+    with _new_file(path) as draft, draft.open("wb") as raw:
+        zipped = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if zipped else nullcontext(raw) as file:
+            for count, line in enumerate(lines, 1):  # noqa: B007
+                file.write(f"{line}\n".encode())
+    return count
 
 
 @contextmanager
@@ -75,7 +87,7 @@ def _draft_of(path: Path) -> Path:
 
 
 def write_versioned(path: Path, version: int, content: dict[str, Any], indent: int | None = 2) -> None:
-    write_text(path, json.dumps({"format_version": version, **content}, indent=indent, ensure_ascii=False) + "\n")
+    write_lines(path, [json.dumps({"format_version": version, **content}, indent=indent, ensure_ascii=False)])
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:

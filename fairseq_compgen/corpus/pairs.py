@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 Words = tuple[str, ...]
@@ -21,7 +22,7 @@ class Pair(NamedTuple):
 
     @classmethod
     def from_text(cls, source: str, target: str) -> Pair:
-        return cls(tuple(source.split()), tuple(target.split()))
+        return cls(tuple(map(sys.intern, source.split())), tuple(map(sys.intern, target.split())))
 
     def __str__(self) -> str:
         return f"{' '.join(self.source)}\t{' '.join(self.target)}"
@@ -32,6 +33,8 @@ class Splits:
     train: list[Pair]
     dev: list[Pair]
     test: list[Pair]
+    cases: dict[str, list[int]] = field(default_factory=dict)
+    """Named parts of the test set, as row numbers from 0."""
 
 
 def as_tsv(pairs: Iterable[Pair]) -> str:

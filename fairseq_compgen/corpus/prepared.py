@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from fairseq_compgen.corpus.files import damaged, read_lines, read_versioned, write_text, write_versioned
-from fairseq_compgen.corpus.pairs import Pair, Splits, as_tsv, fingerprint
+from fairseq_compgen.corpus.files import damaged, read_lines, read_versioned, write_lines, write_versioned
+from fairseq_compgen.corpus.forms import Forms
+from fairseq_compgen.corpus.pairs import Pair, Splits, fingerprint
 from fairseq_compgen.errors import CompgenError
 
 VERSION = 1
@@ -25,6 +27,9 @@ class Prepared:
     folder: Path
     name: str
     fingerprints: dict[str, str]
+    forms: dict[str, Any]
+    """The name of each form and what it learned. The splits' text is never in a form; their binaries are."""
+    cases: dict[str, list[int]]
 
     @classmethod
     def find(cls, folder: Path) -> Prepared | None:
@@ -32,15 +37,17 @@ class Prepared:
             return None
         manifest = read_versioned(folder / MANIFEST, VERSION)
         with damaged(folder / MANIFEST):
-            return cls(folder, manifest["name"], dict(manifest["splits"]))
+            return cls(folder, manifest["name"], *(dict(manifest[key]) for key in ("splits", "forms", "cases")))
 
     @classmethod
-    def write(cls, folder: Path, name: str, splits: Splits) -> None:
+    def write(cls, folder: Path, name: str, splits: Splits, forms: Forms) -> None:
         named = by_fairseq_name(splits)
         for split, pairs in named.items():
-            write_text(folder / f"{split}.tsv", as_tsv(pairs))
+            write_lines(folder / f"{split}.tsv", pairs)
         fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
-        write_versioned(folder / MANIFEST, VERSION, {"name": name, "splits": fingerprints})
+        stored = {role: {"name": form.name, "learned": asdict(form)} for role, form in vars(forms).items()}
+        manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
+        write_versioned(folder / MANIFEST, VERSION, manifest, indent=None)
 
     def pairs(self, split: str) -> list[Pair]:
         """The pairs of a split, or none if the folder lacks it."""
@@ -53,4 +60,4 @@ class Prepared:
         return pairs
 
     def splits(self) -> Splits:
-        return Splits(self.pairs("train"), self.pairs("valid"), self.pairs("test"))
+        return Splits(self.pairs("train"), self.pairs("valid"), self.pairs("test"), self.cases)

@@ -14,6 +14,8 @@ from torch import Tensor
 class AdversarialNll(FairseqCriterion):
     """Named by `--augmenter-criterion`. Its gradient reaches φ alone: θ only scores, without dropout."""
 
+    LOGGED = ("augmenter_examples", "augmenter_reward", "augmenter_entropy")
+
     def __init__(self, task: Any, per_token: bool = True) -> None:
         super().__init__(task)
         self.per_token = per_token

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 CUT_OFF = "<cut-off>"
 """Ends a prediction that the length limit stopped."""
 
-NEVER_RIGHT = frozenset({"<unk>", "<<unk>>", CUT_OFF})
+ILL_FORMED = "<ill-formed>"
+"""Starts a prediction that could not be converted from the model's form to the official one."""
+
+NEVER_RIGHT = frozenset({"<unk>", "<<unk>>", CUT_OFF, ILL_FORMED})
 
 
 def matches(reference: str, prediction: str) -> bool:

@@ -52,7 +52,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         if count > len(test):
             raise CompgenError(f"{path} has {count} rows, and the test set only {len(test)}")
         for row, source in found["S"].items():
-            if "<unk>" not in source and tuple(source.split()) != test[row].source:
+            if "<unk>" not in source and source.lower().split() != " ".join(test[row].source).lower().split():
                 raise CompgenError(f"{path}: S-{row} is not the source of pair {row + 1} of the test set")
         return [_row(pair, predictions.get(row, "")) for row, pair in enumerate(test)]
     if not found["T"]:

@@ -26,6 +26,7 @@ TINY = 1e-12
 
 class Encoded(NamedTuple):
     states: Tensor  # B x S x H
+    words: Tensor  # B x S x E, the embeddings
     padding: Tensor  # B x S, true at padding
     summary: Tensor  # B x H, from which the decoder starts
     copy_ids: Tensor  # B x S, the output that copying each position gives
@@ -43,6 +44,9 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
             parser.add_argument(f"--{side}-embed-dim", type=int, metavar="N", help=f"{side} embedding size")
             parser.add_argument(f"--{side}-hidden-size", type=int, metavar="N", help=f"{side} units in each direction")
             parser.add_argument(f"--{side}-layers", type=int, metavar="N", help=f"{side} layers")
+        parser.add_argument(
+            "--lexical", action="store_true", help="also predict from the embeddings of the words attended to"
+        )
         parser.add_argument("--dropout", type=float, metavar="P", help="dropout probability")
         parser.add_argument(
             "--copy-dropout",
@@ -92,8 +96,9 @@ class Encoder(FairseqEncoder):
 
         embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
         states, summary = self.lstm(embedded, src_lengths)
+        embedded = embedded.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(embedded))
         states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
-        return Encoded(self.dropout(states), padding, summary, copy_ids, spare_ids, hidden_words)
+        return Encoded(self.dropout(states), embedded, padding, summary, copy_ids, spare_ids, hidden_words)
 
     def _hide_words(self, copy_ids: Tensor, targets: Tensor) -> Tensor:
         nothing = torch.zeros(len(targets), self.target_size, dtype=torch.bool, device=targets.device)
@@ -120,6 +125,7 @@ class Decoder(FairseqIncrementalDecoder):
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))
+        self.lexicon = nn.Linear(args.encoder_embed_dim, len(target), bias=False) if args.lexical else None
         self.gate = nn.Linear(hidden, 1)
         self.dropout = nn.Dropout(args.dropout)
 
@@ -141,6 +147,8 @@ class Decoder(FairseqIncrementalDecoder):
         features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
 
         logits = self.words(features).float()
+        if self.lexicon is not None:
+            logits = logits + self.lexicon(attention.type_as(states) @ encoder_out.words).float()
         if hidden_words is not None:
             logits = logits.masked_fill(hidden_words.unsqueeze(1), -torch.inf)
         copying = self.gate(features).float().sigmoid()
@@ -168,6 +176,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
         "decoder_layers": layers,
         "dropout": dropout,
         "copy_dropout": 0.1,
+        "lexical": False,
     }
     for name, value in defaults.items():
         setattr(args, name, getattr(args, name, value))

@@ -64,7 +64,7 @@ def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:
     if stored["kind"] == WordClasses.name:
         return WordClasses(stored["of_word"], stored["by_root"])
     of_rule = {rule: number for rule, number in zip(rules, stored["of_rule"], strict=True) if number is not None}
-    classes = SlotClasses(of_rule, {None: frozenset(stored["sentence_takes"])})
+    classes = SlotClasses(of_rule, {None: frozenset(stored["sentence_takes"])}, stored["kind"])
     for rule, slots in zip(rules, stored["slots_take"], strict=True):
         classes.takes.update(((rule, slot), frozenset(numbers)) for slot, numbers in enumerate(slots))
     return classes

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
@@ -19,6 +19,8 @@ MAX_OPEN_WORDS = 6
 
 GROWTH = 4
 """How many times longer than the longest training example, on either side, a new one may be."""
+
+COUNTED = 5000
 
 
 class Choice(NamedTuple):
@@ -41,8 +43,8 @@ class SpanBank:
         self._targets: dict[Words, set[Words]] = defaultdict(set)
         for example in self.examples:
             self._targets[example.source].add(example.target)
-        self._max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
-        self._max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
+        self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
+        self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
         self._collect()
 
     def _collect(self) -> None:
@@ -55,7 +57,7 @@ class SpanBank:
         fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
         seen: set[Span] = set()
         for node in dict.fromkeys([*(node for node, _ in inner), *self.examples]):
-            for span in _spans_under(node):
+            for span in eligible_spans(node, MAX_OPEN_WORDS):
                 span_class = self.classes.of_span(span)
                 # A sentence that can only replace another sentence makes nothing new.
                 if (span.open_slots or fits_inside(span_class)) and (span := span.detached()) not in seen:
@@ -69,7 +71,7 @@ class SpanBank:
 
     def _find_choices(self, node: Node, path: Path, slot: Slot) -> list[Choice]:
         choices = []
-        for span in _spans_under(node):
+        for span in eligible_spans(node, MAX_OPEN_WORDS):
             site = Site(span, path, slot)
             site_class = self.classes.of_site(site)
             if site_class not in self._pool_of:
@@ -80,18 +82,33 @@ class SpanBank:
                 choices.append(Choice(site, self._pool_of[site_class]))
         return choices
 
+    def most_used(self, count: int) -> list[tuple[Span, int]]:
+        """The exchangeable spans that training has most often. Of many examples, a sample is counted and scaled."""
+        step = len(self.examples) // COUNTED + 1
+        uses = Counter(choice.site.span.detached() for tree in self.examples[::step] for choice in self.choices(tree))
+        return [(span, step * times) for span, times in uses.most_common(count)]
+
     def substituted(self, example: Node, site: Site, span: int) -> Node | None:
-        """The example with a span of the bank put in, unless it is the same, too long or contradicted by training."""
-        new = substitute(example, site, self.spans[span])
-        if new.source == example.source or len(new.source) > self._max_source or len(new.target) > self._max_target:
+        """The example with a span of the bank put in, if that is admitted."""
+        return self.admitted(substitute(example, site, self.spans[span]), example)
+
+    def admitted(self, new: Node, example: Node) -> Node | None:
+        """What was made of an example, unless it is the same, too long or contradicted by training."""
+        if new.source == example.source or len(new.source) > self.max_source or len(new.target) > self.max_target:
             return None
         return new if new.target in self._targets.get(new.source, (new.target,)) else None
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets
 
-    def derive(self, pair: Pair) -> Node:
-        """A derivation of a pair that is not in the training set, made of the training set's rules."""
+    def derive(self, pair: Pair, reader: Callable[[Pair], Node] | None = None) -> Node:
+        """A derivation of a pair that is not in the training set, made of the training set's rules.
+
+        Without a `reader` that takes it from the pair itself, the source is parsed.
+        """
+        if reader:
+            tree = reader(pair)
+            return tree if all(self.classes.allows(slot, node.rule) for node, _, slot in places(tree)) else opaque(pair)
         reading = self._parser.parse(pair)
         return reading.node if reading else opaque(pair)
 
@@ -113,7 +130,3 @@ class SpanBank:
             f"nothing to substitute: the aligner explains {explained} of {len(self.examples)} distinct training pairs,"
             " and no exchange of their spans makes a new pair"
         )
-
-
-def _spans_under(node: Node) -> list[Span]:
-    return [span for span in eligible_spans(node) if not span.open_slots or len(span.words) <= MAX_OPEN_WORDS]

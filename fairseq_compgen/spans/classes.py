@@ -11,7 +11,9 @@ from fairseq_compgen.spans.eligible import Site, Slot, Span
 
 
 class Classes(Protocol):
-    name: ClassVar[str]
+    @property
+    def name(self) -> str:
+        """How they were learned: the value of --classes."""
 
     def of_span(self, span: Span) -> Hashable:
         """Spans with equal results fit the same sites."""
@@ -32,9 +34,9 @@ class Classes(Protocol):
 class SlotClasses:
     """Each rule has a class, and each slot takes some classes. What fits one slot need not fit another."""
 
-    name: ClassVar[str] = "slots"
     of_rule: dict[Rule, int]
     takes: dict[Slot, frozenset[int]]
+    name: str = "slots"
 
     def of_span(self, span: Span) -> tuple[int, tuple[frozenset[int], ...]]:
         """The class of the span's top, and what its open slots take."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
 
 Pattern = tuple[str | int, ...]
 """Words, and the numbers of slots."""
+
+BRACKETS: dict[str | int, int] = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 Path = tuple[int, ...]
 """The slots that lead from one node down to another."""
@@ -31,6 +33,12 @@ class Rule(NamedTuple):
     @property
     def words(self) -> Words:
         return tuple(symbol for symbol in self.source if isinstance(symbol, str))
+
+    @property
+    def wording(self) -> Words:
+        """The words that carry the rule's meaning: its label if that is some of its words, else all of them."""
+        label = tuple(self.label.split())
+        return label if label and occurrences(label, self.source) else self.words
 
     def __str__(self) -> str:
         def show(pattern: Pattern) -> str:

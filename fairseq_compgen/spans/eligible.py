@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.pairs import Words
+from fairseq_compgen.corpus.pairs import MAX_WORDS, Words
 from fairseq_compgen.spans.derivation import Node, Path, Rule
 
 Slot = tuple[Rule, int] | None
@@ -60,11 +60,11 @@ class Site(NamedTuple):
     slot: Slot
 
 
-def eligible_spans(top: Node) -> Iterator[Span]:
+def eligible_spans(top: Node, max_open_words: int = MAX_WORDS) -> Iterator[Span]:
     """Definition 1: the spans whose highest node is `top`.
 
     An open slot amid the words would part them, so slots are opened at the two ends of the source only,
-    and all from one node.
+    and all from one node. A span with open slots has at most `max_open_words`.
     """
     if top.rule.opaque:
         return
@@ -77,10 +77,12 @@ def eligible_spans(top: Node) -> Iterator[Span]:
             start = sum(len(node.children[slot].source) for slot in leading[:left])
             for right in range(len(trailing) + 1):
                 stop = len(top.source) - sum(len(node.children[slot].source) for slot in trailing[:right])
-                if (left or right) and start < stop:
+                if (left or right) and 0 < stop - start <= max_open_words:
                     yield Span(top, top.source[start:stop], path, (*leading[:left], *trailing[:right][::-1]))
         for slot in sorted({*leading[:1], *trailing[:1]}):
-            nodes.append((node.children[slot], (*path, slot), [slot] == leading[:1], [slot] == trailing[:1]))
+            child = node.children[slot]
+            if child.children and len(top.source) - len(child.source) <= max_open_words:
+                nodes.append((child, (*path, slot), [slot] == leading[:1], [slot] == trailing[:1]))
 
 
 def _end_slots(rule: Rule, direction: int) -> list[int]:

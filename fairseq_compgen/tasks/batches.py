@@ -43,7 +43,7 @@ class Batcher:
             yield utils.apply_to_sample(lambda tensor: tensor.to(device), self._collate(pairs, part))
 
     def _collate(self, pairs: Sequence[Pair], rows: list[int]) -> Batch:
-        """What the dataset's collater gives. That one copies row by row, which costs a tenth of a small model's step."""
+        """What the dataset's collater gives, which copies row by row and takes a tenth of a small model's step."""
         data = self.dataset
         rows = sorted(rows, key=lambda row: -len(pairs[row].source))
         sources = [data.src_dict.ids(pairs[row].source) for row in rows]

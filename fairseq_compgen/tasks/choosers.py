@@ -2,40 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
+from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.models.augmenter import SIZES, Augmenter
 from fairseq_compgen.spans.bank import Choice, SpanBank
-from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
+from fairseq_compgen.spans.loops import DEEP_SHARE, Loops
 from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.config import L2S2Config
+from fairseq_compgen.tasks.watch import Watch
 
 Log = dict[str, float]
 
+CACHED_TREES = 20_000
+
+
+class Trees:
+    """Between the model's pairs and derivations."""
+
+    def __init__(self, bank: SpanBank, forms: Forms, reader: Callable[[Pair], Node] | None = None) -> None:
+        self.bank, self._forms = bank, forms
+        self._known = {example.pair: example for example in bank.examples}
+        self._derive = functools.lru_cache(CACHED_TREES)(lambda pair: bank.derive(pair, reader))
+
+    def of(self, pair: Pair) -> Node:
+        converted = self._forms.to_trees(pair)
+        return self._known.get(converted) or self._derive(converted) if converted else opaque(pair)
+
+    def render(self, tree: Node) -> Pair | None:
+        return self._forms.to_model(tree.pair)
+
 
 class RandomChooser:
-    def __init__(self, bank: SpanBank, batcher: Batcher, cfg: L2S2Config) -> None:
-        self.bank, self.batcher = bank, batcher
+    def __init__(self, trees: Trees, batcher: Batcher, cfg: L2S2Config) -> None:
+        self.trees, self.bank, self.batcher = trees, trees.bank, batcher
         self._clean_share = cfg.clean_share
-        self._derivations = {example.pair: example for example in bank.examples}
+        self._loops = Loops(trees.bank, str(cfg.sampler))
 
     def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
-        """The batch with one substitution in each row that is not left clean."""
+        """The batch with one substitution in each row that is not left clean. How deep to nest is left to chance."""
         wanted = np.flatnonzero(rng.random(len(pairs)) >= self._clean_share).tolist()
-        examples = {row: self._derivation(pairs[row]) for row in wanted}
-        choices = {row: found for row, example in examples.items() if (found := self.bank.choices(example))}
-        if not choices:
-            return pairs, {}
-        generated, log = self._generate([examples[row] for row in choices], list(choices.values()), model, rng)
-        changed = dict(zip(choices, generated, strict=True))
-        return [changed.get(row, pair) for row, pair in enumerate(pairs)], log
+        changed: dict[int, Pair | None] = {}
+        examples, choices = [], {}
+        for row in wanted:
+            example = self.trees.of(pairs[row])
+            if self._loops and rng.random() < DEEP_SHARE and (deep := self._loops.deepened(example, rng)):
+                changed[row] = self._rendered(deep)
+            elif found := self.bank.choices(example):
+                examples.append(example)
+                choices[row] = found
+        generated, log = self._generate(examples, list(choices.values()), model, rng) if choices else ([], {})
+        changed.update(zip(choices, generated, strict=True))
+        return [changed.get(row) or pair for row, pair in enumerate(pairs)], log
 
     def _generate(
         self, examples: Sequence[Node], choices: Sequence[list[Choice]], model: Any, rng: np.random.Generator
@@ -49,25 +76,25 @@ class RandomChooser:
 
     def _apply(self, example: Node, site: Site, span: int) -> Pair:
         new = self.bank.substituted(example, site, span)
-        return new.pair if new and self.batcher.fits(new.pair) else example.pair
+        return (new and self._rendered(new)) or self.trees.render(example) or example.pair
 
-    def _derivation(self, pair: Pair) -> Node:
-        if pair not in self._derivations:
-            self._derivations[pair] = self.bank.derive(pair)
-        return self._derivations[pair]
+    def _rendered(self, tree: Node) -> Pair | None:
+        pair = self.trees.render(tree)
+        return pair if pair and self.batcher.fits(pair) else None
 
 
 class LearnedChooser(RandomChooser):
     def __init__(
-        self, bank: SpanBank, batcher: Batcher, cfg: L2S2Config, criterion: AdversarialNll, device: torch.device
+        self, trees: Trees, batcher: Batcher, cfg: L2S2Config, criterion: AdversarialNll, device: torch.device
     ) -> None:
-        super().__init__(bank, batcher, cfg)
+        super().__init__(trees, batcher, cfg)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(cfg.seed)
-            self.augmenter = Augmenter(bank, SIZES[str(cfg.augmenter_size)]).to(device)
+            self.augmenter = Augmenter(self.bank, SIZES[str(cfg.augmenter_size)]).to(device)
         self.optimizer = torch.optim.Adam(self.augmenter.parameters(), lr=cfg.augmenter_lr, foreach=True)
         self._criterion, self._samples, self._device = criterion, cfg.augmenter_samples, device
         self._examples_since_step = 0
+        self.watch = Watch(self.augmenter)
 
     def _generate(
         self, examples: Sequence[Node], choices: Sequence[list[Choice]], model: Any, rng: np.random.Generator

@@ -10,9 +10,11 @@ from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.spans.loops import SAMPLERS
 
 AugmenterChoice: Any = ChoiceEnum(["learned", "random", "none"])
 SizeChoice: Any = ChoiceEnum(["small", "paper"])
+SamplerChoice: Any = ChoiceEnum(list(SAMPLERS))
 RewardChoice: Any = ChoiceEnum(["mean", "sum"])
 
 
@@ -26,6 +28,7 @@ class L2S2Config(TranslationConfig):
     augmented: Optional[str] = _flag(None, "file of generated pairs, mixed one to one with the training pairs")
     augmenter_warmup: int = _flag(100, "updates on unchanged batches before substitution begins")
     clean_share: float = _flag(0.5, "share of each batch that is left unchanged")
+    sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")
     augmenter_samples: int = _flag(4, "T, the substitutions that φ tries on each example")
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
@@ -52,7 +55,7 @@ def run_settings(cfg: L2S2Config) -> dict[str, str]:
     """The flags that shape this run, which a resumed run must keep."""
     names = ["seed", "augmenter"]
     if cfg.augmenter != "none":
-        names += ["augmenter_warmup", "clean_share"]
+        names += ["augmenter_warmup", "clean_share", "sampler"]
     if cfg.augmenter == "learned":
         names += ["augmenter_criterion", "augmenter_samples", "augmenter_reward", "augmenter_size", "augmenter_lr"]
     return {flag_of(name): str(getattr(cfg, name)) for name in names}

@@ -7,17 +7,20 @@ from pathlib import Path
 
 from fairseq.data import indexed_dataset
 
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 LANGUAGES = ("src", "tgt")
 
 
-def write_data_bin(folder: Path, splits: dict[str, list[Pair]]) -> None:
+def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words = ()) -> None:
+    """The dictionaries hold the words of training, and the target's also `symbols`."""
     for side, language in enumerate(LANGUAGES):
         dictionary = OpenDictionary()
         for word, count in Counter(word for pair in splits["train"] for word in pair[side]).items():
             dictionary.add_symbol(word, count)
+        for symbol in symbols if side else ():
+            dictionary.add_symbol(symbol)
         dictionary.finalize(padding_factor=1)
         dictionary.save(str(folder / f"dict.{language}.txt"))
         for split, pairs in splits.items():

@@ -7,8 +7,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_compgen.evaluation.exact_match import CUT_OFF
+from fairseq_compgen.corpus.forms import Form
+from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
 from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.vocabulary import Copies, OpenDictionary
 
@@ -16,8 +19,8 @@ Hypotheses = list[list[dict[str, Any]]]
 
 
 class Decoding:
-    def __init__(self, source: OpenDictionary, target: OpenDictionary) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: OpenDictionary, target: OpenDictionary, form: Form) -> None:
+        self._source, self._target, self._form = source, target, form
         self._width = len(target)
 
     def known(self, batch: Batch) -> Batch:
@@ -65,4 +68,22 @@ class Decoding:
                 if len(tokens) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
                     tokens[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = tokens
+        if type(self._form) is not Form:
+            self._make_official(batch, found)
         return found
+
+    def _make_official(self, batch: Batch, found: Hypotheses) -> None:
+        """Converts predictions, and in `batch` the references, which fairseq prints and scores after this."""
+        sources = [self._source.decode(ids) for ids in batch["net_input"]["src_tokens"].tolist()]
+
+        def official(source: Words, tokens: Tensor) -> Tensor:
+            words = self._target.decode(tokens.tolist())
+            pair = self._form.decode(Pair(source, words))
+            return self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
+
+        for source, hypotheses in zip(sources, found, strict=True):
+            for hypothesis in hypotheses:
+                hypothesis["tokens"] = official(source, hypothesis["tokens"])
+        if batch.get("target") is not None:
+            references = list(map(official, sources, batch["target"]))
+            batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())

@@ -17,6 +17,8 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
+from fairseq_compgen.benchmarks import stored_forms
+from fairseq_compgen.corpus.forms import Forms, encode_all
 from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, exit_on_error
@@ -40,7 +42,8 @@ class L2S2AugmentTask(TranslationTask):
         super().__init__(cfg, src_dict, tgt_dict)
         self.prepared = Prepared.find(Path(utils.split_paths(cfg.data)[0]))
         self.training: Training | None = None
-        self._decoding = Decoding(src_dict, tgt_dict)
+        self.forms = stored_forms(self.prepared) if self.prepared else Forms()
+        self._decoding = Decoding(src_dict, tgt_dict, self.forms.model)
         self._last_micro_batch = (-1, 0)
         self._seed, self._warmup = cfg.seed, cfg.augmenter_warmup  # omegaconf is too slow to ask at every step
 
@@ -68,7 +71,7 @@ class L2S2AugmentTask(TranslationTask):
         except FileNotFoundError:
             raise CompgenError(f"{self.cfg.data} has no split {split!r}") from None
         dataset = self.datasets[split]
-        pairs = self.prepared.pairs(split) if self.prepared and not is_train else []
+        pairs = encode_all(self.forms.model, self.prepared.pairs(split)) if self.prepared and not is_train else []
         if len(pairs) == len(dataset) and self.cfg.source_lang == LANGUAGES[0]:
             # Binarising lost the unseen words. Rows may also have been truncated, and must stay so.
             dataset.src = [
@@ -101,7 +104,9 @@ class L2S2AugmentTask(TranslationTask):
         training = self.training or self._not_begun()
         if training.chooser is None:
             return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
-        log: Counter[str] = Counter(substituted=0, substitutable=sample["nsentences"])
+        # Workers sum their logs by position, so each must have every key, even for a dummy batch.
+        log: Counter[str] = Counter(dict.fromkeys(AdversarialNll.LOGGED, 0))
+        log.update(substituted=0, substitutable=sample["nsentences"])
         batches = [sample]
         if update_num >= self._warmup and not ignore_grad:
             originals = training.batcher.pairs(sample)
@@ -134,6 +139,7 @@ class L2S2AugmentTask(TranslationTask):
         super().optimizer_step(optimizer, model, update_num)
         if self.training and isinstance(self.training.chooser, LearnedChooser):
             self.training.chooser.step(self.training.group)
+            self.training.chooser.watch.record(update_num + 1)
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> Step:
         loss, size, log = super().valid_step(self._decoding.known(sample), model, criterion)
@@ -183,5 +189,5 @@ class L2S2AugmentTask(TranslationTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
-        tokens = [self.src_dict.encode(encode_fn(line).split()) for line in lines]
+        tokens = [self.src_dict.encode(self.forms.model.source(tuple(encode_fn(line).split()))) for line in lines]
         return tokens, [len(ids) for ids in tokens]

@@ -13,7 +13,9 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.data import LanguagePairDataset
 
 from fairseq_compgen.aligners import analyse
+from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
 from fairseq_compgen.corpus.files import check_version
+from fairseq_compgen.corpus.forms import Form, Forms
 from fairseq_compgen.corpus.pairs import Pair, fingerprint
 from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.corpus.readers import read_rows
@@ -21,7 +23,7 @@ from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError, exit_on_error
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.tasks.batches import Batcher
-from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser
+from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import run_settings
 from fairseq_compgen.tasks.mixed_dataset import MixedDataset
 
@@ -47,7 +49,7 @@ class Training:
         ]
         self.settings = {"the training data": fingerprint(pairs), "--augmented": "none", **run_settings(cfg)}
         if cfg.augmented:
-            self.dataset = self._mixed(dataset, Path(cfg.augmented))
+            self.dataset = self._mixed(dataset, Path(cfg.augmented), task.forms.model)
         positions = utils.resolve_max_positions(task.max_positions(), trainer.get_model().max_positions())
         self.batcher = Batcher(self.dataset, positions, cfg.max_tokens)
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, pairs)
@@ -70,16 +72,20 @@ class Training:
                 self._cfg.augmenter_warmup,
             )
 
-    def _mixed(self, dataset: LanguagePairDataset, path: Path) -> MixedDataset:
+    def _mixed(self, dataset: LanguagePairDataset, path: Path, form: Form) -> MixedDataset:
         rows = read_rows(path)
         source, target = dataset.src_dict, dataset.tgt_dict
-        for line, pair in rows.items():
+        generated = []
+        for line, official in rows.items():
+            pair = form.encode(official)
+            if pair is None:
+                raise CompgenError(f"{path}, line {line}: the target is not well-formed in the data set's notation")
             for words, dictionary in zip(pair, (source, target), strict=True):
-                if unseen := [word for word in words if word not in dictionary]:
+                if unseen := [word for word in words if word not in dictionary.indices]:
                     raise CompgenError(f"{path}, line {line}: {unseen[0]!r} is not in the training data's dictionary")
+            generated.append((source.encode(pair.source), target.encode(pair.target)))
         self.settings["--augmented"] = fingerprint(rows.values())
         logger.info("mixing %d pairs from %s one to one with %d training pairs", len(rows), path, len(dataset))
-        generated = [(source.encode(pair.source), target.encode(pair.target)) for pair in rows.values()]
         return MixedDataset(dataset, generated, self._cfg.seed)
 
     def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
@@ -91,21 +97,23 @@ class Training:
         except NothingToSubstituteError as error:
             raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
         logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
-        self.settings["the spans and classes"] = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()[
-            :12
-        ]
+        digest = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()
+        self.settings["the spans and classes"] = digest[:12]
+        gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
+        trees = Trees(analysis.bank, task.forms if stored else Forms(), gold.derive if gold else None)
         if cfg.augmenter == "random":
-            return RandomChooser(analysis.bank, self.batcher, cfg)
+            return RandomChooser(trees, self.batcher, cfg)
         known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
         if cfg.augmenter_criterion not in known:
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
-        return LearnedChooser(analysis.bank, self.batcher, cfg, criterion, trainer.device)
+        return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
 
     def state_dict(self) -> dict[str, Any]:
         state: dict[str, Any] = {"format_version": VERSION, "settings": self.settings}
         if isinstance(self.chooser, LearnedChooser):
             state.update(augmenter=self.chooser.augmenter.state_dict(), optimizer=self.chooser.optimizer.state_dict())
+            state["watched"] = self.chooser.watch.history
         return {KEY: state}
 
     @exit_on_error()
@@ -136,6 +144,7 @@ class Training:
         self.chooser.augmenter.load_state_dict(state["augmenter"])
         if not reset_optimizer:
             self.chooser.optimizer.load_state_dict(state["optimizer"])
+            self.chooser.watch.history = state["watched"]
 
     def stop_if_finished(self, updates: int) -> None:
         """fairseq would train one update more at every rerun."""

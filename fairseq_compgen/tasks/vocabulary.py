@@ -44,7 +44,14 @@ class OpenDictionary(Dictionary):
 
     def decode(self, ids: list[int]) -> Words:
         """Words, without padding or the end of the sentence."""
-        return tuple([self.symbols[index] for index in ids if index != self.pad_index and index != self.eos_index])
+        return tuple([self[index] for index in ids if index != self.pad_index and index != self.eos_index])
+
+    def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
+        """fairseq's, which takes several times as long to walk a tensor as to walk a list."""
+        text: str = super().string(
+            tensor.tolist() if torch.is_tensor(tensor) and tensor.dim() == 1 else tensor, *args, **kwargs
+        )
+        return text
 
     def known(self, ids: Tensor) -> Tensor:
         """The ids as a model may see them."""

@@ -1,0 +1,108 @@
+"""The two forms of GeoQuery's targets. In both, the words of a name are tokens of their own, which a model can copy.
+
+published  answer ( loc_1 ( cityid ( 'san jose', _ ) ) )
+official   answer ( loc_1 ( cityid ( ' san jose ' , _ ) ) )
+compact    loc_1 cityid san jose
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from fairseq_compgen.corpus.forms import Form
+from fairseq_compgen.corpus.pairs import Pair, Words
+
+QUOTE, ANSWER, ALL, CITY, ANY_STATE = "'", "answer", "all", "cityid", "_"
+ENTITIES = frozenset({CITY, "stateid", "riverid", "placeid", "countryid"})
+BINARY = frozenset({"exclude", "intersection"})
+
+
+class Call(NamedTuple):
+    """A predicate, constant or name, and where it stands among the tokens of an official target."""
+
+    start: int
+    stop: int
+    arguments: list[Call]
+
+
+def parse(tokens: Words, start: int = 0) -> Call:
+    """Raises ValueError or IndexError if the brackets are wrong."""
+    if tokens[start] == QUOTE:
+        return Call(start, tokens.index(QUOTE, start + 1) + 1, [])
+    at = start + 1
+    arguments: list[Call] = []
+    while tokens[at : at + 1] == ("," if arguments else "(",):
+        arguments.append(parse(tokens, at + 1))
+        at = arguments[-1].stop
+    if arguments and tokens[at] != ")":
+        raise ValueError
+    return Call(start, at + bool(arguments), arguments)
+
+
+@dataclass(frozen=True)
+class Official(Form):
+    def encode(self, pair: Pair) -> Pair | None:
+        tokens = tuple(re.sub("([',])", r" \1 ", " ".join(pair.target)).split())
+        return Pair(pair.source, tokens) if _is_program(tokens) else None
+
+    def decode(self, pair: Pair) -> Pair | None:
+        if not _is_program(pair.target):
+            return None
+        text = re.sub(r"' ([^']*) '( ,)?", lambda name: f"'{name[1]}'{',' if name[2] else ''}", " ".join(pair.target))
+        return Pair(pair.source, tuple(text.split()))
+
+
+def _is_program(tokens: Words) -> bool:
+    try:
+        return parse(tokens).stop == len(tokens)
+    except (ValueError, IndexError, RecursionError):
+        return False
+
+
+@dataclass(frozen=True)
+class Compact(Official):
+    """Predicates in prefix order. Their arities settle the brackets, so a model need not count them."""
+
+    name: ClassVar[str] = "compact"
+
+    def encode(self, pair: Pair) -> Pair | None:
+        official = super().encode(pair)
+        if official is None:
+            return None
+        text = " ".join(official.target[1:]).replace(f", {ANY_STATE}", "")
+        compact = Pair(pair.source, tuple(token for token in text.split() if token not in ("(", ")", QUOTE)))
+        return compact if _expanded(compact.target) == official.target else None
+
+    def decode(self, pair: Pair) -> Pair | None:
+        return super().decode(Pair(pair.source, _expanded(pair.target)))
+
+
+def _expanded(compact: Words) -> Words:
+    """The official tokens, or none if an argument is missing or left over."""
+    chains = [chain.split() for chain in reversed(" ".join(compact).split(" , "))]
+
+    def expand(chain: list[str]) -> list[str]:
+        head, *rest = chain
+        if head in ENTITIES and rest:
+            arguments = [QUOTE, *rest, QUOTE]
+            if head == CITY:
+                # A chain of predicates has at least two tokens, and a state's abbreviation is one.
+                state = chains.pop() if chains and len(chains[-1]) == 1 else None
+                arguments += [",", *([QUOTE, *state, QUOTE] if state else [ANY_STATE])]
+        elif head in BINARY:
+            arguments = [*expand(rest), ",", *expand(chains.pop())]
+        elif rest:
+            arguments = expand(rest)
+        elif head == ALL or head.isdecimal():
+            return [head]
+        else:
+            raise ValueError
+        return [head, "(", *arguments, ")"]
+
+    try:
+        tokens = expand([ANSWER, *chains.pop()])
+    except (ValueError, IndexError, RecursionError):
+        return ()
+    return () if chains else tuple(tokens)

@@ -1,0 +1,1 @@
+"""One self-contained HTML page that shows why the models of some runs fail."""

@@ -1,0 +1,34 @@
+"""A run's result.json."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fairseq_compgen.corpus.files import read_lines, read_versioned, write_versioned
+from fairseq_compgen.evaluation.exact_match import Score
+from fairseq_compgen.evaluation.predictions import Row
+
+VERSION = 1
+RESULT = "result.json"
+
+
+def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int]], signature: dict[str, Any]) -> None:
+    result = _scores(rows)
+    if cases:
+        result["by_case"] = {case: _scores([rows[row] for row in numbers]) for case, numbers in cases.items()}
+    if (folder / "augmented.tsv").exists():
+        generated = set(read_lines(folder / "augmented.tsv"))
+        rebuilt = sum(f"{row.source}\t{row.reference}" in generated for row in rows)
+        result.update(generated_pairs=len(generated), test_pairs_generated=100 * rebuilt / len(rows))
+    write_versioned(folder / RESULT, VERSION, {**result, "signature": signature})
+
+
+def read_result(folder: Path) -> dict[str, Any]:
+    return read_versioned(folder / RESULT, VERSION)
+
+
+def _scores(rows: Sequence[Row]) -> dict[str, Any]:
+    score = Score.of((row.reference, row.prediction) for row in rows)
+    return {"exact_match": score.percent, "correct": score.correct, "total": score.total}

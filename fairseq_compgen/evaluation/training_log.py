@@ -1,0 +1,28 @@
+"""Reads the statistics that fairseq-train logs as JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+_STATISTICS = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
+
+
+class Point(NamedTuple):
+    update: int
+    measure: str
+    """`loss` in training, or `exact_match` on the dev set."""
+    value: float
+
+
+def read_point(line: str) -> Point | None:
+    match = _STATISTICS.search(line.rstrip())
+    if not match:
+        return None
+    prefix, measure = ("valid_", "exact_match") if match[1] == "valid" else ("", "loss")
+    try:
+        statistics = json.loads(match[2])
+        return Point(int(statistics[f"{prefix}num_updates"]), measure, float(statistics[prefix + measure]))
+    except (ValueError, KeyError):  # a line cut short by a kill, or a criterion without this measure
+        return None

@@ -1,0 +1,36 @@
+"""Runs an installed command in a fork of a process that has imported fairseq, which saves seconds at every call."""
+
+import logging
+import multiprocessing
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT.set_forkserver_preload(["fairseq", "torch._dynamo"])
+
+
+def run(line, cwd, stdin, timeout):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "err")]
+        for path, text in zip(streams, (stdin or "", "", ""), strict=True):
+            path.write_text(text)
+        process = CONTEXT.Process(target=_become, args=(line, cwd, streams))
+        process.start()
+        process.join(timeout)
+        if process.is_alive():
+            process.kill()
+            raise subprocess.TimeoutExpired(line, timeout)
+        return subprocess.CompletedProcess(line, process.exitcode, *(path.read_text() for path in streams[1:]))
+
+
+def _become(line, cwd, streams):
+    for number, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR), number)
+    os.chdir(cwd)
+    sys.stdin, sys.argv = os.fdopen(0), line
+    logging.root.handlers.clear()
+    runpy.run_path(line[0], run_name="__main__")
