@@ -5,6 +5,4 @@ if [ $# -lt 2 ]; then
     echo "usage: $0 {simple,length,jump,turn_left,around_right,mcd1,mcd2,mcd3} DIR [--from ROOT] [--aligner NAME]" >&2
     exit 2
 fi
-root=$(cd "$(dirname "$0")/.." && pwd)
-[ -x "$root/.venv/bin/compgen" ] || "$root/scripts/setup.sh"
-exec "$root/.venv/bin/compgen" prepare "scan/$1" --out "$2" "${@:3}"
+exec "$(dirname "$0")/prepare.sh" "scan/$1" "${@:2}"

@@ -55,7 +55,7 @@ def parse(pair: Pair) -> Term | None:
         if tokens[at] != "(":
             return Term(word, find(word), mark, [])
         position = find(word) if mark else -1
-        arguments = []
+        arguments: list[tuple[str, Term]] = []
         while tokens[at] == ("," if arguments else "("):
             role = tokens[at + 1]
             if tokens[at + 2] != "=" or (role in ROLES) == bool(mark):

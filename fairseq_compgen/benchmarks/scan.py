@@ -57,7 +57,8 @@ def read_mcd_split(split: str, root: Path | None) -> Splits:
     """An MCD split is published as line numbers of the whole language."""
     pairs = read_pairs(_locate("tasks.txt", root))
     lines = json.loads(read_bytes(_locate(f"mcd_split/{split}.json", root)))
-    return Splits(*([pairs[line] for line in lines[f"{part}Idxs"]] for part in ("train", "dev", "test")))
+    train, dev, test = ([pairs[line] for line in lines[f"{part}Idxs"]] for part in ("train", "dev", "test"))
+    return Splits(train, dev, test)
 
 
 def _locate(name: str, root: Path | None) -> Path:

@@ -36,6 +36,10 @@ class Form:
         """The inverse of `encode`, or None if the target is ill-formed."""
         return pair
 
+    def is_plausible(self, official: Pair) -> bool:
+        """Whether a decoded prediction should go before the less probable ones of its beam."""
+        return True
+
 
 @dataclass(frozen=True)
 class Forms:

@@ -37,6 +37,7 @@ class Encoded(NamedTuple):
 @register_model("lstm_copy")
 class LstmCopyModel(FairseqEncoderDecoderModel):
     accepts_copy_ids = True
+    stem_backoff = False
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -54,12 +55,23 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
             metavar="P",
             help="how often a word of both source and target is treated as never seen, which teaches copying",
         )
+        parser.add_argument(
+            "--rare-dropout",
+            type=float,
+            metavar="A",
+            help="treat a source word that training has n times as never seen with probability A / (A + n)",
+        )
+        parser.add_argument(
+            "--stem-backoff", action="store_true", help="read an unseen word as a training word with the same stem"
+        )
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> LstmCopyModel:
         small(args)
         source, target = task.source_dictionary, task.target_dictionary
-        return cls(Encoder(args, source, target), Decoder(args, target))
+        model = cls(Encoder(args, source, target), Decoder(args, target))
+        model.stem_backoff = args.stem_backoff
+        return model
 
     def forward(
         self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor, copy_ids: Tensor | None = None
@@ -78,6 +90,10 @@ class Encoder(FairseqEncoder):
         self.target_size = len(target)
         as_target = torch.tensor([target.index(word) for word in source.symbols])
         self.register_buffer("as_target", as_target, persistent=False)
+        self.rare_dropout = args.rare_dropout
+        rarity = args.rare_dropout / (args.rare_dropout + torch.tensor(source.count))
+        rarity[: source.nspecial] = 0
+        self.register_buffer("rarity", rarity, persistent=False)
 
     def forward(
         self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None, targets: Tensor | None = None
@@ -90,9 +106,8 @@ class Encoder(FairseqEncoder):
         padding = src_tokens.eq(self.dictionary.pad())
         order = padding.int().argsort(dim=1, stable=True)
         hidden_words = None
-        if self.training and self.copy_dropout and targets is not None and not spare_ids:
-            hidden_words = self._hide_words(copy_ids, targets)
-            src_tokens = src_tokens.masked_fill(hidden_words.gather(1, copy_ids), self.dictionary.unk())
+        if self.training and targets is not None and not spare_ids:
+            src_tokens, hidden_words = self._hide_words(src_tokens, copy_ids, targets)
 
         embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
         states, summary = self.lstm(embedded, src_lengths)
@@ -100,11 +115,18 @@ class Encoder(FairseqEncoder):
         states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
         return Encoded(self.dropout(states), embedded, padding, summary, copy_ids, spare_ids, hidden_words)
 
-    def _hide_words(self, copy_ids: Tensor, targets: Tensor) -> Tensor:
+    def _hide_words(self, src_tokens: Tensor, copy_ids: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The source with some words as <unk>, and those of them that the target has, which must now be copied."""
         nothing = torch.zeros(len(targets), self.target_size, dtype=torch.bool, device=targets.device)
         shared = nothing.scatter(1, copy_ids, True) & nothing.scatter(1, targets, True)
         shared[:, : self.dictionary.nspecial] = False
-        return shared & (torch.rand(shared.shape, device=shared.device) < self.copy_dropout)
+        chosen = torch.rand(shared.shape, device=shared.device) < self.copy_dropout
+        if self.rare_dropout:
+            rare = torch.rand(src_tokens.shape, device=shared.device) < self.rarity[src_tokens]
+            src_tokens = src_tokens.masked_fill(rare, self.dictionary.unk())
+            chosen |= nothing.scatter(1, copy_ids.masked_fill(~rare, self.dictionary.unk()), True)
+        hidden_words = shared & chosen
+        return src_tokens.masked_fill(hidden_words.gather(1, copy_ids), self.dictionary.unk()), hidden_words
 
     def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
         return Encoded._make(part[new_order] if isinstance(part, Tensor) else part for part in encoder_out)
@@ -176,7 +198,9 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
         "decoder_layers": layers,
         "dropout": dropout,
         "copy_dropout": 0.1,
+        "rare_dropout": 0.0,
         "lexical": False,
+        "stem_backoff": False,
     }
     for name, value in defaults.items():
         setattr(args, name, getattr(args, name, value))

@@ -34,6 +34,8 @@ class Decoding:
         known = self.known(batch)
         if not all(getattr(model, "accepts_copy_ids", False) for model in models):
             return known, None
+        if all(model.stem_backoff for model in models):
+            known["net_input"]["src_tokens"] = self._source.by_stem(batch["net_input"]["src_tokens"])
         copies = Copies(batch["net_input"]["src_tokens"], self._source, self._target, self._width)
         known["net_input"]["copy_ids"] = copies.ids
         return known, copies
@@ -73,17 +75,22 @@ class Decoding:
         return found
 
     def _make_official(self, batch: Batch, found: Hypotheses) -> None:
-        """Converts predictions, and in `batch` the references, which fairseq prints and scores after this."""
+        """Converts predictions, and in `batch` the references, which fairseq prints and scores after this.
+
+        Within a beam, the well-formed predictions go first.
+        """
         sources = [self._source.decode(ids) for ids in batch["net_input"]["src_tokens"].tolist()]
 
-        def official(source: Words, tokens: Tensor) -> Tensor:
+        def official(source: Words, tokens: Tensor) -> tuple[bool, Tensor]:
             words = self._target.decode(tokens.tolist())
             pair = self._form.decode(Pair(source, words))
-            return self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
+            doubtful = pair is None or not self._form.is_plausible(pair)
+            return doubtful, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
 
         for source, hypotheses in zip(sources, found, strict=True):
             for hypothesis in hypotheses:
-                hypothesis["tokens"] = official(source, hypothesis["tokens"])
+                hypothesis["doubtful"], hypothesis["tokens"] = official(source, hypothesis["tokens"])
+            hypotheses.sort(key=lambda hypothesis: hypothesis["doubtful"])
         if batch.get("target") is not None:
-            references = list(map(official, sources, batch["target"]))
+            references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,9 @@ from fairseq_compgen.corpus.pairs import Words
 
 FIRST_UNSEEN = 2**24
 """Ids from here on stand for unseen words. They can be printed, but never reach a model."""
+
+MIN_STEM = 4
+MAX_ENDING = 3
 
 
 class OpenDictionary(Dictionary):
@@ -52,6 +56,19 @@ class OpenDictionary(Dictionary):
             tensor.tolist() if torch.is_tensor(tensor) and tensor.dim() == 1 else tensor, *args, **kwargs
         )
         return text
+
+    def by_stem(self, ids: Tensor) -> Tensor:
+        """The ids with each unseen word as the training word that starts most like it, or else as <unk>."""
+        for index in ids[ids >= FIRST_UNSEEN].unique().tolist():
+            word = self[index]
+            alike = [
+                (stem, self.count[known], known)
+                for known, other in enumerate(self.symbols)
+                if other[:MIN_STEM] == word[:MIN_STEM]
+                and (stem := len(os.path.commonprefix([word, other]))) >= max(len(word), len(other)) - MAX_ENDING
+            ]
+            ids = ids.masked_fill(ids == index, max(alike)[2] if alike else self.unk_index)
+        return ids
 
     def known(self, ids: Tensor) -> Tensor:
         """The ids as a model may see them."""

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# What the benchmarks' scripts share: prepare.sh BENCHMARK DIR [flags of compgen prepare]
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+[ -x "$root/.venv/bin/compgen" ] || "$root/scripts/setup.sh"
+exec "$root/.venv/bin/compgen" prepare "$1" --out "$2" "${@:3}"

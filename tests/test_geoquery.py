@@ -1,0 +1,113 @@
+import json
+import subprocess
+
+import pytest
+from commands import ROOT, compgen
+from hypothesis import given
+from hypothesis import strategies as st
+from languages import pair
+
+from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks.geoquery_forms import Compact, Official
+from fairseq_compgen.benchmarks.geoquery_trees import SpanTreeAligner
+from fairseq_compgen.corpus.files import read_lines
+from fairseq_compgen.corpus.forms import encode_all
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.context_classes import learn_context_classes
+
+COMPACT = Compact.learn([pair("q → answer ( state ( all ) )")])
+
+
+@pytest.fixture(scope="module")
+def trees(benchmarks):
+    train = encode_all(Official(), BENCHMARKS["geoquery/query"].read(benchmarks).train)
+    return dict(zip(train, SpanTreeAligner.read("query", benchmarks).align(train), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("published", "compact"),
+    [
+        ("answer ( loc_1 ( cityid ( 'san jose', _ ) ) )", "loc_1 cityid san jose"),
+        ("answer ( size ( cityid ( 'erie', 'pa' ) ) )", "size cityid erie , pa"),
+        (
+            "answer ( exclude ( city ( cityid ( 'erie', _ ) ) , loc_2 ( state ( all ) ) ) )",
+            "exclude city cityid erie , loc_2 state all",
+        ),
+    ],
+)
+def test_the_compact_form(published, compact):
+    assert COMPACT.encode(pair(f"q → {published}")) == pair(f"q → {compact}")
+    assert COMPACT.decode(pair(f"q → {compact}")) == pair(f"q → {published}")
+
+
+@given(st.lists(st.sampled_from(["exclude", "state", "all", ",", "cityid", "erie", "(", ")", "'"]), max_size=9))
+def test_a_prediction_converts_to_a_program_or_to_nothing(tokens):
+    for form in (COMPACT, Official()):
+        published = form.decode(Pair(("q",), tuple(tokens)))
+        assert published is None or Official().encode(published)
+
+
+@pytest.mark.parametrize(
+    ("split", "sizes"),
+    [("question", [540, 60, 280, 256]), ("query", [544, 60, 276, 253]), ("length", [540, 60, 280, 233])],
+)
+def test_sizes_and_the_way_back(benchmarks, split, sizes):
+    splits = BENCHMARKS[f"geoquery/{split}"].read(benchmarks)
+    assert [*map(len, (splits.train, splits.dev, splits.test, splits.cases["paper_subset"]))] == sizes
+    for form in (COMPACT, Official()):
+        for row in splits.train + splits.dev + splits.test:
+            assert form.decode(form.encode(row)) == row
+
+
+def test_every_row_has_a_tree_that_renders_to_it(trees):
+    assert all(tree.pair == row and tree.children for row, tree in trees.items())
+
+
+@pytest.mark.parametrize(
+    ("question", "part"),
+    [
+        ("which states adjoin alabama ?", "alabama → stateid ( ' alabama ' )"),
+        ("which state is kalamazoo in ?", "kalamazoo in → loc_1 ( cityid ( ' kalamazoo ' , _ ) )"),
+        ("what is the population of tempe arizona ?", "tempe arizona → cityid ( ' tempe ' , ' az ' )"),
+        ("what state has no rivers ?", "rivers → river ( all )"),
+    ],
+    ids=["misaligned", "misaligned name", "a city's state", "no tree"],
+)
+def test_repairs(trees, question, part):
+    tree = next(tree for row, tree in trees.items() if row.source == tuple(question.split()))
+    assert pair(part) in [node.pair for node in tree.walk()]
+
+
+def test_the_sense_filter_keeps_largest_river_from_meaning_largest(trees):
+    def wrong(**filters):
+        bank = SpanBank(list(trees.values()), learn_context_classes(list(trees.values()), **filters))
+        made = [str(new) for new in substitute_spans(bank, 8000, depth=1, seed=1, sampler="uniform")]
+        return [new for new in made if "largest river" in new and "largest ( river" in new]
+
+    assert wrong() and not wrong(sense=True)
+
+
+def test_the_preprocess_script_and_a_run(benchmarks, tmp_path):
+    subprocess.run([ROOT / "preprocess/geoquery.sh", "query", tmp_path / "data", "--from", benchmarks], check=True)
+    flags = ("--max-update", 150, "--warmup-updates", 10, "--augmenter-warmup", 145, "--lr", 0.02)
+    compgen("run", tmp_path / "data", "-n", 500, "--", *flags, method="spansub+rands2", out=tmp_path / "run")
+    rows = [line.split("\t") for line in read_lines(tmp_path / "run/predictions.tsv")]
+    assert [Pair.from_text(*row[:2]) for row in rows] == Prepared.find(tmp_path / "data").pairs("test")
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert result["correct"] == sum(row[1] == row[2] for row in rows) > 0
+    assert (result["total"], result["by_case"]["paper_subset"]["total"]) == (276, 253)
+
+
+def test_a_changed_file_is_named(tmp_path):
+    (tmp_path / "geoquery/funql").mkdir(parents=True)
+    (tmp_path / "geoquery/funql/train.json").write_text("{}")
+    error = compgen("spans", "geoquery/question", "--from", tmp_path, fails=True)
+    assert "train.json has the wrong checksum. Save https://" in error
+
+
+def test_a_stray_word_is_no_plausible_predicate():
+    assert COMPACT.is_plausible(COMPACT.decode(pair("q → state all")))
+    assert not COMPACT.is_plausible(COMPACT.decode(pair("q → please state all")))
