@@ -26,7 +26,6 @@ TINY = 1e-12
 
 class Encoded(NamedTuple):
     states: Tensor  # B x S x H
-    words: Tensor  # B x S x E, the embeddings
     padding: Tensor  # B x S, true at padding
     summary: Tensor  # B x H, from which the decoder starts
     copy_ids: Tensor  # B x S, the output that copying each position gives
@@ -45,9 +44,6 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
             parser.add_argument(f"--{side}-embed-dim", type=int, metavar="N", help=f"{side} embedding size")
             parser.add_argument(f"--{side}-hidden-size", type=int, metavar="N", help=f"{side} units in each direction")
             parser.add_argument(f"--{side}-layers", type=int, metavar="N", help=f"{side} layers")
-        parser.add_argument(
-            "--lexical", action="store_true", help="also predict from the embeddings of the words attended to"
-        )
         parser.add_argument("--dropout", type=float, metavar="P", help="dropout probability")
         parser.add_argument(
             "--copy-dropout",
@@ -111,9 +107,8 @@ class Encoder(FairseqEncoder):
 
         embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
         states, summary = self.lstm(embedded, src_lengths)
-        embedded = embedded.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(embedded))
         states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
-        return Encoded(self.dropout(states), embedded, padding, summary, copy_ids, spare_ids, hidden_words)
+        return Encoded(self.dropout(states), padding, summary, copy_ids, spare_ids, hidden_words)
 
     def _hide_words(self, src_tokens: Tensor, copy_ids: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """The source with some words as <unk>, and those of them that the target has, which must now be copied."""
@@ -147,7 +142,6 @@ class Decoder(FairseqIncrementalDecoder):
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))
-        self.lexicon = nn.Linear(args.encoder_embed_dim, len(target), bias=False) if args.lexical else None
         self.gate = nn.Linear(hidden, 1)
         self.dropout = nn.Dropout(args.dropout)
 
@@ -169,8 +163,6 @@ class Decoder(FairseqIncrementalDecoder):
         features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
 
         logits = self.words(features).float()
-        if self.lexicon is not None:
-            logits = logits + self.lexicon(attention.type_as(states) @ encoder_out.words).float()
         if hidden_words is not None:
             logits = logits.masked_fill(hidden_words.unsqueeze(1), -torch.inf)
         copying = self.gate(features).float().sigmoid()
@@ -199,7 +191,6 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
         "dropout": dropout,
         "copy_dropout": 0.1,
         "rare_dropout": 0.0,
-        "lexical": False,
         "stem_backoff": False,
     }
     for name, value in defaults.items():
