@@ -125,7 +125,7 @@ def test_a_run_writes_and_scores_the_official_form(tmp_path):
     assert read_lines(tmp_path / "run/predictions.tsv") == [f"{row}\t{' '.join(row.target)}" for row in test]
     assert json.loads((tmp_path / "run/result.json").read_text())["by_case"]["new"]["exact_match"] == 100
     path = tmp_path / "run/checkpoints/checkpoint_best.pt"
-    output = call("fairseq-interactive", tmp_path / "data", **TASK, path=path, stdin="The cat slept .\nslept slept\n")
+    output = call("fairseq-interactive", tmp_path / "data", **TASK, path=path, stdin="The cat slept .\nthe .\n")
     assert lines_of("D", output)[0] == " ".join(TRAIN[0].target)
     assert lines_of("D", output)[1].startswith("<ill-formed> ")
 
@@ -133,7 +133,7 @@ def test_a_run_writes_and_scores_the_official_form(tmp_path):
 def test_the_official_form_trains_on_variables_beyond_those_of_training(tmp_path):
     test = prepared(tmp_path / "data", Official.learn(TRAIN))
     compgen("augment", tmp_path / "data", "-n", 100, out=tmp_path / "new.tsv")
-    assert "x _ 20" in (tmp_path / "new.tsv").read_text()
+    assert "x _ 15" in (tmp_path / "new.tsv").read_text()
     output = train(tmp_path / "data", tmp_path, augmented=tmp_path / "new.tsv", augmenter_warmup=0, max_update=3)
     assert float(logged(output, "train")[0]["train_substituted"]) > 0
     assert lines_of("T", generate(tmp_path / "data", tmp_path, max_len_b=5))[0] == " ".join(test[0].target)

@@ -7,6 +7,7 @@ OAK, ELM, CAT, DOG = (node(f"{word} → {word} ( all )") for word in ("oak", "el
 TALL, OLD, FEED, WALK = (node(f"{word} $1 → {word} ( $1 )", OAK).rule for word in ("tall", "old", "feed", "walk"))
 BIG_AS_TALL, BIG_AS_OLD = (node(f"big $1 → {symbol} ( $1 )", OAK).rule for symbol in ("tall", "old"))
 USES = [(TALL, OAK), (TALL, ELM), (OLD, OAK), (FEED, CAT), (FEED, DOG), (WALK, DOG)]
+USES += [(node(f"{verb} $1 → {verb} ( $1 )", CAT).rule, pet) for verb in ("pat", "wash", "call") for pet in (CAT, DOG)]
 
 
 def takes(uses, rule, **filters):

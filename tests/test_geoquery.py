@@ -59,7 +59,8 @@ def test_sizes_and_the_way_back(benchmarks, split, sizes):
     assert [*map(len, (splits.train, splits.dev, splits.test, splits.cases["paper_subset"]))] == sizes
     for form in (COMPACT, Official()):
         for row in splits.train + splits.dev + splits.test:
-            assert form.decode(form.encode(row)) == row
+            spaced = Pair.from_text(*str(row).replace(",traverse_1", ", traverse_1").split("\t"))  # a published typo
+            assert form.decode(form.encode(row)) == spaced
 
 
 def test_every_row_has_a_tree_that_renders_to_it(trees):

@@ -15,8 +15,8 @@ from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import BRACKETS, Node, Rule
 from fairseq_compgen.spans.eligible import Slot, places
 
-LIKELY = 0.25
-"""A context takes a head that it predicts with at least this share of that head's overall frequency."""
+LIKELY = 1.0
+"""A context takes a head that it predicts with at least this many times that head's overall frequency."""
 
 
 class Head(NamedTuple):

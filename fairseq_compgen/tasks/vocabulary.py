@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -65,7 +64,7 @@ class OpenDictionary(Dictionary):
                 (stem, self.count[known], known)
                 for known, other in enumerate(self.symbols)
                 if other[:MIN_STEM] == word[:MIN_STEM]
-                and (stem := len(os.path.commonprefix([word, other]))) >= max(len(word), len(other)) - MAX_ENDING
+                and (stem := _shared_start(word, other)) >= max(len(word), len(other)) - MAX_ENDING
             ]
             ids = ids.masked_fill(ids == index, max(alike)[2] if alike else self.unk_index)
         return ids
@@ -73,6 +72,10 @@ class OpenDictionary(Dictionary):
     def known(self, ids: Tensor) -> Tensor:
         """The ids as a model may see them."""
         return ids.masked_fill(ids >= FIRST_UNSEEN, self.unk_index)
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(one[:size] == other[:size] for size in range(1, min(len(one), len(other)) + 1))
 
 
 class Copies:
