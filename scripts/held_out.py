@@ -27,8 +27,8 @@ def deep_pairs(source: Source) -> Splits:
     dev = replace(source, splits=replace(source.splits, train=source.splits.dev))
     analysis: Analysis = dev.analysis
     loops, rng = Loops(analysis.bank, "balanced"), random.Random(0)
-    trees = (loops.deepened(rng.choice(analysis.derivations), rng) for _ in range(DEEP_PAIRS))
-    test = list(filter(None, (source.forms.trees.decode(tree.pair) for tree in trees if tree)))
+    made = (loops.deepened(rng.choice(analysis.derivations), rng) for _ in range(DEEP_PAIRS))
+    test = list(filter(None, (source.forms.trees.decode(pair) for pair in made if pair)))
     cases: dict[str, list[int]] = {}
     for row, pair in sorted(enumerate(test), key=lambda item: len(item[1].source)):
         cases.setdefault(f"from {len(pair.source) // 15 * 15} words", []).append(row)

@@ -6,6 +6,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -25,6 +26,10 @@ DRY = 0.002
 DRY_EARLY = 0.02
 """The same for earlier rounds, whose rare finds the later ones will make anyway."""
 
+MAX_EACH = 16
+
+Made = TypeVar("Made", Node, Pair)
+
 
 def substitute_spans(bank: SpanBank, count: int, depth: int, seed: int, sampler: str = SAMPLERS[0]) -> list[Pair]:
     """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
@@ -38,27 +43,28 @@ def substitute_spans(bank: SpanBank, count: int, depth: int, seed: int, sampler:
     trees = [example for example in bank.examples if example.explained]
     new = NewPairs(bank)
 
-    def take(draws: Iterator[Node | None], wanted: int, dry: float, kept: list[Node] | None) -> None:
+    def take(draws: Iterator[Made | None], wanted: int, dry: float) -> list[Made]:
+        kept = []
         while len(new) < wanted:
             before = len(new)
-            for tree in itertools.islice(draws, WINDOW):
-                if tree and new.add(tree.source, tree.target) and kept is not None:
-                    kept.append(tree)
+            for made in itertools.islice(draws, WINDOW):
+                if made and new.add(made.source, made.target):
+                    kept.append(made)
                 if len(new) == wanted:
                     break
             progress.update(len(new) - before)
             if len(new) - before <= int(dry * len(new)):
                 break
+        return kept
 
     with tqdm(total=count, desc="substituting", unit=" pairs", disable=None, leave=False) as progress:
         for rounds_left in range(depth, 0, -1):
             wanted = len(new) + math.ceil((shallow - len(new)) / rounds_left)
-            draws = _draws(bank, trees, rng, each=min(4, 1 + wanted // len(trees)))
-            made: list[Node] = []
-            take(draws, wanted, DRY if rounds_left == 1 else DRY_EARLY, made)
+            each = min(4, 1 + wanted // len(trees)) * math.ceil(count / DEFAULT_COUNT)
+            made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
             trees = [tree for tree in trees + made if tree.source in new.targets or bank.in_training(tree.source)]
         if loops:
-            take((loops.deepened(rng.choice(trees), rng) for _ in itertools.count()), count, DRY, kept=None)
+            take((loops.deepened(rng.choice(trees), rng) for _ in itertools.count()), count, DRY)
     return new.finish()
 
 

@@ -40,6 +40,8 @@ class SlotClasses:
 
     def of_span(self, span: Span) -> tuple[int, tuple[frozenset[int], ...]]:
         """The class of the span's top, and what its open slots take."""
+        if not span.open_slots:
+            return self.of_rule[span.top.rule], ()
         bottom = span.top.at(span.bottom).rule
         return self.of_rule[span.top.rule], tuple([self.takes[bottom, slot] for slot in span.open_slots])
 

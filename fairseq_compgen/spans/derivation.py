@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
@@ -47,13 +47,6 @@ class Rule(NamedTuple):
         return f"{show(self.source)} → {show(self.target)}"
 
 
-def fill(pattern: Pattern, fillers: Sequence[Words]) -> Words:
-    words: Words = ()
-    for symbol in pattern:
-        words += fillers[symbol] if isinstance(symbol, int) else (symbol,)
-    return words
-
-
 class Node:
     """A rule with a child in each slot. It is immutable, and renders both sides once, when it is made."""
 
@@ -62,11 +55,29 @@ class Node:
     def __init__(self, rule: Rule, children: tuple[Node, ...] = ()) -> None:
         self.rule = rule
         self.children = children
-        self.source: Words = fill(rule.source, [child.source for child in children])
-        self.target: Words = fill(rule.target, [child.target for child in children])
-        self._hash = hash((rule, children))
+        self._hash = 0
+        if not children:
+            self.source: Words = rule.source  # type: ignore[assignment]
+            self.target: Words = rule.target  # type: ignore[assignment]
+            return
+        # Every method spends most of its time here, which is why the two sides do not share a function.
+        source: list[str] = []
+        target: list[str] = []
+        for symbol in rule.source:
+            if isinstance(symbol, str):
+                source.append(symbol)
+            else:
+                source += children[symbol].source
+        for symbol in rule.target:
+            if isinstance(symbol, str):
+                target.append(symbol)
+            else:
+                target += children[symbol].target
+        self.source, self.target = tuple(source), tuple(target)
 
     def __hash__(self) -> int:
+        if not self._hash:
+            self._hash = hash((self.rule, self.children))
         return self._hash
 
     def __eq__(self, other: object) -> bool:
@@ -100,9 +111,9 @@ class Node:
         """This tree with `new` at `path`."""
         if not path:
             return new
-        slot = path[0]
-        child = self.children[slot].replaced(path[1:], new)
-        return Node(self.rule, (*self.children[:slot], child, *self.children[slot + 1 :]))
+        children = list(self.children)
+        children[path[0]] = children[path[0]].replaced(path[1:], new)
+        return Node(self.rule, tuple(children))
 
     def outline(self, indent: str = "") -> str:
         """The tree, one rule a line."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from fairseq_compgen.corpus.pairs import MAX_WORDS, Words
-from fairseq_compgen.spans.derivation import Node, Path, Rule
+from fairseq_compgen.spans.derivation import Node, Path, Pattern, Rule
 
 Slot = tuple[Rule, int] | None
 """A rule's numbered slot, or None for the place of a whole sentence."""
@@ -29,6 +31,8 @@ class Span(NamedTuple):
     @property
     def dependents(self) -> list[Node]:
         """The subtrees that hang in the open slots."""
+        if not self.open_slots:
+            return []
         children = self.top.at(self.bottom).children
         return [children[slot] for slot in self.open_slots]
 
@@ -44,7 +48,7 @@ class Span(NamedTuple):
 
     def detached(self) -> Span:
         """This span without its dependents, so that it equals the same span of any other example."""
-        return self._replace(top=self.filled([OPEN] * len(self.open_slots)))
+        return Span(self.filled([OPEN] * len(self.open_slots)), *self[1:]) if self.open_slots else self
 
     def __str__(self) -> str:
         marks = [Node(Rule((f"${number + 1}",), (f"${number + 1}",))) for number in range(len(self.open_slots))]
@@ -69,37 +73,48 @@ def eligible_spans(top: Node, max_open_words: int = MAX_WORDS) -> Iterator[Span]
     if top.rule.opaque:
         return
     yield Span(top, top.source)
-    nodes: list[tuple[Node, Path, bool, bool]] = [(top, (), True, True)]
+    size = len(top.source)
+    nodes: list[tuple[Node, Path, bool, bool]] = [(top, (), True, True)] if top.children else []
     for node, path, is_first, is_last in nodes:
-        leading = _end_slots(node.rule, +1) if is_first else []
-        trailing = _end_slots(node.rule, -1) if is_last else []
-        for left in range(len(leading) + 1):
-            start = sum(len(node.children[slot].source) for slot in leading[:left])
-            for right in range(len(trailing) + 1):
-                stop = len(top.source) - sum(len(node.children[slot].source) for slot in trailing[:right])
+        leading, trailing = _end_slots(node.rule.source)
+        leading, trailing = leading if is_first else (), trailing if is_last else ()
+        starts, stops = [0], [size]
+        for slot in leading:
+            starts.append(starts[-1] + len(node.children[slot].source))
+        for slot in trailing:
+            stops.append(stops[-1] - len(node.children[slot].source))
+        for left, start in enumerate(starts):
+            for right, stop in enumerate(stops):
                 if (left or right) and 0 < stop - start <= max_open_words:
-                    yield Span(top, top.source[start:stop], path, (*leading[:left], *trailing[:right][::-1]))
+                    yield Span(top, top.source[start:stop], path, leading[:left] + trailing[:right][::-1])
         for slot in sorted({*leading[:1], *trailing[:1]}):
             child = node.children[slot]
-            if child.children and len(top.source) - len(child.source) <= max_open_words:
-                nodes.append((child, (*path, slot), [slot] == leading[:1], [slot] == trailing[:1]))
+            if child.children and size - len(child.source) <= max_open_words:
+                nodes.append((child, (*path, slot), (slot,) == leading[:1], (slot,) == trailing[:1]))
 
 
-def _end_slots(rule: Rule, direction: int) -> list[int]:
-    """The slots at one end of a rule's source, outermost first. One that repeats there cannot be opened."""
-    slots = []
-    for symbol in rule.source[::direction]:
-        if not isinstance(symbol, int) or rule.source.count(symbol) > 1:
-            break
-        slots.append(symbol)
-    return slots
+@functools.lru_cache(maxsize=10_000)
+def _end_slots(source: Pattern) -> tuple[Any, Any]:
+    """The slots at each end of a rule's source, outermost first. One that repeats there cannot be opened."""
+
+    def can_open(symbol: str | int) -> bool:
+        return isinstance(symbol, int) and source.count(symbol) == 1
+
+    return tuple(takewhile(can_open, source)), tuple(takewhile(can_open, reversed(source)))
 
 
-def places(node: Node, path: Path = (), slot: Slot = None) -> Iterator[tuple[Node, Path, Slot]]:
-    """Every node of a derivation with where it stands."""
-    yield node, path, slot
-    for number, child in enumerate(node.children):
-        yield from places(child, (*path, number), (node.rule, number))
+def places(tree: Node) -> list[tuple[Node, Path, Slot]]:
+    """Every node of a derivation with where it stands, parents first."""
+    found = []
+    waiting: list[tuple[Node, Path, Slot]] = [(tree, (), None)]
+    while waiting:
+        node, path, _ = place = waiting.pop()
+        found.append(place)
+        number = len(node.children)
+        while number:
+            number -= 1
+            waiting.append((node.children[number], (*path, number), (node.rule, number)))
+    return found
 
 
 def substitute(example: Node, out: Site, span_in: Span) -> Node:

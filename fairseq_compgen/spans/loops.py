@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from itertools import pairwise
+from typing import NamedTuple, Protocol, TypeVar
 
+from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.derivation import Node, Path
-from fairseq_compgen.spans.eligible import Span, places
+from fairseq_compgen.spans.derivation import Node, Path, Rule, opaque
+from fairseq_compgen.spans.eligible import Slot, places
 
 SAMPLERS = ("balanced", "uniform")
 
@@ -19,6 +21,9 @@ DEEP_SHARE = 0.25
 
 MAX_LOOPS = 40
 
+_MARK = opaque(Pair(("\t",), ("\t",)))
+"""No word holds a tab."""
+
 Item = TypeVar("Item")
 
 
@@ -26,54 +31,83 @@ class Chance(Protocol):
     def random(self) -> float: ...
 
 
+class Loop(NamedTuple):
+    """A span with one open slot that takes the span's own class, such as "Emma said that $1"."""
+
+    number: int
+    """Of its class."""
+    source: list[Words]
+    target: list[Words]
+    """Each side, cut wherever the slot stands."""
+
+
 class Loops:
-    """The spans with one open slot that takes their own class, such as "Emma said that $1". False if there are none."""
+    """False if the data has none."""
 
     def __init__(self, bank: SpanBank, sampler: str) -> None:
         self._bank = bank
-        self._loops: dict[tuple[int, frozenset[int]], list[tuple[Span, int]]] = defaultdict(list)
+        self._loops: dict[tuple[int, frozenset[int]], list[Loop]] = defaultdict(list)
         if sampler == "balanced" and isinstance(bank.classes, SlotClasses):
             self._classes = bank.classes
             for span in bank.spans:
                 if len(span.open_slots) == 1:
                     top, (inside,) = bank.classes.of_span(span)
                     if top in inside:
-                        self._loops[top, inside].append((span, top))
+                        self._loops[top, inside].append(Loop(top, *map(_cut, span.filled([_MARK]).pair)))
         self._tops = frozenset(top for top, _ in self._loops)
         self._around = functools.cache(self._find_around)
+        self._kind = functools.cache(self._find_kind)
 
     def __bool__(self) -> bool:
         return bool(self._loops)
 
-    def deepened(self, example: Node, chance: Chance) -> Node | None:
+    def deepened(self, example: Node, chance: Chance) -> Pair | None:
         """The example with loops around one of its subtrees, until it has a uniform share of the length limit.
 
         Every kind of nesting that the example allows is equally likely, however many places it has.
         """
-        kinds: dict[frozenset[int], list[tuple[Node, Path, int]]] = defaultdict(list)
+        kinds: dict[frozenset[int], list[tuple[Node, Path]]] = defaultdict(list)
         for node, path, slot in places(example) if example.explained else ():
-            tops = self._classes.takes[slot] & self._tops
-            if tops and self._around(tops, number := self._classes.of_rule[node.rule]):
-                kinds[tops].append((node, path, number))
+            if tops := self._kind(slot, node.rule):
+                kinds[tops].append((node, path))
         if not kinds:
             return None
         tops = _pick(list(kinds), chance)
-        node, path, number = _pick(kinds[tops], chance)
+        node, path = _pick(kinds[tops], chance)
+        number, source, target = self._classes.of_rule[node.rule], node.source, node.target
         share = chance.random()
-        longest_source = len(node.source) + share * (self._bank.max_source - len(example.source))
-        longest_target = len(node.target) + share * (self._bank.max_target - len(example.target))
+        longest_source = len(source) + share * (self._bank.max_source - len(example.source))
+        longest_target = len(target) + share * (self._bank.max_target - len(example.target))
         for level in range(MAX_LOOPS):
-            span, number = _pick(self._around(tops, number), chance)
-            deeper = span.filled([node])
-            if level and (len(deeper.source) > longest_source or len(deeper.target) > longest_target):
+            number, source_parts, target_parts = _pick(self._around(tops, number), chance)
+            deeper = _joined(source_parts, source), _joined(target_parts, target)
+            if level and (len(deeper[0]) > longest_source or len(deeper[1]) > longest_target):
                 break
-            node = deeper
-        return self._bank.admitted(example.replaced(path, node), example)
+            source, target = deeper
+        new = self._bank.admitted(example.replaced(path, opaque(Pair(source, target))), example)
+        return new.pair if new else None
 
-    def _find_around(self, tops: frozenset[int], number: int) -> list[tuple[Span, int]]:
-        """The loops, each with its class, that are of one of the classes `tops` and can hold the class `number`."""
+    def _find_kind(self, slot: Slot, rule: Rule) -> frozenset[int] | None:
+        """The classes of the loops that the slot takes, if any of them can hold the rule."""
+        tops = self._classes.takes[slot] & self._tops
+        return tops if self._around(tops, self._classes.of_rule[rule]) else None
+
+    def _find_around(self, tops: frozenset[int], number: int) -> list[Loop]:
+        """The loops that are of one of the classes `tops` and can hold the class `number`."""
         fitting = (loops for (top, inside), loops in self._loops.items() if top in tops and number in inside)
         return [loop for loops in fitting for loop in loops]
+
+
+def _cut(words: Words) -> list[Words]:
+    marks = [-1, *occurrences(_MARK.source, words), len(words)]
+    return [words[before + 1 : after] for before, after in pairwise(marks)]
+
+
+def _joined(parts: list[Words], filler: Words) -> Words:
+    words = parts[0]
+    for part in parts[1:]:
+        words += filler + part
+    return words
 
 
 def _pick(items: Sequence[Item], chance: Chance) -> Item:

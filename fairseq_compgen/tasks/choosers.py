@@ -38,8 +38,8 @@ class Trees:
         converted = self._forms.to_trees(pair)
         return self._known.get(converted) or self._derive(converted) if converted else opaque(pair)
 
-    def render(self, tree: Node) -> Pair | None:
-        return self._forms.to_model(tree.pair)
+    def render(self, pair: Pair) -> Pair | None:
+        return self._forms.to_model(pair)
 
 
 class RandomChooser:
@@ -76,10 +76,10 @@ class RandomChooser:
 
     def _apply(self, example: Node, site: Site, span: int) -> Pair:
         new = self.bank.substituted(example, site, span)
-        return (new and self._rendered(new)) or self.trees.render(example) or example.pair
+        return (new and self._rendered(new.pair)) or self.trees.render(example.pair) or example.pair
 
-    def _rendered(self, tree: Node) -> Pair | None:
-        pair = self.trees.render(tree)
+    def _rendered(self, made: Pair) -> Pair | None:
+        pair = self.trees.render(made)
         return pair if pair and self.batcher.fits(pair) else None
 
 
