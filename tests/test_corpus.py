@@ -102,3 +102,8 @@ def test_a_newer_or_damaged_format_is_refused_by_name(tmp_path):
     (tmp_path / "x.json").write_text('{"format_')
     with pytest.raises(CompgenError, match=r"x\.json is damaged"):
         read_versioned(tmp_path / "x.json", 1)
+
+
+def test_a_header_picks_its_columns_among_others(tmp_path):
+    (tmp_path / "pairs.tsv").write_text("id\tProgram\tQuestion\tnote\n1\tR\tred\n2\tB B\ttwo blue\tchecked\n")
+    assert list(map(str, read_pairs(tmp_path / "pairs.tsv"))) == ["red\tR", "two blue\tB B"]

@@ -53,3 +53,8 @@ def test_a_predictions_file(tmp_path):
 def test_faults(tmp_path, text, test, message):
     with pytest.raises(CompgenError, match=message):
         score(tmp_path, text, test)
+
+
+def test_a_header_says_which_column_is_which(tmp_path):
+    text = '"Run 3"\n"Prediction"\t"id"\t"source"\t"reference"\n"R"\t"1"\t"red"\t"R"\n""\t"2"\t"blue"\t"B"\n'
+    assert score(tmp_path, text) == Score(1, 2)

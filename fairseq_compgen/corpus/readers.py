@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence, Set
+from itertools import islice
 from pathlib import Path
 
 from fairseq_compgen.corpus.files import read_lines
@@ -58,33 +60,41 @@ def _marked_rows(path: Path, lines: dict[int, str]) -> dict[int, list[str]]:
 
 
 def _table_rows(path: Path, lines: dict[int, str]) -> dict[int, list[str]]:
-    rows = {number: [cell.strip() for cell in line.split("\t")] for number, line in lines.items()}
-    rows = _unquoted({number: _without_empty_end(cells) for number, cells in rows.items()})
-    swapped = False
-    for number, cells in list(rows.items())[: MAX_TITLE_ROWS + 1]:
-        names = [cell.lower().replace("_", " ") for cell in cells]
-        if _is_header(names) or _is_header(names[::-1]):
-            swapped = not _is_header(names)
-            rows = {later: cells for later, cells in rows.items() if later > number}
-            break
-        if len(cells) > 1:  # pairs have begun, so there is neither a title nor a header
-            break
+    rows = table_of(path, lines, [SOURCE_NAMES, TARGET_NAMES])
     for number, cells in rows.items():
         if len(cells) != 2:
-            other = next((mark for mark in ",;|" if len(cells) == 1 and mark in cells[0]), None)
-            hint = f"; if {other!r} separates the columns, save the file with tabs" if other else ""
-            raise CompgenError(f"{path}, line {number}: expected 2 tab-separated columns, found {len(cells)}{hint}")
-    return {number: cells[::-1] if swapped else cells for number, cells in rows.items()}
+            raise wrong_columns(f"{path}, line {number}", "2 tab-separated columns", cells)
+    return rows
+
+
+def table_of(path: Path, lines: dict[int, str], wanted: Sequence[Set[str]]) -> dict[int, list[str]]:
+    """Cells by line. Where a header has one name of each wanted set, only those columns of the rows below it."""
+    rows = {number: [cell.strip() for cell in line.split("\t")] for number, line in lines.items()}
+    rows = _unquoted({number: _without_empty_end(cells) for number, cells in rows.items()})
+    for number, cells in islice(rows.items(), MAX_TITLE_ROWS + 1):
+        header = [cell.lower().replace("_", " ") for cell in cells]
+        found = [[column for column, name in enumerate(header) if name in names] for names in wanted]
+        if all(len(columns) == 1 for columns in found):
+            below = {later: row for later, row in rows.items() if later > number}
+            for later, row in below.items():
+                if not 1 < len(row) <= len(header):
+                    raise wrong_columns(f"{path}, line {later}", f"{len(header)} tab-separated columns", row)
+            return {later: [(row + [""] * len(header))[at] for (at,) in found] for later, row in below.items()}
+        if len(cells) > 1:  # data has begun, so there is neither a title nor a header
+            break
+    return rows
+
+
+def wrong_columns(where: str, expected: str, cells: list[str]) -> CompgenError:
+    other = next((mark for mark in ",;|" if len(cells) == 1 and mark in cells[0]), None)
+    hint = f"; if {other!r} separates the columns, save the file with tabs" if other else ""
+    return CompgenError(f"{where}: expected {expected}, found {len(cells)}{hint}")
 
 
 def _without_empty_end(cells: list[str]) -> list[str]:
     while not cells[-1]:
         cells.pop()
     return cells
-
-
-def _is_header(names: list[str]) -> bool:
-    return len(names) == 2 and names[0] in SOURCE_NAMES and names[1] in TARGET_NAMES
 
 
 def _unquoted(rows: dict[int, list[str]]) -> dict[int, list[str]]:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from fairseq_compgen.corpus.files import read_lines
 from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.readers import SOURCE_NAMES, TARGET_NAMES, table_of, wrong_columns
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
 
 _GENERATED = re.compile(r"([STHD])-(\d+)\t(.*)", re.DOTALL)
 _SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d+) correct)?")
-_HEADER = ["source", "reference", "prediction"]
+_PREDICTION_NAMES = frozenset({"prediction", "hypothesis"})
+_COLUMNS = "3 tab-separated columns (source, reference, prediction)"
 
 
 class Row(NamedTuple):
@@ -66,19 +68,14 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> list[Row]:
-    rows: list[Row] = []
-    for number, line in enumerate(lines, 1):
-        cells = [cell.strip() for cell in line.rstrip().split("\t")]
-        if not line.strip() or (not rows and [cell.lower() for cell in cells] == _HEADER):
-            continue
+    filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
+    rows = []
+    for number, cells in table_of(path, filled, [SOURCE_NAMES, TARGET_NAMES, _PREDICTION_NAMES]).items():
         if len(cells) not in (2, 3):
-            raise CompgenError(
-                f"{path}, line {number}: expected 3 tab-separated columns (source, reference, prediction),"
-                f" found {len(cells)}"
-            )
+            raise wrong_columns(f"{path}, line {number}", _COLUMNS, cells)
         rows.append(Row(cells[0], cells[1], cells[2] if len(cells) == 3 else ""))
     if rows and not any(line.count("\t") >= 2 for line in lines):
-        raise CompgenError(f"{path}: expected 3 tab-separated columns (source, reference, prediction), found 2")
+        raise CompgenError(f"{path}: expected {_COLUMNS}, found 2")
     if test is None:
         return rows
     predictions = {tuple(row.source.split()): row.prediction for row in rows}
