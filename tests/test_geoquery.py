@@ -109,6 +109,15 @@ def test_a_changed_file_is_named(tmp_path):
     assert "train.json has the wrong checksum. Save https://" in error
 
 
-def test_a_stray_word_is_no_plausible_predicate():
-    assert COMPACT.is_plausible(COMPACT.decode(pair("q → state all")))
-    assert not COMPACT.is_plausible(COMPACT.decode(pair("q → please state all")))
+def test_a_prediction_is_penalised_for_what_training_never_did():
+    seen = ["size stateid ohio"] * 5 + ["size cityid erie", "size cityid troy", "count state all"]
+    form = Compact.learn([COMPACT.decode(pair(f"how big → {target}")) for target in seen])
+
+    def penalty(target):
+        return form.penalty(form.decode(pair(f"q → {target}")))
+
+    assert penalty("size stateid ohio") == 0
+    assert penalty("count stateid ohio") == 1
+    assert penalty("size cityid ohio") == 5
+    assert penalty("size cityid reno") < penalty("size stateid reno") < penalty("size stateid big")
+    assert penalty("please state all") == float("inf")

@@ -10,9 +10,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
+from fairseq_compgen.benchmarks.geoquery_usage import Usage, learn_usage, penalty
 from fairseq_compgen.corpus.forms import Form
 from fairseq_compgen.corpus.pairs import Pair, Words
 
@@ -68,12 +68,11 @@ class Compact(Official):
     """Predicates in prefix order. Their arities settle the brackets, so a model need not count them."""
 
     name: ClassVar[str] = "compact"
-    predicates: list[str]
-    """Those of training. Without brackets, nothing else tells a predicate from a stray copied word."""
+    usage: Usage
 
     @classmethod
     def learn(cls, train: Sequence[Pair]) -> Compact:
-        return cls(sorted({token for pair in train for token, after in pairwise(pair.target) if after == "("}))
+        return cls(learn_usage(train))
 
     def encode(self, pair: Pair) -> Pair | None:
         official = super().encode(pair)
@@ -86,8 +85,8 @@ class Compact(Official):
     def decode(self, pair: Pair) -> Pair | None:
         return super().decode(Pair(pair.source, _expanded(pair.target)))
 
-    def is_plausible(self, official: Pair) -> bool:
-        return all(token in self.predicates for token, after in pairwise(official.target) if after == "(")
+    def penalty(self, official: Pair) -> float:
+        return penalty(self.usage, official.target)
 
 
 def _expanded(compact: Words) -> Words:

@@ -61,7 +61,7 @@ def main(args: argparse.Namespace) -> None:
 
 
 def sampler_of(source: Source, args: argparse.Namespace) -> str:
-    return args.sampler or (BENCHMARKS[source.name].sampler if source.name in BENCHMARKS else SAMPLERS[0])
+    return args.sampler or (BENCHMARKS[source.name].sampler if source.benchmark else SAMPLERS[0])
 
 
 def write_new_pairs(source: Source, method: str, args: argparse.Namespace, path: Path) -> int:

@@ -62,12 +62,15 @@ ADJUSTMENTS = {
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
     ("cogs", "lstm", "small"): f"{_LAST} --max-update 3000 --lr 6e-3",
     ("geoquery/", "lstm", "small"): f"""
-        {_LAST} --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --max-update 2000 --lr 5e-3
+        {_LAST} --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 2000
+        --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
     """,
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
 }
 
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"
+
+GENERATE_ADJUSTMENTS = {"geoquery/": "--beam 10 --unnormalized"}
 
 MAY_CHANGE = frozenset(
     """
@@ -96,6 +99,11 @@ def train_flags(benchmark: str, model: str, size: str) -> Flags:
         flags for (start, *key), flags in ADJUSTMENTS.items() if benchmark.startswith(start) and key == [model, size]
     )
     return parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
+
+
+def generate_flags(benchmark: str) -> Flags:
+    own = (flags for start, flags in GENERATE_ADJUSTMENTS.items() if benchmark.startswith(start))
+    return parse_flags(" ".join([TASK, GENERATE, *own]).split())
 
 
 def parse_flags(words: list[str]) -> Flags:

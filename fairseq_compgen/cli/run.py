@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fairseq_compgen import __version__
-from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli import recipes
 from fairseq_compgen.cli.augment import add_draw_arguments, sampler_of, write_new_pairs
 from fairseq_compgen.cli.fairseq_command import run_fairseq
@@ -91,7 +90,7 @@ def _prepare(args: argparse.Namespace, source: Source) -> None:
 
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
-    flags = recipes.train_flags(source.name if source.name in BENCHMARKS else "", args.model, args.size)
+    flags = recipes.train_flags(source.benchmark, args.model, args.size)
     flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
@@ -114,9 +113,9 @@ def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     checkpoint = folder / "checkpoints" / "checkpoint_best.pt"
     if not checkpoint.exists():
         raise CompgenError(f"training left no {checkpoint}; it needs validation and saving turned on")
-    flags = [*f"{recipes.TASK} {recipes.GENERATE}".split(), "--path", str(checkpoint), "--results-path", str(folder)]
-    flags += as_words({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
-    run_fairseq("generate", [str(folder / "data"), *flags], folder / "generate.log", _threads(args))
+    flags = recipes.generate_flags(source.benchmark) | {"--path": [str(checkpoint)], "--results-path": [str(folder)]}
+    flags.update({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
+    run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)
     write_lines(folder / "predictions.tsv", ("\t".join(row) for row in rows))
     write_result(folder, rows, source.splits.cases, _signature(args, source))

@@ -103,6 +103,11 @@ class Source:
         return Analysis(self.aligner, derivations, learners[self.classes](derivations))
 
     @property
+    def benchmark(self) -> str:
+        """Its name, or nothing for a user's data."""
+        return self.name if self.name in BENCHMARKS else ""
+
+    @property
     def fingerprints(self) -> dict[str, str]:
         return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
 

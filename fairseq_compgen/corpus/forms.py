@@ -36,9 +36,9 @@ class Form:
         """The inverse of `encode`, or None if the target is ill-formed."""
         return pair
 
-    def is_plausible(self, official: Pair) -> bool:
-        """Whether a decoded prediction should go before the less probable ones of its beam."""
-        return True
+    def penalty(self, official: Pair) -> float:
+        """How many nats a decoded prediction loses against the others of its beam."""
+        return 0
 
 
 @dataclass(frozen=True)

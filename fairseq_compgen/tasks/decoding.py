@@ -71,26 +71,26 @@ class Decoding:
                     tokens[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = tokens
         if type(self._form) is not Form:
-            self._make_official(batch, found)
+            self._make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
         return found
 
-    def _make_official(self, batch: Batch, found: Hypotheses) -> None:
+    def _make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
         """Converts predictions, and in `batch` the references, which fairseq prints and scores after this.
 
-        Within a beam, the well-formed predictions go first.
+        A beam is ranked again with the form's penalties, and ill-formed predictions go last.
         """
         sources = [self._source.decode(ids) for ids in batch["net_input"]["src_tokens"].tolist()]
 
-        def official(source: Words, tokens: Tensor) -> tuple[bool, Tensor]:
+        def official(source: Words, tokens: Tensor) -> tuple[float, Tensor]:
             words = self._target.decode(tokens.tolist())
             pair = self._form.decode(Pair(source, words))
-            doubtful = pair is None or not self._form.is_plausible(pair)
-            return doubtful, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
+            penalty = self._form.penalty(pair) / len(tokens) ** length_penalty if pair else math.inf
+            return penalty, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
 
         for source, hypotheses in zip(sources, found, strict=True):
             for hypothesis in hypotheses:
-                hypothesis["doubtful"], hypothesis["tokens"] = official(source, hypothesis["tokens"])
-            hypotheses.sort(key=lambda hypothesis: hypothesis["doubtful"])
+                hypothesis["penalty"], hypothesis["tokens"] = official(source, hypothesis["tokens"])
+            hypotheses.sort(key=lambda hypothesis: hypothesis["penalty"] - float(hypothesis["score"]))
         if batch.get("target") is not None:
             references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())
