@@ -7,11 +7,14 @@ from types import SimpleNamespace
 import pytest
 import torch
 from commands import TASK, call, compgen, generate, last_score, lines_of, logged, train, write_pairs
-from fairseq.models import ARCH_CONFIG_REGISTRY
+from fairseq.data import Dictionary
+from fairseq.models import ARCH_CONFIG_REGISTRY, FairseqIncrementalDecoder, FairseqLanguageModel
+from fairseq.sequence_generator import SequenceGenerator
 from languages import pair
 
 from fairseq_compgen.models import transformer  # noqa: F401
 from fairseq_compgen.models.lstm_copy import LstmCopyModel
+from fairseq_compgen.tasks.search import PatientBeamSearch
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 UNSEEN = [pair("call Zoë → PHONE Zoë"), pair("send Yan to Xia → MAIL Xia Yan"), pair("send n3 to Wim → MAIL Wim n3")]
@@ -102,3 +105,27 @@ def test_the_papers_sizes(arch, sizes):
     args = Namespace()
     ARCH_CONFIG_REGISTRY[arch](args)
     assert sizes.items() <= vars(args).items()
+
+
+def test_beam_search_waits_for_a_long_answer_while_junk_ends_early():
+    dictionary = Dictionary()
+    word, junk = dictionary.add_symbol("word"), dictionary.add_symbol("junk")
+
+    class Confident(FairseqIncrementalDecoder):
+        """Says `word` 20 times. Its second choice is always to end."""
+
+        def forward(self, tokens, encoder_out=None, incremental_state=None):
+            logits = torch.full((len(tokens), 1, len(dictionary)), -30.0)
+            logits[:, 0, junk], logits[:, 0, dictionary.eos()] = -12, -10 if tokens.size(1) <= 20 else 10
+            logits[:, 0, word] = 0
+            return logits, None
+
+    def best(search):
+        generator = SequenceGenerator(
+            [FairseqLanguageModel(Confident(dictionary))], dictionary, 3, search_strategy=search
+        )
+        found = generator.generate([], {"net_input": {"src_tokens": torch.tensor([[word], [junk]])}})
+        return [len(hypotheses[0]["tokens"]) - 1 for hypotheses in found]
+
+    assert max(best(None)) < 20
+    assert best(PatientBeamSearch(dictionary)) == [20, 20]

@@ -113,7 +113,8 @@ class Bracketed(Form):
 
     def decode(self, pair: Pair) -> Pair | None:
         if is_primitive(pair):
-            return pair
+            is_noun = pair.target[:3] == ("LAMBDA", "a", ".") and len(pair.target) == 7
+            return Pair(pair.source, (*pair.target[:3], pair.target[3].lower(), *pair.target[4:])) if is_noun else pair
         top = parse(pair)
         if top is None:
             return None

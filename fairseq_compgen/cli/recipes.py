@@ -70,7 +70,7 @@ ADJUSTMENTS = {
 
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"
 
-GENERATE_ADJUSTMENTS = {"geoquery/": "--beam 10 --unnormalized"}
+GENERATE_ADJUSTMENTS = {"cogs": "--beam 3 --batch-size 128", "geoquery/": "--beam 10 --unnormalized"}
 
 MAY_CHANGE = frozenset(
     """

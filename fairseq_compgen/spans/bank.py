@@ -22,6 +22,9 @@ GROWTH = 4
 
 COUNTED = 5000
 
+CACHED_SIZE = 12
+"""Words plus depth of a subtree whose sites are remembered. A larger one seldom recurs, and takes much memory."""
+
 
 class Choice(NamedTuple):
     """A site, and the number of its pool: the spans that can be put in there."""
@@ -67,7 +70,11 @@ class SpanBank:
 
     def choices(self, example: Node) -> list[Choice]:
         """The sites of an example at which more than one span fits."""
-        return [choice for node, path, slot in places(example) for choice in self._choices_at(node, path, slot)]
+        choices = []
+        for node, path, slot in places(example):
+            recurs = len(node.source) + len(path) <= CACHED_SIZE
+            choices += (self._choices_at if recurs else self._find_choices)(node, path, slot)
+        return choices
 
     def _find_choices(self, node: Node, path: Path, slot: Slot) -> list[Choice]:
         choices = []

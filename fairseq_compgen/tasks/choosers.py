@@ -32,7 +32,8 @@ class Trees:
     def __init__(self, bank: SpanBank, forms: Forms, reader: Callable[[Pair], Node] | None = None) -> None:
         self.bank, self._forms = bank, forms
         self._known = {example.pair: example for example in bank.examples}
-        self._derive = functools.lru_cache(CACHED_TREES)(lambda pair: bank.derive(pair, reader))
+        # Parsing is slow. A reader is not, and its trees can be very large.
+        self._derive = functools.lru_cache(0 if reader else CACHED_TREES)(lambda pair: bank.derive(pair, reader))
 
     def of(self, pair: Pair) -> Node:
         converted = self._forms.to_trees(pair)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from fairseq import metrics, utils
 from fairseq.data import data_utils
+from fairseq.search import BeamSearch
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
@@ -28,6 +29,7 @@ from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.choosers import LearnedChooser
 from fairseq_compgen.tasks.data_bin import LANGUAGES
 from fairseq_compgen.tasks.decoding import Decoding, Hypotheses
+from fairseq_compgen.tasks.search import PatientBeamSearch
 from fairseq_compgen.tasks.training import Training
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
@@ -163,6 +165,8 @@ class L2S2AugmentTask(TranslationTask):
         generator = super().build_generator(models, args, *more, **kwargs)
         if (getattr(generator, "max_len_a", None), getattr(generator, "max_len_b", None)) == STOCK_LENGTH_LIMIT:
             generator.max_len_a, generator.max_len_b = self._length_limit()
+        if type(getattr(generator, "search", None)) is BeamSearch and generator.beam_size > 1:
+            generator.search = PatientBeamSearch(self.tgt_dict)
         return generator
 
     def _length_limit(self) -> tuple[int, int]:
