@@ -16,11 +16,16 @@ from fairseq_compgen.evaluation.training_log import read_point
 
 logger = logging.getLogger(__name__)
 
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+"""On a CPU torch keeps an LSTM kernel for each of 1,024 batch shapes. With long pairs that is most of a gigabyte."""
+
 
 def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
     """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
     logger.info("$ %s", shlex.join([f"fairseq-{command}", *arguments]))
-    environment = {**({"OMP_NUM_THREADS": str(threads)} if threads else {}), **os.environ, "PYTHONUTF8": "1"}
+    environment = (
+        KERNEL_CACHES | ({"OMP_NUM_THREADS": str(threads)} if threads else {}) | os.environ | {"PYTHONUTF8": "1"}
+    )
     program = f"from fairseq_cli.{command} import cli_main; cli_main()"
     last_line = ""
     with (

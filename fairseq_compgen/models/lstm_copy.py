@@ -162,13 +162,16 @@ class Decoder(FairseqIncrementalDecoder):
         context = attention.type_as(states) @ encoder_out.states
         features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
 
+        # These tensors are as wide as the dictionary, and copying them would take a fifth of a step.
         logits = self.words(features).float()
         if hidden_words is not None:
-            logits = logits.masked_fill(hidden_words.unsqueeze(1), -torch.inf)
+            logits = logits + torch.where(hidden_words, -torch.inf, 0.0).unsqueeze(1)
         copying = self.gate(features).float().sigmoid()
-        probs = nn.functional.pad((1 - copying) * logits.softmax(dim=2), (0, encoder_out.spare_ids))
-        probs = probs.scatter_add(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
-        return (probs + TINY).log(), attention
+        probs = (1 - copying) * logits.softmax(dim=2)
+        if encoder_out.spare_ids:
+            probs = nn.functional.pad(probs, (0, encoder_out.spare_ids))
+        probs.scatter_add_(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
+        return probs.add_(TINY).log(), attention
 
     def _first_memory(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
         shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)

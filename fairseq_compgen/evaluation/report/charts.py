@@ -57,8 +57,9 @@ def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False) -> st
         figure = Figure(figsize=(5.4, 3 + 0.1 * len(curves)), layout="constrained")
         axes = figure.subplots()
         lines = [axes.plot(curve.updates, curve.values, marker=".", markersize=4)[0] for curve in curves]
-        axes.set(title=title, xlabel="update", yscale="log" if logarithmic else "linear")
+        axes.set(title=title, xlabel="update")
         if logarithmic:
+            axes.set_yscale("log", nonpositive="mask")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_formatter("")
         axes.spines[["top", "right"]].set_visible(False)
