@@ -32,8 +32,15 @@ def spansub(
             raise CompgenError(f"{name} must be 1 or more, not {value}")
     if sampler not in SAMPLERS:
         raise CompgenError(f"sampler must be one of {', '.join(SAMPLERS)}, not {sampler!r}")
-    train = [checked(Pair.from_text(*pair), f"pair {number}") for number, pair in enumerate(pairs, 1)]
+    train = [_read(pair, f"pair {number}") for number, pair in enumerate(pairs, 1)]
     if not train:
         raise CompgenError("there are no pairs")
     new = substitute_spans(analyse(train, aligner, classes).bank, n, depth, seed, sampler)
     return [(" ".join(pair.source), " ".join(pair.target)) for pair in new]
+
+
+def _read(pair: tuple[str, str], where: str) -> Pair:
+    match pair:
+        case [str(source), str(target)]:
+            return checked(Pair.from_text(source, target), where)
+    raise CompgenError(f"{where}: expected a source and a target, both strings, not {pair!r:.80}")

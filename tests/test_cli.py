@@ -1,10 +1,11 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
 
 import pytest
-from commands import command_line, compgen
+from commands import command_line, compgen, logged
 from languages import beads, split_off
 
 from fairseq_compgen.corpus.readers import read_pairs
@@ -95,6 +96,8 @@ def test_nothing_to_substitute_is_said_by_every_command(tmp_path):
     file.write_text("good morning\tGREET\nsee you\tPART\n")
     for command in ("augment", "run"):
         assert "nothing to substitute" in compgen(command, file, test=file, out=tmp_path / "out", fails=True)
+    for method in ("geca", "l2s2"):
+        assert "nothing to" in compgen("run", file, test=file, method=method, out=tmp_path / "out", fails=True)
     assert not (tmp_path / "out").exists()
     assert "nothing to substitute" in compgen("spans", file)
     done = subprocess.run(
@@ -108,13 +111,32 @@ def test_what_is_not_ours_is_never_overwritten(files, data, tmp_path):
     assert "holds something else" in compgen("prepare", mine, out=tmp_path, fails=True)
     assert "is not a run of compgen" in compgen("run", data, out=tmp_path, fails=True)
     assert "one of the input files" in compgen("augment", mine, out=mine, fails=True)
+    assert "one of the input files" in compgen("augment", data, out=data / "train.tsv", fails=True)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [files[0].read_bytes()]
 
 
-def test_an_edited_prepared_folder_is_noticed(data, tmp_path):
+def test_an_edited_prepared_folder_is_noticed(files, data, tmp_path):
     folder = shutil.copytree(data, tmp_path / "data")
     (folder / "test.tsv").write_text("ru\tRED\n")
     assert "test.tsv has changed since" in compgen("spans", folder, fails=True)
+    assert "remove the folder" in compgen("prepare", files[0], test=files[1], out=folder, fails=True)
+
+
+def test_another_choice_drops_the_recipes_flags_that_go_with_the_old_one(data, tmp_path):
+    flags = ("--max-update", 20, "--save-interval-updates", 10, "--optimizer", "sgd", "--lr", 0.5)
+    compgen("run", data, "--", *flags, "--best-checkpoint-metric", "loss", method="none", out=tmp_path)
+    first, last = logged((tmp_path / "train.log").read_text(), "valid")
+    assert float(last["valid_best_loss"]) == float(last["valid_loss"]) < float(first["valid_loss"])
+    assert json.loads((tmp_path / "result.json").read_text())["signature"]["updates"] == 20
+
+
+def test_mostly_unexplained_data_gets_a_warning(files, tmp_path):
+    rows = files[0].read_text().splitlines()
+    rng = random.Random(0)
+    noise = ["\t".join(" ".join(rng.choices(side, k=8)) for side in ("abcdefgh", "ABCDEFGH")) for _ in rows * 2]
+    (tmp_path / "pairs.tsv").write_text("\n".join(rows + noise))
+    line = command_line("compgen", "augment", tmp_path / "pairs.tsv", out=tmp_path / "new.tsv")
+    assert "may well be wrong" in subprocess.run(line, capture_output=True, text=True).stderr
 
 
 def python(code, cwd):

@@ -48,6 +48,9 @@ def test_bad_input_is_named():
         spansub([("good morning", "GREET"), ("see you", "PART")])
     with pytest.raises(CompgenError, match="pair 2: the target is empty"):
         spansub([("a", "A"), ("b", " ")])
+    for bad in [("a",), ("a", "b", "c"), ("a", None), (["a"], ["A"]), "ab"]:
+        with pytest.raises(CompgenError, match="pair 1: expected a source and a target"):
+            spansub([bad])
     with pytest.raises(CompgenError, match="depth must be 1 or more, not 0"):
         spansub([("a", "A")], depth=0)
     with pytest.raises(CompgenError, match="aligner must be one of induced, simple-align, not 'magic'"):

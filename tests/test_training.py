@@ -108,3 +108,7 @@ def test_it_never_trains_on_as_if_augmenting(tmp_path):
     (tmp_path / "pairs.tsv").write_text("good morning\tGREET\nsee you\tPART\n")
     compgen("prepare", tmp_path / "pairs.tsv", out=tmp_path / "data")
     assert "nothing to substitute" in train(tmp_path / "data", tmp_path, max_update=1, fails=True)
+
+
+def test_a_run_that_ends_within_the_warm_up_says_so(data, tmp_path):
+    assert "nothing was substituted" in train(data, tmp_path, max_epoch=1, afresh=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 from fairseq_compgen.augment import BASELINES
@@ -12,8 +13,11 @@ from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH, substi
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli.source import Source, add_source_arguments, at_least
 from fairseq_compgen.corpus.files import write_lines
-from fairseq_compgen.corpus.pairs import MAX_WORDS
+from fairseq_compgen.corpus.forms import encode_all
+from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair
+from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.loops import SAMPLERS
 
 logger = logging.getLogger(__name__)
@@ -53,9 +57,12 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     source = Source.read(args)
-    if args.out.resolve() in [Path(file).resolve() for file in (args.source, args.dev, args.test) if file]:
+    inputs = [Path(file) for file in (args.source, args.dev, args.test) if file]
+    if prepared := Prepared.find(args.out.resolve().parent):
+        inputs += prepared.files
+    if args.out.resolve() in [file.resolve() for file in inputs]:
         raise CompgenError(f"--out {args.out} is one of the input files, which would be lost")
-    written = write_new_pairs(source, args.method, args, args.out)
+    written = write_lines(args.out, new_pairs(source, args.method, args))
     shortfall = "; the data gave no more" if written < args.count else ""
     logger.info("wrote %d new pairs to %s%s", written, args.out, shortfall)
 
@@ -64,9 +71,12 @@ def sampler_of(source: Source, args: argparse.Namespace) -> str:
     return args.sampler or (BENCHMARKS[source.name].sampler if source.benchmark else SAMPLERS[0])
 
 
-def write_new_pairs(source: Source, method: str, args: argparse.Namespace, path: Path) -> int:
-    """Writes them in the data's own notation, and returns how many there are."""
-    bank = source.analysis.bank
+def new_pairs(source: Source, method: str, args: argparse.Namespace) -> Iterator[Pair]:
+    """In the data's own notation. Raises if there are none."""
+    needs_spans = method != "geca"
+    bank = (
+        source.analysis.bank if needs_spans else SpanBank.unaligned(encode_all(source.forms.trees, source.splits.train))
+    )
     if method in BASELINES:
         pairs = BASELINES[method](bank, args.count, args.seed)
     else:
@@ -75,4 +85,4 @@ def write_new_pairs(source: Source, method: str, args: argparse.Namespace, path:
     first = next(official, None)
     if first is None:
         raise NothingToSubstituteError(f"nothing to substitute: {method} makes no new pair from {source.name}")
-    return write_lines(path, itertools.chain([first], official))
+    return itertools.chain([first], official)

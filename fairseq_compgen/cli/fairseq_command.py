@@ -55,7 +55,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
 
 def _show(line: str, progress: tqdm) -> None:
     if "| WARNING | fairseq_compgen" in line:
-        tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip()}", file=sys.stderr)
+        tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip().removeprefix('warning: ')}", file=sys.stderr)
     elif point := read_point(line):
         progress.update(point.update - progress.n)
         if point.measure == "exact_match":

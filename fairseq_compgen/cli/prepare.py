@@ -40,6 +40,7 @@ def _holds(folder: Path, source: Source) -> bool:
     prepared = Prepared.find(folder)
     if prepared is None or prepared.fingerprints != source.fingerprints:
         return False
+    prepared.splits()  # raises if one was edited
     stored = Analysis.load(folder / SPANS)
     settings = (stored.aligner, stored.classes.name, stored_forms(prepared))
     return settings == (source.aligner, source.classes, source.forms)

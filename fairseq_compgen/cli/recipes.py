@@ -58,14 +58,27 @@ RECIPES = {
 _LAST = "--best-checkpoint-metric num_updates --save-interval-updates 1000"
 
 ADJUSTMENTS = {
-    # (how a benchmark's name starts, model, size): flags that win over the recipe's
+    # (how a benchmark's name starts, model, size) or the first alone: flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
-    ("cogs", "lstm", "small"): f"{_LAST} --max-update 3000 --lr 6e-3",
-    ("geoquery/", "lstm", "small"): f"""
-        {_LAST} --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 2000
+    ("cogs",): _LAST,
+    ("cogs", "lstm", "small"): "--max-update 3000 --lr 6e-3",
+    ("geoquery/",): _LAST,
+    ("geoquery/", "lstm", "small"): """
+        --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 2000
         --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
     """,
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
+}
+
+GO_WITH = {
+    # (a flag, how its value starts): the recipe's flags that make no sense once a user gives it another value
+    ("--optimizer", ("adam",)): "--adam-betas",
+    ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
+    ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
+    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --stem-backoff",
+    ("--arch", ("transformer",)): """
+        --encoder-ffn-embed-dim --decoder-ffn-embed-dim --encoder-normalize-before --decoder-normalize-before
+    """,
 }
 
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"
@@ -94,11 +107,27 @@ SET_BY_RUN = {
 """fairseq-train's flags that a result's signature depends on, and the option of `compgen run` that sets each."""
 
 
-def train_flags(benchmark: str, model: str, size: str) -> Flags:
+def train_flags(benchmark: str, model: str, size: str, extra: Flags) -> Flags:
+    """The recipe under the user's `extra` flags."""
     own = (
-        flags for (start, *key), flags in ADJUSTMENTS.items() if benchmark.startswith(start) and key == [model, size]
+        text
+        for (start, *key), text in ADJUSTMENTS.items()
+        if benchmark.startswith(start) and key in ([], [model, size])
     )
-    return parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
+    flags = parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
+    updates = update_limit(extra) or update_limit(flags) or 0
+    flags["--total-num-update"] = [str(updates)]
+    if updates <= int(flags.get("--warmup-updates", ["0"])[0]):
+        flags["--warmup-updates"] = [str(updates // 10)]
+    for (flag, starts), dependents in GO_WITH.items():
+        if flag in extra and not "".join(extra[flag]).startswith(starts):
+            flags = {name: values for name, values in flags.items() if name not in dependents.split()}
+    return flags | extra
+
+
+def update_limit(flags: Flags) -> int | None:
+    limit = "".join(flags.get("--max-update", [])).lstrip("0")
+    return int(limit) if limit.isdecimal() else None
 
 
 def generate_flags(benchmark: str) -> Flags:

@@ -5,22 +5,26 @@ from __future__ import annotations
 import argparse
 import logging
 import shlex
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from fairseq_compgen import __version__
 from fairseq_compgen.cli import recipes
-from fairseq_compgen.cli.augment import add_draw_arguments, sampler_of, write_new_pairs
+from fairseq_compgen.cli.augment import add_draw_arguments, new_pairs, sampler_of
 from fairseq_compgen.cli.fairseq_command import run_fairseq
 from fairseq_compgen.cli.prepare import write_prepared
 from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.cli.source import Source, add_source_arguments
 from fairseq_compgen.corpus.files import damaged, write_lines
+from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import RESULT, read_result, write_result
+from fairseq_compgen.evaluation.result import AUGMENTED, RESULT, read_result, write_result
+from fairseq_compgen.evaluation.training_log import read_points
 
 logger = logging.getLogger(__name__)
 
@@ -47,15 +51,15 @@ def main(args: argparse.Namespace) -> None:
     if not source.splits.test:
         raise CompgenError(f"{args.source} has no test pairs to score; pass a file of pairs with --test FILE")
     run = RunFolder.open(args.out, _settings(args, source, extra))
-    if args.method not in ("none", "geca") and not (run.path / "data").exists():
-        try:
-            source.analysis.bank.require_substitutions()
-        except NothingToSubstituteError as error:
-            raise NothingToSubstituteError(f"{args.source}: {error}. --method none trains without it") from None
+    generated = _augment(args, source)
 
     result = run.path / RESULT
     with run.claimed():
-        _prepare(args, source)
+        if generated:
+            logger.info("made %d new pairs", write_lines(run.path / AUGMENTED, generated))
+        if not (run.path / "data").exists():
+            write_prepared(source, run.path / "data")
+        source = replace(source)  # forgets the analysis, whose memory training needs
         if run.finished_with != args.fairseq_flags:
             for stale in (result, run.path / "predictions.tsv"):
                 stale.unlink(missing_ok=True)
@@ -80,32 +84,30 @@ def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[st
     return settings | {f"fairseq-train {flag}": " ".join(values) or "set" for flag, values in fixed.items()}
 
 
-def _prepare(args: argparse.Namespace, source: Source) -> None:
-    if not (args.out / "data").exists():
-        write_prepared(source, args.out / "data")
-    offline = recipes.METHODS[args.method].offline
-    if offline and not (args.out / "augmented.tsv").exists():
-        logger.info("%s made %d new pairs", offline, write_new_pairs(source, offline, args, args.out / "augmented.tsv"))
+def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
+    """The offline pairs, unless the run has or needs none. Raises before anything is written if the method is idle."""
+    offline, augmenter = recipes.METHODS[args.method]
+    try:
+        if offline and not (args.out / AUGMENTED).exists():
+            return new_pairs(source, offline, args)
+        if augmenter != "none" and not (args.out / "data").exists():
+            source.analysis.bank.require_substitutions()
+    except NothingToSubstituteError as error:
+        raise NothingToSubstituteError(f"{args.source}: {error}. --method none trains without it") from None
+    return None
 
 
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
-    flags = recipes.train_flags(source.benchmark, args.model, args.size)
+    flags = recipes.train_flags(source.benchmark, args.model, args.size, extra)
     flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
     )
     if offline:
-        flags["--augmented"] = [str(args.out / "augmented.tsv")]
-    planned = int(flags["--max-update"][0])
-    flags.update(extra)
-    updates = int(limit) if (limit := "".join(flags["--max-update"]).lstrip("0")).isdecimal() else planned
-    if "--lr-scheduler" in extra and extra["--lr-scheduler"] != ["polynomial_decay"]:
-        for flag in {"--end-learning-rate", "--warmup-updates"} - extra.keys():
-            flags.pop(flag, None)
-    else:
-        flags.setdefault("--total-num-update", [str(updates)])
-    run_fairseq("train", [str(args.out / "data"), *as_words(flags)], args.out / "train.log", _threads(args), updates)
+        flags["--augmented"] = [str(args.out / AUGMENTED)]
+    arguments = [str(args.out / "data"), *as_words(flags)]
+    run_fairseq("train", arguments, args.out / "train.log", _threads(args), recipes.update_limit(flags))
 
 
 def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
@@ -136,6 +138,7 @@ def _signature(args: argparse.Namespace, source: Source) -> dict[str, object]:
         "sampler": sampler_of(source, args),
         **{name: getattr(args, name) for name in ("method", "model", "size", "seed")},
         "flags": shlex.join(args.fairseq_flags),
+        "updates": max((point.update for point in read_points(args.out / "train.log")), default=None),
         "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},
     }
     return signature | ({"n": args.count, "depth": args.depth} if recipes.METHODS[args.method].offline else {})

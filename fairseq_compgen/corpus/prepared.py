@@ -49,6 +49,11 @@ class Prepared:
         manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
         write_versioned(folder / MANIFEST, VERSION, manifest, indent=None)
 
+    @property
+    def files(self) -> list[Path]:
+        patterns = [MANIFEST, SPANS, "dict.*", "*.bin", "*.idx", *(f"{split}.tsv" for split in self.fingerprints)]
+        return [file for pattern in patterns for file in self.folder.glob(pattern)]
+
     def pairs(self, split: str) -> list[Pair]:
         """The pairs of a split, or none if the folder lacks it."""
         if split not in self.fingerprints:
@@ -56,7 +61,9 @@ class Prepared:
         path = self.folder / f"{split}.tsv"
         pairs = [Pair.from_text(*line.partition("\t")[::2]) for line in read_lines(path)]
         if fingerprint(pairs) != self.fingerprints[split]:
-            raise CompgenError(f"{path} has changed since the folder was prepared; run compgen prepare again")
+            raise CompgenError(
+                f"{path} has changed since the folder was prepared; remove the folder and prepare it again"
+            )
         return pairs
 
     def splits(self) -> Splits:

@@ -12,14 +12,15 @@ from fairseq_compgen.evaluation.predictions import Row
 
 VERSION = 1
 RESULT = "result.json"
+AUGMENTED = "augmented.tsv"
 
 
 def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int]], signature: dict[str, Any]) -> None:
     result = _scores(rows)
     if cases:
         result["by_case"] = {case: _scores([rows[row] for row in numbers]) for case, numbers in cases.items()}
-    if (folder / "augmented.tsv").exists():
-        generated = set(read_lines(folder / "augmented.tsv"))
+    if (folder / AUGMENTED).exists():
+        generated = set(read_lines(folder / AUGMENTED))
         rebuilt = sum(f"{row.source}\t{row.reference}" in generated for row in rows)
         result.update(generated_pairs=len(generated), test_pairs_generated=100 * rebuilt / len(rows))
     write_versioned(folder / RESULT, VERSION, {**result, "signature": signature})

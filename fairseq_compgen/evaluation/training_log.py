@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from pathlib import Path
 from typing import NamedTuple
+
+from fairseq_compgen.corpus.files import read_lines
 
 _STATISTICS = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
 
@@ -26,3 +29,9 @@ def read_point(line: str) -> Point | None:
         return Point(int(statistics[f"{prefix}num_updates"]), measure, float(statistics[prefix + measure]))
     except (ValueError, KeyError):  # a line cut short by a kill, or a criterion without this measure
         return None
+
+
+def read_points(log: Path) -> list[Point]:
+    """A resumed run logs some updates twice, and the later line counts."""
+    points = filter(None, map(read_point, read_lines(log) if log.exists() else []))
+    return sorted({point[:2]: point for point in points}.values())

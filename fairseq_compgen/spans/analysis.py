@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from fairseq_compgen.corpus.files import damaged, read_versioned, write_versione
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Rule
+
+logger = logging.getLogger(__name__)
 
 VERSION = 1
 
@@ -25,6 +28,15 @@ class Analysis:
 
     @functools.cached_property
     def bank(self) -> SpanBank:
+        explained = sum(tree.explained for tree in self.derivations)
+        if 0 < 2 * explained < len(self.derivations):
+            logger.warning(
+                "warning: the aligner %s explains only %d of %d distinct training pairs, so new pairs may well be"
+                " wrong. Read some before you train on them",
+                self.aligner,
+                explained,
+                len(self.derivations),
+            )
         return SpanBank(self.derivations, self.classes)
 
     def to_json(self) -> dict[str, Any]:

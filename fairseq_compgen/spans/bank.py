@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.errors import NothingToSubstituteError
-from fairseq_compgen.spans.classes import Classes
+from fairseq_compgen.spans.classes import Classes, WordClasses
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute
 from fairseq_compgen.spans.parser import Parser
@@ -49,6 +49,11 @@ class SpanBank:
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
         self._collect()
+
+    @classmethod
+    def unaligned(cls, pairs: Sequence[Pair]) -> SpanBank:
+        """A bank without spans. It still knows what training has, and how long a new pair may be."""
+        return cls([opaque(pair) for pair in pairs], WordClasses({}, by_root=False))
 
     def _collect(self) -> None:
         inner = dict.fromkeys((node, slot) for tree in self.examples for node, path, slot in places(tree) if path)

@@ -110,7 +110,8 @@ class L2S2AugmentTask(TranslationTask):
         log: Counter[str] = Counter(dict.fromkeys(AdversarialNll.LOGGED, 0))
         log.update(substituted=0, substitutable=sample["nsentences"])
         batches = [sample]
-        if update_num >= self._warmup and not ignore_grad:
+        training.warming_up = update_num < self._warmup
+        if not training.warming_up and not ignore_grad:
             originals = training.batcher.pairs(sample)
             pairs, chooser_log = training.chooser.substitute(originals, model, self._rng(update_num, training.rank))
             log.update({**chooser_log, "substituted": sum(a != b for a, b in zip(pairs, originals, strict=True))})

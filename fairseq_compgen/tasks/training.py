@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import json
 import logging
@@ -37,6 +38,7 @@ class Training:
     def __init__(self, task: Any, trainer: Any) -> None:
         self._cfg = cfg = task.cfg
         self._max_update = trainer.cfg.optimization.max_update
+        self.warming_up = False
         self._check_flags(task, trainer.cfg)
         self.group = trainer.data_parallel_process_group if trainer.data_parallel_world_size > 1 else None
         self.rank = trainer.data_parallel_rank
@@ -70,6 +72,14 @@ class Training:
                 "nothing will be substituted in this run: --max-update %d is within --augmenter-warmup %d",
                 self._max_update,
                 self._cfg.augmenter_warmup,
+            )
+        elif self._cfg.augmenter != "none":
+            atexit.register(self._warn_if_warming_up)  # when epochs, patience or time will end a run is not known yet
+
+    def _warn_if_warming_up(self) -> None:
+        if self.warming_up:
+            logger.warning(
+                "nothing was substituted: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
             )
 
     def _mixed(self, dataset: LanguagePairDataset, path: Path, form: Form) -> MixedDataset:

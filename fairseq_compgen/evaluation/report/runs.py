@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.corpus.files import damaged, read_bytes, read_lines
+from fairseq_compgen.corpus.files import damaged, read_bytes
 from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.exact_match import Score, matches
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import RESULT, read_result
-from fairseq_compgen.evaluation.training_log import Point, read_point
+from fairseq_compgen.evaluation.result import AUGMENTED, RESULT, read_result
+from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.spans.analysis import Analysis
 
 
@@ -32,15 +32,12 @@ class Run:
 
     @functools.cached_property
     def points(self) -> list[Point]:
-        """A resumed run logs some updates twice, and the later line counts."""
-        log = self.folder / "train.log"
-        points = filter(None, map(read_point, read_lines(log) if log.exists() else []))
-        return sorted({point[:2]: point for point in points}.values())
+        return read_points(self.folder / "train.log")
 
     @functools.cached_property
     def generated(self) -> list[list[str]]:
         """The first few offline pairs."""
-        path = self.folder / "augmented.tsv"
+        path = self.folder / AUGMENTED
         if not path.exists():
             return []
         with path.open(encoding="utf-8") as file:
