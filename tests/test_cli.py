@@ -1,5 +1,4 @@
 import json
-import random
 import shutil
 import subprocess
 import sys
@@ -128,15 +127,6 @@ def test_another_choice_drops_the_recipes_flags_that_go_with_the_old_one(data, t
     first, last = logged((tmp_path / "train.log").read_text(), "valid")
     assert float(last["valid_best_loss"]) == float(last["valid_loss"]) < float(first["valid_loss"])
     assert json.loads((tmp_path / "result.json").read_text())["signature"]["updates"] == 20
-
-
-def test_mostly_unexplained_data_gets_a_warning(files, tmp_path):
-    rows = files[0].read_text().splitlines()
-    rng = random.Random(0)
-    noise = ["\t".join(" ".join(rng.choices(side, k=8)) for side in ("abcdefgh", "ABCDEFGH")) for _ in rows * 2]
-    (tmp_path / "pairs.tsv").write_text("\n".join(rows + noise))
-    line = command_line("compgen", "augment", tmp_path / "pairs.tsv", out=tmp_path / "new.tsv")
-    assert "may well be wrong" in subprocess.run(line, capture_output=True, text=True).stderr
 
 
 def python(code, cwd):

@@ -1,13 +1,16 @@
 import logging
+from dataclasses import replace
 
 import pytest
 from languages import beads, drums, pair, split_off
 from test_spans import node
 
 from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
+from fairseq_compgen.aligners import analyse
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import WordClasses
+from fairseq_compgen.spans.derivation import opaque
 
 
 def as_text(pairs):
@@ -55,3 +58,11 @@ def test_bad_input_is_named():
         spansub([("a", "A")], depth=0)
     with pytest.raises(CompgenError, match="aligner must be one of induced, simple-align, not 'magic'"):
         spansub([("a", "A")], aligner="magic")
+
+
+@pytest.mark.parametrize(("unexplained", "warns"), [(1, False), (9, True)])
+def test_mostly_unexplained_data_gets_a_warning(caplog, unexplained, warns):
+    known = analyse([pair("a → A"), pair("b → B"), pair("two a → A A"), pair("two b → B B")])
+    noise = [opaque(pair(f"w{number} v → T")) for number in range(unexplained)]
+    assert replace(known, derivations=known.derivations + noise).bank.spans
+    assert ("may well be wrong" in caplog.text) == warns

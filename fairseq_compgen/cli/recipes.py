@@ -61,7 +61,7 @@ ADJUSTMENTS = {
     # (how a benchmark's name starts, model, size) or the first alone: flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
     ("cogs",): _LAST,
-    ("cogs", "lstm", "small"): "--max-update 3000 --lr 6e-3",
+    ("cogs", "lstm", "small"): "--max-update 4000",
     ("geoquery/",): _LAST,
     ("geoquery/", "lstm", "small"): """
         --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 2000
