@@ -52,6 +52,11 @@ def test_the_bracketed_form():
     assert Official(9).encode(TRAIN[0]).target == tuple("* cat ( x_1 ) ; sleep . agent ( x_2 , x_1 )".split())  # noqa: SIM905
 
 
+def test_a_noun_with_capitals_keeps_each_forms_spelling_as_a_primitive():
+    official, bracketed = pair("TV → LAMBDA a . tv ( a )"), pair("TV → LAMBDA a . TV ( a )")
+    assert (FORM.encode(official), FORM.decode(bracketed)) == (bracketed, official)
+
+
 def test_substitution_renumbers_hoists_and_takes_a_primitives_word():
     made = set(map(FORM.decode, substitute_spans(bank_of(FORM, TRAIN), 5000, depth=2, seed=1, sampler="uniform")))
     assert {

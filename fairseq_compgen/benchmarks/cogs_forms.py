@@ -76,7 +76,7 @@ def parse(pair: Pair) -> Term | None:
 
 
 def is_primitive(pair: Pair) -> bool:
-    """A one-word row, whose target is the same in both forms."""
+    """A one-word row, whose target keeps its notation in both forms."""
     return len(pair.source) == 1
 
 
@@ -104,7 +104,7 @@ class Bracketed(Form):
 
     def encode(self, pair: Pair) -> Pair | None:
         if is_primitive(pair):
-            return pair
+            return _with_noun(pair, pair.source[0])
         try:
             encoded = Pair(self.source(pair.source), tuple(_bracketed(pair)))
         except (IndexError, RecursionError):
@@ -113,8 +113,7 @@ class Bracketed(Form):
 
     def decode(self, pair: Pair) -> Pair | None:
         if is_primitive(pair):
-            is_noun = pair.target[:3] == ("LAMBDA", "a", ".") and len(pair.target) == 7
-            return Pair(pair.source, (*pair.target[:3], pair.target[3].lower(), *pair.target[4:])) if is_noun else pair
+            return _with_noun(pair, pair.source[0].lower())
         top = parse(pair)
         if top is None:
             return None
@@ -152,6 +151,14 @@ class Bracketed(Form):
         visit(top)
         conjuncts.sort(key=lambda conjunct: conjunct[0])
         return "".join(definite) + " AND ".join([text for _, text in conjuncts])
+
+
+def _with_noun(primitive: Pair, noun: str) -> Pair:
+    """Official targets have a common noun in lower case, and bracketed ones as in the source."""
+    match primitive.target:
+        case ("LAMBDA", "a", ".", old, "(", "a", ")") if old.lower() == noun.lower():
+            return Pair(primitive.source, ("LAMBDA", "a", ".", noun, "(", "a", ")"))
+    return primitive
 
 
 def _bracketed(pair: Pair) -> list[str]:

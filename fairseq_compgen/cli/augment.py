@@ -82,6 +82,8 @@ def new_pairs(source: Source, method: str, args: argparse.Namespace) -> Iterator
     else:
         pairs = substitute_spans(bank, args.count, args.depth, args.seed, sampler_of(source, args))
     official = (pair for pair in map(source.forms.trees.decode, pairs) if pair and len(pair.target) <= MAX_WORDS)
+    if method in BASELINES:  # they can make a target that the model's form cannot write
+        official = (pair for pair in official if source.forms.model.encode(pair))
     first = next(official, None)
     if first is None:
         raise NothingToSubstituteError(f"nothing to substitute: {method} makes no new pair from {source.name}")

@@ -64,7 +64,8 @@ ADJUSTMENTS = {
     ("cogs", "lstm", "small"): "--max-update 4000",
     ("geoquery/",): _LAST,
     ("geoquery/", "lstm", "small"): """
-        --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 2000
+        --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 1800
+        --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --weight-decay 0.1 --clean-share 0.8
         --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
     """,
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
@@ -73,6 +74,7 @@ ADJUSTMENTS = {
 GO_WITH = {
     # (a flag, how its value starts): the recipe's flags that make no sense once a user gives it another value
     ("--optimizer", ("adam",)): "--adam-betas",
+    ("--criterion", ("label_smoothed",)): "--label-smoothing",
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
     ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
     ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --stem-backoff",

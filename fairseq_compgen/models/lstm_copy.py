@@ -117,7 +117,8 @@ class Encoder(FairseqEncoder):
         shared[:, : self.dictionary.nspecial] = False
         chosen = torch.rand(shared.shape, device=shared.device) < self.copy_dropout
         if self.rare_dropout:
-            rare = torch.rand(src_tokens.shape, device=shared.device) < self.rarity[src_tokens]
+            # One draw a row, so that the words of a rare name go together.
+            rare = torch.rand(len(src_tokens), 1, device=shared.device) < self.rarity[src_tokens]
             src_tokens = src_tokens.masked_fill(rare, self.dictionary.unk())
             chosen |= nothing.scatter(1, copy_ids.masked_fill(~rare, self.dictionary.unk()), True)
         hidden_words = shared & chosen
