@@ -42,3 +42,9 @@ def test_geca_carries_jump_into_scans_commands():
     short = [row for row in splits.train if len(row.source) <= 4]
     made = BASELINES["geca"](analyse(short).bank, 100_000, 1)
     assert pair("jump left twice → I_TURN_LEFT I_JUMP I_TURN_LEFT I_JUMP") in made
+
+
+def test_geca_on_the_jump_split_makes_the_test_set(benchmarks, tmp_path):
+    compgen("augment", "scan/jump", "--from", benchmarks, method="geca", out=tmp_path / "new.tsv")
+    made, test = set(read_pairs(tmp_path / "new.tsv")), set(scan_grammar.jump_split().test)
+    assert len(made & test) > 0.9 * max(len(made), len(test))

@@ -23,15 +23,15 @@ HOLE = "\t"
 Fragment = tuple[str, str]
 
 
-def swap_fragments(bank: SpanBank, count: int, seed: int) -> list[Pair]:
+def swap_fragments(bank: SpanBank, count: int, seed: int, size: int = MAX_FRAGMENT) -> list[Pair]:
     pairs = [example.pair for example in bank.examples]
     texts = [(_text(pair.source), _text(pair.target)) for pair in pairs]
     holders: tuple[dict[str, set[int]], ...] = (defaultdict(set), defaultdict(set))
     for row, pair in enumerate(pairs):
         for side, words in enumerate(pair):
-            for piece in _pieces(words):
+            for piece in _pieces(words, size):
                 holders[side][piece].add(row)
-    swaps = _swaps(pairs)
+    swaps = _swaps(pairs, size)
     hosts = {old: sorted(holders[0][old[0]] & holders[1][old[1]]) for old in dict.fromkeys(old for old, _ in swaps)}
 
     def exchanged(swap: int, host: int) -> Pair | None:
@@ -44,19 +44,19 @@ def swap_fragments(bank: SpanBank, count: int, seed: int) -> list[Pair]:
     return first_new(bank, (exchanged(*option) for option in options), count)
 
 
-def _swaps(pairs: list[Pair]) -> list[tuple[Fragment, Fragment]]:
+def _swaps(pairs: list[Pair], size: int) -> list[tuple[Fragment, Fragment]]:
     """Each two fragments that fill one environment."""
     by_source: dict[str, list[tuple[str, Words]]] = defaultdict(list)
     for pair in pairs:
-        for piece, environment in _environments(pair.source):
+        for piece, environment in _environments(pair.source, size):
             by_source[environment].append((piece, pair.target))
-    target_environments = functools.cache(lambda target: list(_environments(target)))
+    target_environments = functools.cache(lambda target: list(_environments(target, size)))
     groups: dict[tuple[Fragment, ...], None] = {}
     for fillers in by_source.values():
         fragments: dict[str, list[Fragment]] = defaultdict(list)
         for words, target in fillers if len(fillers) > 1 else ():
             for tokens, environment in target_environments(target):
-                if _size(words) + _size(tokens) <= MAX_FRAGMENT:
+                if _size(words) + _size(tokens) <= size:
                     fragments[environment].append((words, tokens))
         groups.update((tuple(group), None) for group in fragments.values() if len(group) > 1)
     swaps = ((old, new) for group in groups for old in group for new in group if _differ(old, new))
@@ -68,13 +68,13 @@ def _differ(old: Fragment, new: Fragment) -> bool:
     return old[0] != new[0] and old[1] != new[1]
 
 
-def _environments(words: Words) -> Iterator[tuple[str, str]]:
+def _environments(words: Words, size: int) -> Iterator[tuple[str, str]]:
     text = _text(words)
-    return ((piece, text.replace(piece, HOLE)) for piece in _pieces(words))
+    return ((piece, text.replace(piece, HOLE)) for piece in _pieces(words, size))
 
 
-def _pieces(words: Words) -> list[str]:
-    stretches = (words[at : at + size] for size in range(1, MAX_FRAGMENT) for at in range(len(words) - size + 1))
+def _pieces(words: Words, size: int) -> list[str]:
+    stretches = (words[at : at + length] for length in range(1, size) for at in range(len(words) - length + 1))
     return [_text(stretch) for stretch in dict.fromkeys(stretches)]
 
 

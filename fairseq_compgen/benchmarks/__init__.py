@@ -37,11 +37,13 @@ class Benchmark:
     """The forms that a model can be given, the default first."""
     tree_form: type[Form] = Form
     sampler: str = "balanced"
+    fragment: int | None = None
+    """The most words of a GECA fragment, where its author departs from the usual."""
 
 
 BENCHMARKS = {
-    **{f"scan/{split}": Benchmark(partial(scan.read_text_split, split)) for split in scan.TEXT_SPLITS},
-    **{f"scan/{split}": Benchmark(partial(scan.read_mcd_split, split)) for split in scan.MCD_SPLITS},
+    **{f"scan/{split}": Benchmark(partial(scan.read_text_split, split), fragment=2) for split in scan.TEXT_SPLITS},
+    **{f"scan/{split}": Benchmark(partial(scan.read_mcd_split, split), fragment=2) for split in scan.MCD_SPLITS},
     "cogs": Benchmark(
         cogs.read,
         Gold(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairseq_compgen.augment import BASELINES
+from fairseq_compgen.augment.geca import MAX_FRAGMENT, swap_fragments
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH, substitute_spans
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli.source import Source, add_source_arguments, at_least
@@ -73,14 +74,14 @@ def sampler_of(source: Source, args: argparse.Namespace) -> str:
 
 def new_pairs(source: Source, method: str, args: argparse.Namespace) -> Iterator[Pair]:
     """In the data's own notation. Raises if there are none."""
-    needs_spans = method != "geca"
-    bank = (
-        source.analysis.bank if needs_spans else SpanBank.unaligned(encode_all(source.forms.trees, source.splits.train))
-    )
-    if method in BASELINES:
-        pairs = BASELINES[method](bank, args.count, args.seed)
+    if method == "geca":
+        size = BENCHMARKS[source.name].fragment if source.benchmark else None
+        bank = SpanBank.unaligned(encode_all(source.forms.trees, source.splits.train))
+        pairs = swap_fragments(bank, args.count, args.seed, size or MAX_FRAGMENT)
+    elif method in BASELINES:
+        pairs = BASELINES[method](source.analysis.bank, args.count, args.seed)
     else:
-        pairs = substitute_spans(bank, args.count, args.depth, args.seed, sampler_of(source, args))
+        pairs = substitute_spans(source.analysis.bank, args.count, args.depth, args.seed, sampler_of(source, args))
     official = (pair for pair in map(source.forms.trees.decode, pairs) if pair and len(pair.target) <= MAX_WORDS)
     if method in BASELINES:  # they can make a target that the model's form cannot write
         official = (pair for pair in official if source.forms.model.encode(pair))
