@@ -74,8 +74,13 @@ def test_every_row_has_a_tree_that_renders_to_it(trees):
         ("which state is kalamazoo in ?", "kalamazoo in → loc_1 ( cityid ( ' kalamazoo ' , _ ) )"),
         ("what is the population of tempe arizona ?", "tempe arizona → cityid ( ' tempe ' , ' az ' )"),
         ("what state has no rivers ?", "rivers → river ( all )"),
+        (
+            "what is the capital of the state that borders the most states ?",
+            "states → state ( all )",
+        ),
+        ("which rivers run through states with fewest cities ?", "states → state"),
     ],
-    ids=["misaligned", "misaligned name", "a city's state", "no tree"],
+    ids=["misaligned", "misaligned name", "a city's state", "no tree", "a repeated predicate", "an unseen predicate"],
 )
 def test_repairs(trees, question, part):
     tree = next(tree for row, tree in trees.items() if row.source == tuple(question.split()))

@@ -37,9 +37,8 @@ class Lexicon:
                     self._counts[symbol][pair.source[start:stop]] += 1
 
     def phrases(self, symbol: str) -> Counter[Words]:
-        """A name stands for itself even if no tree has it."""
-        name = tuple(symbol.partition("#")[2].strip(QUOTE).split())
-        return self._counts[symbol] + Counter([name] if name else [])
+        """A name or predicate stands for itself even if no tree has it."""
+        return self._counts[symbol] + Counter([tuple(symbol.rpartition("#")[2].strip(QUOTE).split())])
 
     def weight(self, leaf: Leaf, source: Words) -> float:
         return math.log1p(self.phrases(leaf.symbol)[source[leaf.start : leaf.stop]])
@@ -49,7 +48,8 @@ def anchors(pair: Pair, spans: GoldSpans | None, lexicon: Lexicon) -> dict[int, 
     """For each predicate of an official target, by the position of its token, the words that express it.
 
     A predicate that the gold tree leaves out, and every one of a row without a tree, takes free words that the
-    lexicon has for it. Of the ways to do so, the one that keeps most sub-programs in one stretch of the question wins.
+    lexicon has for it. A predicate that repeats takes its words in order. Of the ways that are left, the one that keeps
+    most sub-programs in one stretch of the question wins.
     """
     gold = _repaired(pair.source, spans, lexicon) if spans else []
     calls = list(predicates(parse(pair.target), pair.target))
@@ -68,6 +68,10 @@ def anchors(pair: Pair, spans: GoldSpans | None, lexicon: Lexicon) -> dict[int, 
         return (
             sum(leaf in gold for leaf in leaves),
             len(leaves),
+            -sum(
+                one.symbol == other.symbol and one.start > other.start
+                for one, other in itertools.combinations(leaves, 2)
+            ),
             sum(stretch(call, found) is not None for call in calls),
             sum(lexicon.weight(leaf, pair.source) for leaf in leaves),
             sum(one.start < other.start for one, other in itertools.pairwise(leaves)),
