@@ -40,11 +40,12 @@ setup(
         "matplotlib>=3.10",
         "numpy",
         "portalocker",
+        "regex",
         "sacremoses",
         "sentencepiece",
         "tqdm",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"]},
+    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-regex"]},
     entry_points={"console_scripts": ["compgen = fairseq_compgen.cli.main:main"]},
     cmdclass={"build_py": BuildWithHook},
 )

@@ -40,7 +40,12 @@ def command_line(program, *arguments, **options):
 def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, **options):
     """Standard output, or standard error if the command is meant to fail. `afresh` starts a new interpreter."""
     line = command_line(program, *arguments, **options)
-    needs_fairseq = program.startswith("fairseq") or arguments[:1] in [("prepare",), ("run",), ("report",)]
+    needs_fairseq = program.startswith("fairseq") or arguments[:1] in [
+        ("prepare",),
+        ("run",),
+        ("predict",),
+        ("report",),
+    ]
     if needs_fairseq and not afresh:
         done = launcher.run(line, cwd, stdin, timeout=400)
     else:

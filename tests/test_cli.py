@@ -74,6 +74,7 @@ def test_the_test_set_has_no_say_in_what_is_prepared(files, data, tmp_path):
 def test_spans_shows_classes_spans_and_a_tree(data):
     output = compgen("spans", data)
     assert all(part in output for part in ("Unexplained: 0 (0.0%)", "ni → BLACK", "duo $1 → $1 $1", "One example"))
+    assert "% have a part that can be exchanged" in output and "«ni»" in output.partition("Sample swaps")[2]
     assert "Classes, by words" in compgen("spans", data, aligner="simple-align")
 
 
@@ -103,6 +104,11 @@ def test_nothing_to_substitute_is_said_by_every_command(tmp_path):
         command_line("compgen", "prepare", file, out=tmp_path / "out"), capture_output=True, text=True
     )
     assert "nothing to substitute" in done.stderr and done.stdout == ""
+
+
+def test_a_file_too_small_to_split_asks_for_a_test_file(tmp_path):
+    (tmp_path / "pairs.tsv").write_text("good morning\tGREET\nsee you\tPART\n")
+    assert "pass --test FILE" in compgen("run", tmp_path / "pairs.tsv", out=tmp_path / "out", fails=True)
 
 
 def test_what_is_not_ours_is_never_overwritten(files, data, tmp_path):

@@ -2,6 +2,11 @@
 
 import pytest
 from commands import TRAIN, call, checkpoint, command_line, compgen, generate, last_score, logged, same, train, weights
+from mail import mail
+
+from fairseq_compgen.corpus.files import write_lines
+from fairseq_compgen.corpus.notation import split_source, split_target
+from fairseq_compgen.corpus.pairs import Pair
 
 
 def test_substitution_teaches_a_word_that_training_has_only_on_its_own(data, tmp_path):
@@ -59,22 +64,24 @@ def test_phi_moves_at_every_update_and_theta_does_not_feel_its_rate(data, tmp_pa
     assert {int(state["step"]) for state in optimizer["state"].values()} == {1}
 
 
-def test_a_folder_from_fairseq_preprocess_is_induced_on_the_spot(files, tmp_path):
+def test_a_folder_from_fairseq_preprocess_is_induced_once_even_if_read_only(tmp_path, monkeypatch):
+    rows = [*(Pair(split_source(row.source), split_target(row.target)) for row in mail(100)), Pair((), ("x",))]
     for side, language in enumerate(["x", "y"]):
-        (tmp_path / f"all.{language}").write_text(
-            "".join(row.split("\t")[side] + "\n" for row in files[0].read_text().splitlines())
-        )
-    prefix = tmp_path / "all"
-    call(
-        "fairseq-preprocess",
-        source_lang="x",
-        target_lang="y",
-        trainpref=prefix,
-        validpref=prefix,
-        destdir=tmp_path / "bin",
-    )
-    output = train(tmp_path / "bin", tmp_path, max_update=3, augmenter_warmup=0, cwd=tmp_path, afresh=True)
-    assert float(logged(output, "train")[0]["train_substituted"]) > 0
+        write_lines(tmp_path / f"all.{language}", (" ".join(row[side]) for row in rows))
+    prefix, folder = tmp_path / "all", tmp_path / "bin"
+    call("fairseq-preprocess", source_lang="x", target_lang="y", trainpref=prefix, validpref=prefix, destdir=folder)
+    options = {"max_update": 7, "augmenter_warmup": 0, "cwd": tmp_path}
+    first, second = (train(folder, tmp_path / name, **options) for name in ("first", "second"))
+    assert float(logged(first, "train")[0]["train_substituted"]) > 0
+    assert "inducing spans" in first and "inducing spans" not in second
+
+    (cache,) = folder.glob("compgen-spans.*.json")
+    cache.unlink()
+    cache.mkdir()  # permissions would not stop root
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    train(folder, tmp_path / "third", afresh=True, **options)
+    assert (tmp_path / "cache/fairseq-compgen" / cache.name).is_file()
+    assert all(same(weights(tmp_path / "first")[0], weights(tmp_path / name)[0]) for name in ("second", "third"))
 
 
 def test_two_workers_train_together(data, tmp_path):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 from fairseq_compgen.aligners import induced, simple_align
+from fairseq_compgen.aligners.supplied import IMPORT_PATH, ImportedAligner
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.analysis import Analysis
@@ -18,8 +20,9 @@ from fairseq_compgen.spans.word_classes import learn_word_classes
 
 
 class Aligner(Protocol):
-    CLASSES: str
-    """The kind of classes that suits its derivations."""
+    @property
+    def CLASSES(self) -> str:
+        """The kind of classes that suits its derivations."""
 
     def align(self, pairs: Sequence[Pair]) -> list[Node]:
         """One derivation for each pair, which renders to exactly that pair."""
@@ -30,7 +33,15 @@ DEFAULT_ALIGNER = "induced"
 
 LearnClasses = Callable[[Sequence[Node]], Classes]
 
+
+def _learn_suited_classes(derivations: Sequence[Node]) -> Classes:
+    """A grammar that explains whole pairs can check each guess. Projected trees need contexts."""
+    projected = any(tree.rule.sorts for tree in derivations)
+    return replace((learn_context_classes if projected else learn_slot_classes)(derivations), name=induced.CLASSES)
+
+
 CLASSES: dict[str, LearnClasses] = {
+    induced.CLASSES: _learn_suited_classes,
     "slots": learn_slot_classes,
     "words": learn_word_classes,
     "contexts": learn_context_classes,
@@ -40,10 +51,18 @@ CLASSES: dict[str, LearnClasses] = {
 }
 
 
+def find_aligner(name: str) -> Aligner:
+    if name in ALIGNERS:
+        return ALIGNERS[name]
+    if IMPORT_PATH.fullmatch(name):
+        return ImportedAligner(name)
+    raise CompgenError(f"aligner must be one of {', '.join(ALIGNERS)} or MODULE:FUNCTION, not {name!r}")
+
+
 def analyse(pairs: Sequence[Pair], aligner: str = DEFAULT_ALIGNER, classes: str | None = None) -> Analysis:
     """Learns derivations and classes from training pairs."""
-    for name, value, known in (("aligner", aligner, ALIGNERS), ("classes", classes or "slots", CLASSES)):
-        if value not in known:
-            raise CompgenError(f"{name} must be one of {', '.join(known)}, not {value!r}")
-    derivations = ALIGNERS[aligner].align(list(dict.fromkeys(pairs)))
-    return Analysis(aligner, derivations, CLASSES[classes or ALIGNERS[aligner].CLASSES](derivations))
+    found = find_aligner(aligner)
+    if classes is not None and classes not in CLASSES:
+        raise CompgenError(f"classes must be one of {', '.join(CLASSES)}, not {classes!r}")
+    derivations = found.align(list(dict.fromkeys(pairs)))
+    return Analysis(aligner, derivations, CLASSES[classes or found.CLASSES](derivations))

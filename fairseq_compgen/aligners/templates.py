@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
-from fairseq_compgen.spans.derivation import BRACKETS, Pattern
+from fairseq_compgen.corpus.terms import BRACKETS
+from fairseq_compgen.spans.derivation import Pattern
 from fairseq_compgen.spans.groups import Groups
 
 ANY = -1

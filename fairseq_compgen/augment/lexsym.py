@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from fairseq_compgen.augment.new_pairs import first_new, shuffled_options
 from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
+from fairseq_compgen.corpus.terms import BRACKETS
 from fairseq_compgen.spans.bank import SpanBank
-from fairseq_compgen.spans.derivation import BRACKETS, Node, Pattern, Rule
+from fairseq_compgen.spans.derivation import Node, Pattern, Rule
 from fairseq_compgen.spans.eligible import Site, Slot, Span, places
 
 

@@ -8,7 +8,10 @@ import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.corpus.forms import Form
+from fairseq_compgen.corpus.limits import fault
+from fairseq_compgen.corpus.notation import Notation
+from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.bank import SpanBank
 
 logger = logging.getLogger(__name__)
@@ -48,6 +51,20 @@ class NewPairs:
                 *(" ".join(words) for words in (source, *targets)),
             )
         return list(itertools.starmap(Pair, self.targets.items()))
+
+
+def in_notation(made: Iterable[Pair], form: Form) -> Iterator[tuple[Pair, Pair]]:
+    """Each pair with its text in the data's own notation, unless that is ill-formed or would be read as another."""
+    for pair in made:
+        official = form.decode(pair)
+        if not official or len(official.target) > MAX_WORDS:
+            continue
+        if not isinstance(form, Notation) or (form.encode(official) == pair and _is_readable(official)):
+            yield pair, official
+
+
+def _is_readable(pair: Pair) -> bool:
+    return not (fault("source", pair.source) or fault("target", pair.target))
 
 
 def first_new(bank: SpanBank, candidates: Iterable[Pair | None], count: int) -> list[Pair]:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from fairseq_compgen.augment.new_pairs import NewPairs
+from fairseq_compgen.augment.origins import Step, Steps
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node
@@ -31,10 +32,13 @@ MAX_EACH = 16
 Made = TypeVar("Made", Node, Pair)
 
 
-def substitute_spans(bank: SpanBank, count: int, depth: int, seed: int, sampler: str = SAMPLERS[0]) -> list[Pair]:
+def substitute_spans(
+    bank: SpanBank, count: int, depth: int, seed: int, sampler: str = SAMPLERS[0], steps: Steps | None = None
+) -> list[Pair]:
     """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
 
     Where the data is recursive, the balanced sampler adds a round that nests the earlier rounds' results.
+    What made each pair is added to `steps`.
     """
     bank.require_substitutions()
     rng = random.Random(seed)
@@ -43,13 +47,15 @@ def substitute_spans(bank: SpanBank, count: int, depth: int, seed: int, sampler:
     trees = [example for example in bank.examples if example.explained]
     new = NewPairs(bank)
 
-    def take(draws: Iterator[Made | None], wanted: int, dry: float) -> list[Made]:
+    def take(draws: Iterator[tuple[Made | None, Step]], wanted: int, dry: float) -> list[Made]:
         kept = []
         while len(new) < wanted:
             before = len(new)
-            for made in itertools.islice(draws, WINDOW):
+            for made, step in itertools.islice(draws, WINDOW):
                 if made and new.add(made.source, made.target):
                     kept.append(made)
+                    if steps is not None:
+                        steps[Pair(made.source, made.target)] = step
                 if len(new) == wanted:
                     break
             progress.update(len(new) - before)
@@ -64,15 +70,17 @@ def substitute_spans(bank: SpanBank, count: int, depth: int, seed: int, sampler:
             made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
             trees = [tree for tree in trees + made if tree.source in new.targets or bank.in_training(tree.source)]
         if loops:
-            take((loops.deepened(rng.choice(trees), rng) for _ in itertools.count()), count, DRY)
+            examples = (rng.choice(trees) for _ in itertools.count())
+            take(((loops.deepened(example, rng), (example, None, None)) for example in examples), count, DRY)
     return new.finish()
 
 
-def _draws(bank: SpanBank, examples: list[Node], rng: random.Random, each: int) -> Iterator[Node | None]:
+def _draws(bank: SpanBank, examples: list[Node], rng: random.Random, each: int) -> Iterator[tuple[Node | None, Step]]:
     """A uniform example, a uniform span of it, a uniform span that fits there. Finding an example's spans
     costs more than a draw, so where many pairs are wanted it serves `each` draws."""
     while True:
         example = rng.choice(examples)
         if choices := bank.choices(example):
             for site, pool in rng.choices(choices, k=each):
-                yield bank.substituted(example, site, rng.choice(bank.pools[pool]))
+                span = rng.choice(bank.pools[pool])
+                yield bank.substituted(example, site, span), (example, site.span, bank.spans[span])

@@ -11,8 +11,10 @@ from fairseq_compgen.aligners import Aligner, LearnClasses
 from fairseq_compgen.benchmarks import cogs, cogs_forms, cogs_trees, geoquery, geoquery_forms, geoquery_trees, scan
 from fairseq_compgen.corpus.files import damaged
 from fairseq_compgen.corpus.forms import Form, Forms
+from fairseq_compgen.corpus.notation import ModelNotation, Notation
 from fairseq_compgen.corpus.pairs import Pair, Splits
 from fairseq_compgen.corpus.prepared import MANIFEST, Prepared
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.derivation import Node
 
 GOLD = "gold"
@@ -68,8 +70,21 @@ BENCHMARKS = {
 }
 
 
+def learn_forms(name: str, train: Sequence[Pair], wanted: str | None) -> Forms:
+    """For a benchmark, or for a user's pairs."""
+    benchmark = BENCHMARKS.get(name)
+    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Form,))}
+    if wanted and wanted not in kinds:
+        raise CompgenError(f"--form must be {' or '.join(kinds)} for {name}, not {wanted}")
+    if not benchmark:
+        notation = Notation.learn(train)
+        return Forms(notation, ModelNotation.of(notation))
+    trees, kind = benchmark.tree_form.learn(train), kinds[wanted or next(iter(kinds))]
+    return Forms(trees, trees if kind is benchmark.tree_form else kind.learn(train))
+
+
 def stored_forms(prepared: Prepared) -> Forms:
     benchmark = BENCHMARKS.get(prepared.name)
-    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Form,))}
+    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Notation, ModelNotation))}
     with damaged(prepared.folder / MANIFEST):
         return Forms(**{role: kinds[form["name"]](**form["learned"]) for role, form in prepared.forms.items()})

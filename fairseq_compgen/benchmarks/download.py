@@ -5,12 +5,11 @@ from __future__ import annotations
 import hashlib
 import http.client
 import logging
-import os
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import read_bytes, write_bytes
+from fairseq_compgen.corpus.files import cache_folder, read_bytes, write_bytes
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
@@ -48,7 +47,3 @@ class PinnedFile:
 
     def _remedy(self, path: Path) -> str:
         return f"Save {self.url} as {path}, or pass --from ROOT with the file at ROOT/{self.name}"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fairseq-compgen"

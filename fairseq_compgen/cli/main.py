@@ -8,10 +8,18 @@ import logging
 import sys
 
 from fairseq_compgen import __version__
-from fairseq_compgen.cli import augment, prepare, report, run, score, spans
+from fairseq_compgen.cli import augment, predict, prepare, report, run, score, spans
 from fairseq_compgen.errors import CompgenError, exit_on_error
 
-COMMANDS = {"prepare": prepare, "augment": augment, "spans": spans, "run": run, "score": score, "report": report}
+COMMANDS = {
+    "prepare": prepare,
+    "augment": augment,
+    "spans": spans,
+    "run": run,
+    "predict": predict,
+    "score": score,
+    "report": report,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

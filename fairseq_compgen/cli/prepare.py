@@ -7,7 +7,8 @@ import logging
 from pathlib import Path
 
 from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.cli.source import Source, add_source_arguments
+from fairseq_compgen.cli.arguments import add_source_arguments
+from fairseq_compgen.cli.source import Source
 from fairseq_compgen.corpus.files import is_free, new_folder
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name

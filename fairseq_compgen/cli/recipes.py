@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.augment import BASELINES
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.terms import BRACKETS
 
 Flags = dict[str, list[str]]
 """Each flag with its values."""
@@ -57,19 +61,29 @@ RECIPES = {
 # Where the dev set is unlike the test set it would choose badly, so the last checkpoint counts as the best.
 _LAST = "--best-checkpoint-metric num_updates --save-interval-updates 1000"
 
+_FEW_PAIRS = """
+    --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 1800
+    --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --weight-decay 0.1 --clean-share 0.8
+    --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
+"""
+
 ADJUSTMENTS = {
-    # (how a benchmark's name starts, model, size) or the first alone: flags that win over the recipe's
+    # (how a benchmark's name or the kind of a user's data starts, model, size) or the first alone:
+    # flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
     ("cogs",): _LAST,
     ("cogs", "lstm", "small"): "--max-update 4000",
     ("geoquery/",): _LAST,
-    ("geoquery/", "lstm", "small"): """
-        --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 1800
-        --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --weight-decay 0.1 --clean-share 0.8
-        --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
-    """,
+    ("geoquery/", "lstm", "small"): _FEW_PAIRS,
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
+    ("language/",): _LAST,
+    ("language/few", "lstm", "small"): _FEW_PAIRS,
+    ("language/many", "lstm", "small"): "--max-update 4000",
 }
+
+MANY_PAIRS = 10_000
+RARE_WORDS = 0.2
+"""A command language has a smaller share of source words that only one pair uses."""
 
 GO_WITH = {
     # (a flag, how its value starts): the recipe's flags that make no sense once a user gives it another value
@@ -85,7 +99,12 @@ GO_WITH = {
 
 GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-size-multiple 1 --num-workers 0"
 
-GENERATE_ADJUSTMENTS = {"cogs": "--beam 3 --batch-size 128", "geoquery/": "--beam 10 --unnormalized"}
+GENERATE_ADJUSTMENTS = {
+    "cogs": "--beam 3 --batch-size 128",
+    "geoquery/": "--beam 10 --unnormalized",
+    "language/few": "--beam 5 --unnormalized",
+    "language/many": "--beam 3 --batch-size 128",
+}
 
 MAY_CHANGE = frozenset(
     """
@@ -109,13 +128,19 @@ SET_BY_RUN = {
 """fairseq-train's flags that a result's signature depends on, and the option of `compgen run` that sets each."""
 
 
-def train_flags(benchmark: str, model: str, size: str, extra: Flags) -> Flags:
+def kind_of(train: Sequence[Pair]) -> str:
+    """Of a user's data, from its tokens: flat commands over a closed vocabulary, or few or many pairs of any other."""
+    pairs = set(train)
+    uses = Counter(word for pair in pairs for word in set(pair.source))
+    is_flat = 2 * sum(BRACKETS.keys().isdisjoint(pair.target) for pair in pairs) > len(pairs)
+    if is_flat and list(uses.values()).count(1) < RARE_WORDS * len(uses):
+        return "commands"
+    return "language/few" if len(pairs) < MANY_PAIRS else "language/many"
+
+
+def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     """The recipe under the user's `extra` flags."""
-    own = (
-        text
-        for (start, *key), text in ADJUSTMENTS.items()
-        if benchmark.startswith(start) and key in ([], [model, size])
-    )
+    own = (text for (start, *key), text in ADJUSTMENTS.items() if kind.startswith(start) and key in ([], [model, size]))
     flags = parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
     updates = update_limit(extra) or update_limit(flags) or 0
     flags["--total-num-update"] = [str(updates)]
@@ -132,8 +157,8 @@ def update_limit(flags: Flags) -> int | None:
     return int(limit) if limit.isdecimal() else None
 
 
-def generate_flags(benchmark: str) -> Flags:
-    own = (flags for start, flags in GENERATE_ADJUSTMENTS.items() if benchmark.startswith(start))
+def generate_flags(kind: str) -> Flags:
+    own = (flags for start, flags in GENERATE_ADJUSTMENTS.items() if kind.startswith(start))
     return parse_flags(" ".join([TASK, GENERATE, *own]).split())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import logging
 import shlex
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
@@ -12,19 +13,32 @@ from pathlib import Path
 
 from fairseq_compgen import __version__
 from fairseq_compgen.cli import recipes
-from fairseq_compgen.cli.augment import add_draw_arguments, new_pairs, sampler_of
+from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments
+from fairseq_compgen.cli.augment import new_pairs, sampler_of
 from fairseq_compgen.cli.fairseq_command import run_fairseq
 from fairseq_compgen.cli.prepare import write_prepared
 from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
-from fairseq_compgen.cli.source import Source, add_source_arguments
-from fairseq_compgen.corpus.files import damaged, write_lines
+from fairseq_compgen.cli.source import Source
+from fairseq_compgen.corpus.files import damaged, new_folder, write_lines
+from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import AUGMENTED, RESULT, read_result, write_result
+from fairseq_compgen.evaluation.result import (
+    AUGMENTED,
+    CHECKPOINT,
+    PREDICTIONS,
+    RESULT,
+    add_comparison,
+    read_result,
+    write_result,
+)
 from fairseq_compgen.evaluation.training_log import read_points
+from fairseq_compgen.spans.analysis import Analysis
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", choices=["lstm", "transformer"], default="lstm", help=default)
     parser.add_argument("--method", choices=recipes.METHODS, default="spansub+l2s2", help=default)
     parser.add_argument("--size", choices=["small", "paper"], default="small", help=default)
+    parser.add_argument(
+        "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
+    )
     add_draw_arguments(parser)
 
 
@@ -47,9 +64,21 @@ def main(args: argparse.Namespace) -> None:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {recipes.SET_BY_RUN[flag]}")
     if ":" in str(args.out):
         raise CompgenError(f"--out {args.out} has a colon, which fairseq would read as a list of folders")
-    source = Source.read(args).with_dev()
+    if args.compare and args.method == "none":
+        raise CompgenError("--compare sets a method beside --method none, so it needs another")
+    source = Source.read(args, needs_test=True).with_dev()
     if not source.splits.test:
-        raise CompgenError(f"{args.source} has no test pairs to score; pass a file of pairs with --test FILE")
+        raise CompgenError(f"{args.source} has no test pairs to score; prepare it with --test FILE or --holdout")
+    _run(args, source, extra)
+    if args.compare:
+        _compare(args, source, extra)
+    if args.method != "none" and not source.benchmark:
+        Analysis.load(args.out / "data" / SPANS).warn_if_unexplained()
+
+
+def _run(args: argparse.Namespace, source: Source, extra: Flags, data: Path | None = None) -> None:
+    """`data` is a folder that was prepared from the same source."""
+    source = replace(source)  # the caller's copy must not keep the analysis
     run = RunFolder.open(args.out, _settings(args, source, extra))
     generated = _augment(args, source)
 
@@ -57,11 +86,14 @@ def main(args: argparse.Namespace) -> None:
     with run.claimed():
         if generated:
             logger.info("made %d new pairs", write_lines(run.path / AUGMENTED, generated))
+        if data and not (run.path / "data").exists():
+            with new_folder(run.path / "data") as draft:
+                shutil.copytree(data, draft, dirs_exist_ok=True)
         if not (run.path / "data").exists():
             write_prepared(source, run.path / "data")
         source = replace(source)  # forgets the analysis, whose memory training needs
         if run.finished_with != args.fairseq_flags:
-            for stale in (result, run.path / "predictions.tsv"):
+            for stale in (result, run.path / PREDICTIONS):
                 stale.unlink(missing_ok=True)
             _train(args, source, extra)
             run.finished_with = args.fairseq_flags
@@ -70,7 +102,18 @@ def main(args: argparse.Namespace) -> None:
             _evaluate(args, source, extra)
     stored = read_result(run.path)
     with damaged(result):
-        print(f"{source.name}, {args.method}: {Score(stored['correct'], stored['total'])}")
+        print(f"{source.name}, {args.method}: {Score(stored['correct'], stored['total'])}", flush=True)
+
+
+def _compare(args: argparse.Namespace, source: Source, extra: Flags) -> None:
+    plain = argparse.Namespace(**vars(args) | {"method": "none", "out": args.out / "none"})
+    _run(plain, source, extra, args.out / "data")
+    rows = [read_predictions(folder / PREDICTIONS, source.splits.test) for folder in (args.out, plain.out)]
+    difference = Difference.of(*rows)
+    add_comparison(args.out, rows[1], difference)
+    print(f"{difference}\n{difference.verdict}")
+    if difference.points < 0:
+        print(f"The model without it is in {plain.out}.")
 
 
 def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[str, str]:
@@ -89,7 +132,7 @@ def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
     offline, augmenter = recipes.METHODS[args.method]
     try:
         if offline and not (args.out / AUGMENTED).exists():
-            return new_pairs(source, offline, args)
+            return (official for _, official in new_pairs(source, offline, args))
         if augmenter != "none" and not (args.out / "data").exists():
             source.analysis.bank.require_substitutions()
     except NothingToSubstituteError as error:
@@ -99,7 +142,7 @@ def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
 
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
-    flags = recipes.train_flags(source.benchmark, args.model, args.size, extra)
+    flags = recipes.train_flags(_kind(source), args.model, args.size, extra)
     flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
@@ -112,15 +155,20 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
 
 def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     folder, test = args.out, source.splits.test
-    checkpoint = folder / "checkpoints" / "checkpoint_best.pt"
+    checkpoint = folder / CHECKPOINT
     if not checkpoint.exists():
         raise CompgenError(f"training left no {checkpoint}; it needs validation and saving turned on")
-    flags = recipes.generate_flags(source.benchmark) | {"--path": [str(checkpoint)], "--results-path": [str(folder)]}
+    flags = recipes.generate_flags(_kind(source)) | {"--path": [str(checkpoint)], "--results-path": [str(folder)]}
     flags.update({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
     run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)
-    write_lines(folder / "predictions.tsv", ("\t".join(row) for row in rows))
-    write_result(folder, rows, source.splits.cases, _signature(args, source))
+    write_lines(folder / PREDICTIONS, ("\t".join(row) for row in rows))
+    decoding = {"beam": int(*flags["--beam"]), "unnormalized": "--unnormalized" in flags}
+    write_result(folder, rows, source.splits.cases, _signature(args, source) | decoding)
+
+
+def _kind(source: Source) -> str:
+    return source.benchmark or recipes.kind_of(encode_all(source.forms.trees, source.splits.train))
 
 
 def _threads(args: argparse.Namespace) -> int | None:

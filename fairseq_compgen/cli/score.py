@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from fairseq_compgen.cli.arguments import add_layout_arguments, layout_of
 from fairseq_compgen.corpus.readers import read_pairs
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
@@ -23,8 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="take the references from these pairs; any without a prediction is wrong",
     )
+    add_layout_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
-    rows = read_predictions(args.predictions, read_pairs(args.test) if args.test else None)
+    rows = read_predictions(args.predictions, read_pairs(args.test, layout_of(args)) if args.test else None)
     print(Score.of((row.reference, row.prediction) for row in rows))

@@ -4,55 +4,24 @@ from __future__ import annotations
 
 import argparse
 import functools
-from collections.abc import Callable
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
-from fairseq_compgen.benchmarks import BENCHMARKS, GOLD, stored_forms
-from fairseq_compgen.corpus.forms import Form, Forms, encode_all
-from fairseq_compgen.corpus.holdout import hold_out
-from fairseq_compgen.corpus.pairs import Splits, fingerprint
+from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner
+from fairseq_compgen.aligners.supplied import Alignments
+from fairseq_compgen.benchmarks import BENCHMARKS, GOLD, learn_forms, stored_forms
+from fairseq_compgen.cli.arguments import layout_of
+from fairseq_compgen.corpus.forms import Forms, encode_all
+from fairseq_compgen.corpus.holdout import HOLDOUTS, hold_out, hold_out_test
+from fairseq_compgen.corpus.pairs import Pair, Splits, fingerprint
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.corpus.readers import files_of, read_pairs
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.class_file import ClassFile
 
-
-def add_source_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "source",
-        metavar="SOURCE",
-        help=f"a file of training pairs, a prepared folder, or one of {', '.join(BENCHMARKS)}",
-    )
-    parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read a benchmark here; do not download")
-    parser.add_argument("--dev", type=Path, metavar="FILE", help="dev pairs, when SOURCE is a file")
-    parser.add_argument("--test", type=Path, metavar="FILE", help="test pairs, when SOURCE is a file")
-    parser.add_argument(
-        "--aligner",
-        choices=[*ALIGNERS, GOLD],
-        help=f"default: {GOLD} for a benchmark that has its own annotation, else {DEFAULT_ALIGNER}",
-    )
-    own_classes = (name for known in BENCHMARKS.values() if known.gold for name in known.gold.own_classes)
-    parser.add_argument(
-        "--classes",
-        choices=[*CLASSES, *dict.fromkeys(own_classes)],
-        help="how to learn which spans are exchangeable; words is the paper's rule (default: the aligner's own)",
-    )
-    parser.add_argument(
-        "--form",
-        choices=sorted({form.name for known in BENCHMARKS.values() for form in known.forms}),
-        help="how the model writes a benchmark's targets; results are always official (default: the benchmark's own)",
-    )
-
-
-def at_least(least: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) < 2**31:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {2**31 - 1}, not {text!r}")
-        return int(text)
-
-    return whole_number
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -62,26 +31,43 @@ class Source:
     forms: Forms
     aligner: str
     classes: str
+    """The names of the two, as results and prepared folders record them."""
     root: Path | None = None
     stored: Analysis | None = None
-    """What a prepared folder holds."""
+    """What a prepared folder holds, if it is by the same aligner."""
+    alignments: Alignments | None = None
+    class_file: ClassFile | None = None
 
     @classmethod
-    def read(cls, args: argparse.Namespace) -> Source:
-        name, splits, stored = _read_splits(args)
-        benchmark = BENCHMARKS.get(name)
-        gold = benchmark.gold if benchmark else None
-        analysis = Analysis.load(stored.folder / SPANS) if stored else None
-        aligner = args.aligner or (analysis.aligner if analysis else GOLD if gold else DEFAULT_ALIGNER)
+    def read(cls, args: argparse.Namespace, needs_test: bool = False) -> Source:
+        name, whole, prepared = _read_splits(args)
+        splits = whole
+        if args.holdout or (needs_test and not (whole.test or prepared)):
+            splits = _with_test(whole, args.holdout, args.source)
+        forms = stored_forms(prepared) if prepared else None
+        if forms is None or args.form not in (None, forms.model.name):
+            forms = learn_forms(name, splits.train, args.form)
+
+        gold = BENCHMARKS[name].gold if name in BENCHMARKS else None
+        stored = Analysis.load(prepared.folder / SPANS) if prepared else None
+        alignments = Alignments.read(args.alignments, whole.train, forms.trees) if args.alignments else None
+        usual = stored.aligner if stored else GOLD if gold else DEFAULT_ALIGNER
+        aligner = alignments.name if alignments else args.aligner or usual
         if aligner == GOLD and not gold:
             raise CompgenError(f"--aligner {GOLD} reads a benchmark's own annotation, and {name} has none")
-        analysis = analysis if analysis and analysis.aligner == aligner else None
-        usual = gold.classes if gold and aligner == GOLD else ALIGNERS[aligner].CLASSES
-        classes = args.classes or (analysis.classes.name if analysis else usual)
-        if classes not in CLASSES and not (gold and aligner == GOLD and classes in gold.own_classes):
-            raise CompgenError(f"--classes {classes} does not apply to {name} with --aligner {aligner}")
-        forms = _forms(name, splits, args.form, stored_forms(stored) if stored else None)
-        return cls(name, splits, forms, aligner, classes, args.root, analysis)
+        stored = stored if stored and stored.aligner == aligner else None
+        if not (stored or alignments or aligner == GOLD):
+            find_aligner(aligner)
+
+        source = cls(name, splits, forms, aligner, args.classes, args.root, stored, alignments)
+        if args.classes is None:
+            return replace(source, classes=stored.classes.name if stored else source._usual_classes)
+        if args.classes in CLASSES or (gold and aligner == GOLD and args.classes in gold.own_classes):
+            return source
+        if not Path(args.classes).exists():
+            raise CompgenError(f"--classes {args.classes} is no file, nor one of {', '.join(CLASSES)}")
+        class_file = ClassFile.read(Path(args.classes))
+        return replace(source, classes=class_file.name, class_file=class_file)
 
     def with_dev(self) -> Source:
         if self.splits.dev:
@@ -97,10 +83,19 @@ class Source:
         if self.stored:
             derivations = self.stored.derivations
         else:
-            aligner = gold.read(self.root) if gold else ALIGNERS[self.aligner]
-            derivations = aligner.align(encode_all(self.forms.trees, list(dict.fromkeys(self.splits.train))))
+            aligner: Aligner = self.alignments or (gold.read(self.root) if gold else find_aligner(self.aligner))
+            derivations = aligner.align(list(dict.fromkeys(encode_all(self.forms.trees, self.splits.train))))
         learners = {**CLASSES, **(gold.own_classes if gold else {})}
-        return Analysis(self.aligner, derivations, learners[self.classes](derivations))
+        classes = learners[self._usual_classes if self.class_file else self.classes](derivations)
+        if self.class_file:
+            classes = self.class_file.applied(derivations, classes)
+        return Analysis(self.aligner, derivations, classes)
+
+    @property
+    def _usual_classes(self) -> str:
+        if self.aligner == GOLD and (gold := BENCHMARKS[self.name].gold):
+            return gold.classes
+        return Alignments.CLASSES if self.aligner.startswith("alignments ") else find_aligner(self.aligner).CLASSES
 
     @property
     def benchmark(self) -> str:
@@ -112,30 +107,50 @@ class Source:
         return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
 
 
+def refuse_inputs(args: argparse.Namespace, outputs: dict[str, Path | None]) -> None:
+    """Raises if a command would write over what it reads, or write two things to one file. `outputs` is by flag."""
+    pairs = [Path(file) for file in (args.source, args.dev, args.test) if file]
+    inputs = [file for path in pairs for file in files_of(path, layout_of(args))]
+    inputs += [Path(file) for file in (args.alignments, args.classes) if file]
+    taken = {file.resolve(): "one of the input files, which would be lost" for file in inputs if file.exists()}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        prepared = Prepared.find(path.resolve().parent)
+        taken.update(dict.fromkeys(prepared.files if prepared else (), "one of the input files of a prepared folder"))
+        if path.resolve() in taken:
+            raise CompgenError(f"{flag} {path} is {taken[path.resolve()]}")
+        taken[path.resolve()] = f"also {flag}"
+
+
 def _read_splits(args: argparse.Namespace) -> tuple[str, Splits, Prepared | None]:
-    path, benchmark = Path(args.source), BENCHMARKS.get(args.source)
-    if (benchmark or path.is_dir()) and (args.dev or args.test):
-        raise CompgenError(f"--dev and --test go with a file of pairs; {args.source} has its own splits")
+    path, benchmark, layout = Path(args.source), BENCHMARKS.get(args.source), layout_of(args)
+    for flag in ("dev", "test", "holdout", "alignments"):
+        if (benchmark or path.is_dir()) and getattr(args, flag):
+            raise CompgenError(f"--{flag} goes with a file of pairs; {args.source} has its own splits")
     if benchmark:
         return args.source, benchmark.read(args.root), None
     if prepared := Prepared.find(path):
         return prepared.name, prepared.splits(), prepared
     if path.is_dir():
         raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
-    if not path.exists():
+    if files_of(path, layout) == (path,) and not path.exists():
         raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
-    train, dev, test = (read_pairs(file) if file else [] for file in (path, args.dev, args.test))
+    train, dev, test = (read_pairs(file, layout) if file else [] for file in (path, args.dev, args.test))
     return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
 
 
-def _forms(name: str, splits: Splits, wanted: str | None, stored: Forms | None) -> Forms:
-    if stored and wanted in (None, stored.model.name):
-        return stored
-    benchmark = BENCHMARKS.get(name)
-    kinds = {kind.name: kind for kind in (benchmark.forms if benchmark else (Form,))}
-    if wanted and wanted not in kinds:
-        raise CompgenError(f"--form must be {' or '.join(kinds)} for {name}, not {wanted}")
-    if not benchmark:
-        return Forms()
-    trees, kind = benchmark.tree_form.learn(splits.train), kinds[wanted or next(iter(kinds))]
-    return Forms(trees, trees if kind is benchmark.tree_form else kind.learn(splits.train))
+def _with_test(splits: Splits, wanted: str | None, name: str) -> Splits:
+    """Unless the user chose, it holds out templates, or random rows where there are too few of those."""
+    test: list[Pair] = []
+    for kind in [wanted] if wanted else [HOLDOUTS[0], "random"]:
+        train, test = hold_out_test(splits.train, kind)
+        if test:
+            logger.info("--holdout %s keeps %d of %d rows to test on", kind, len(test), len(splits.train))
+            return replace(splits, train=train, test=test)
+        if kind != "random" and not wanted:
+            logger.warning("warning: %s can spare no templates, so the test rows will be like the training rows", name)
+    raise CompgenError(
+        f"{name}: --holdout {kind} finds too few rows whose symbols training would still have;"
+        f" pass {'' if kind == 'random' else '--holdout random or '}--test FILE"
+    )

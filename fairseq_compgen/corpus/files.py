@@ -24,12 +24,16 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> list[str]:
+    return decoded_lines(read_bytes(path), str(path))
+
+
+def decoded_lines(content: bytes, name: str) -> list[str]:
     lines = []
-    for number, line in enumerate(read_bytes(path).splitlines(), 1):
+    for number, line in enumerate(content.splitlines(), 1):
         try:
             lines.append(line.decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise CompgenError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+            raise CompgenError(f"{name}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
     return lines
 
 
@@ -80,6 +84,10 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 def is_free(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fairseq-compgen"
 
 
 def _draft_of(path: Path) -> Path:

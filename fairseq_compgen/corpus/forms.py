@@ -36,6 +36,13 @@ class Form:
         """The inverse of `encode`, or None if the target is ill-formed."""
         return pair
 
+    def converted(self, pair: Pair, old: Form) -> Pair | None:
+        """A pair of another form of the same data set in this one."""
+        if old.name == self.name:
+            return pair
+        official = old.decode(pair)
+        return official and self.encode(official)
+
     def penalty(self, official: Pair) -> float:
         """How many nats a decoded prediction loses against the others of its beam."""
         return 0
@@ -49,15 +56,10 @@ class Forms:
     """The form that the model reads and writes."""
 
     def to_model(self, pair: Pair) -> Pair | None:
-        return pair if self.trees.name == self.model.name else _converted(pair, self.trees, self.model)
+        return self.model.converted(pair, self.trees)
 
     def to_trees(self, pair: Pair) -> Pair | None:
-        return pair if self.trees.name == self.model.name else _converted(pair, self.model, self.trees)
-
-
-def _converted(pair: Pair, old: Form, new: Form) -> Pair | None:
-    official = old.decode(pair)
-    return official and new.encode(official)
+        return self.trees.converted(pair, self.model)
 
 
 def encode_all(form: Form, pairs: Sequence[Pair]) -> list[Pair]:

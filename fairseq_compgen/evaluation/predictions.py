@@ -8,17 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from fairseq_compgen.corpus.cells import read_table
+from fairseq_compgen.corpus.columns import SOURCE_NAMES, TARGET_NAMES, named
 from fairseq_compgen.corpus.files import read_lines
+from fairseq_compgen.corpus.notation import split_target
 from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.readers import SOURCE_NAMES, TARGET_NAMES, table_of, wrong_columns
+from fairseq_compgen.corpus.tables import named_header
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
 
 _GENERATED = re.compile(r"([STHD])-(\d+)\t(.*)", re.DOTALL)
 _SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d+) correct)?")
-_PREDICTION_NAMES = frozenset({"prediction", "hypothesis"})
-_COLUMNS = "3 tab-separated columns (source, reference, prediction)"
+_NAMES = (SOURCE_NAMES, ({"reference", "gold"}, *TARGET_NAMES), ({"prediction", "hypothesis"},))
 
 
 class Row(NamedTuple):
@@ -54,7 +56,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         if count > len(test):
             raise CompgenError(f"{path} has {count} rows, and the test set only {len(test)}")
         for row, source in found["S"].items():
-            if "<unk>" not in source and source.lower().split() != " ".join(test[row].source).lower().split():
+            if "<unk>" not in source and "".join(source.split()).lower() != "".join(test[row].source).lower():
                 raise CompgenError(f"{path}: S-{row} is not the source of pair {row + 1} of the test set")
         return [_row(pair, predictions.get(row, "")) for row, pair in enumerate(test)]
     if not found["T"]:
@@ -68,14 +70,18 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> list[Row]:
-    filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
+    table = read_table(path, lines, _NAMES)
+    header = named_header(path, table, _NAMES)
+    columns = [named(table.rows[header], names)[0] for names in _NAMES] if header else [0, 1, 2]
+    width = len(table.rows[header]) if header else 3
     rows = []
-    for number, cells in table_of(path, filled, [SOURCE_NAMES, TARGET_NAMES, _PREDICTION_NAMES]).items():
-        if len(cells) not in (2, 3):
-            raise wrong_columns(f"{path}, line {number}", _COLUMNS, cells)
-        rows.append(Row(cells[0], cells[1], cells[2] if len(cells) == 3 else ""))
-    if rows and not any(line.count("\t") >= 2 for line in lines):
-        raise CompgenError(f"{path}: expected {_COLUMNS}, found 2")
+    for line, cells in table.rows.items():
+        if line > (header or 0):
+            if not 1 < len(cells) <= width:
+                raise table.wrong_columns(path, line, width)
+            rows.append(Row(*((cells + [""] * width)[at] for at in columns)))
+    if rows and not header and not any(line.count(table.separator) >= 2 for line in lines):
+        raise CompgenError(f"{path}: expected 3 columns (source, reference, prediction), found 2")
     if test is None:
         return rows
     predictions = {tuple(row.source.split()): row.prediction for row in rows}
@@ -85,4 +91,8 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> li
 
 
 def _row(pair: Pair, prediction: str) -> Row:
-    return Row(" ".join(pair.source), " ".join(pair.target), prediction)
+    """A prediction that differs from the reference only in spaces beside brackets and marks gets its spelling."""
+    reference, words = " ".join(pair.target), tuple(prediction.split())
+    is_respaced = words != pair.target and "".join(words) == "".join(pair.target)
+    is_same = is_respaced and split_target(words) == split_target(pair.target)
+    return Row(" ".join(pair.source), reference, reference if is_same else prediction)

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_compgen.corpus.files import read_lines, read_versioned, write_versioned
+from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import Row
 
 VERSION = 1
 RESULT = "result.json"
 AUGMENTED = "augmented.tsv"
+PREDICTIONS = "predictions.tsv"
+CHECKPOINT = "checkpoints/checkpoint_best.pt"
 
 
 def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int]], signature: dict[str, Any]) -> None:
@@ -24,6 +27,15 @@ def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int
         rebuilt = sum(f"{row.source}\t{row.reference}" in generated for row in rows)
         result.update(generated_pairs=len(generated), test_pairs_generated=100 * rebuilt / len(rows))
     write_versioned(folder / RESULT, VERSION, {**result, "signature": signature})
+
+
+def add_comparison(folder: Path, plain: Sequence[Row], difference: Difference) -> None:
+    comparison = {
+        "none": _scores(plain),
+        "difference": difference.points,
+        "interval": [difference.low, difference.high],
+    }
+    write_versioned(folder / RESULT, VERSION, read_result(folder) | {"comparison": comparison})
 
 
 def read_result(folder: Path) -> dict[str, Any]:

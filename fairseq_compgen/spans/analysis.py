@@ -28,22 +28,25 @@ class Analysis:
 
     @functools.cached_property
     def bank(self) -> SpanBank:
+        self.warn_if_unexplained()
+        return SpanBank(self.derivations, self.classes)
+
+    def warn_if_unexplained(self) -> None:
         explained = sum(tree.explained for tree in self.derivations)
         if 0 < 2 * explained < len(self.derivations):
             logger.warning(
-                "warning: the aligner %s explains only %d of %d distinct training pairs, so new pairs may well be"
-                " wrong. Read some before you train on them",
-                self.aligner,
-                explained,
-                len(self.derivations),
+                "warning: most rows are unexplained: the aligner %s explains only %d of %d distinct training pairs, so"
+                " new pairs may well be wrong. compgen spans shows some",
+                *(self.aligner, explained, len(self.derivations)),
             )
-        return SpanBank(self.derivations, self.classes)
 
     def to_json(self) -> dict[str, Any]:
         number: dict[Rule, int] = {}
         trees = [[number.setdefault(node.rule, len(number)) for node in tree.walk()] for tree in self.derivations]
         classes: dict[str, Any] = {"kind": self.classes.name}
         if isinstance(self.classes, SlotClasses):
+            for rule in self.classes.of_rule:
+                number.setdefault(rule, len(number))
             takes = self.classes.takes
             classes["of_rule"] = [self.classes.of_rule.get(rule) for rule in number]
             classes["slots_take"] = [[sorted(takes[rule, slot]) for slot in range(rule.arity)] for rule in number]
@@ -60,7 +63,10 @@ class Analysis:
     def load(cls, path: Path) -> Analysis:
         stored = read_versioned(path, VERSION)
         with damaged(path):
-            rules = [Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"]) for r in stored["rules"]]
+            rules = [
+                Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"], tuple(r["sorts"]))
+                for r in stored["rules"]
+            ]
             arities = [rule.arity for rule in rules]
             shared_node = functools.cache(Node)
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.errors import NothingToSubstituteError
-from fairseq_compgen.spans.classes import Classes, WordClasses
+from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute
+from fairseq_compgen.spans.matcher import Matcher
 from fairseq_compgen.spans.parser import Parser
 
 MAX_OPEN_WORDS = 6
@@ -64,7 +65,9 @@ class SpanBank:
         }
         fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
         seen: set[Span] = set()
-        for node in dict.fromkeys([*(node for node, _ in inner), *self.examples]):
+        known = self.classes.of_rule if isinstance(self.classes, SlotClasses) else ()
+        donated = sorted(rule for rule in known if rule.is_bare)
+        for node in dict.fromkeys([*(node for node, _ in inner), *self.examples, *map(Node, donated)]):
             for span in eligible_spans(node, MAX_OPEN_WORDS):
                 span_class = self.classes.of_span(span)
                 # A sentence that can only replace another sentence makes nothing new.
@@ -116,18 +119,20 @@ class SpanBank:
     def derive(self, pair: Pair, reader: Callable[[Pair], Node] | None = None) -> Node:
         """A derivation of a pair that is not in the training set, made of the training set's rules.
 
-        Without a `reader` that takes it from the pair itself, the source is parsed.
+        Without a `reader` that takes it from the pair itself, it is searched for.
         """
         if reader:
             tree = reader(pair)
             return tree if all(self.classes.allows(slot, node.rule) for node, _, slot in places(tree)) else opaque(pair)
-        reading = self._parser.parse(pair)
-        return reading.node if reading else opaque(pair)
+        return (self._find(pair) if all(pair) else None) or opaque(pair)
 
     @functools.cached_property
-    def _parser(self) -> Parser:
+    def _find(self) -> Callable[[Pair], Node | None]:
         rules = dict.fromkeys(node.rule for tree in self.examples if tree.explained for node in tree.walk())
-        return Parser((rule for rule in rules if rule.source != (0,)), self.classes.allows)
+        if any(rule.sorts for rule in rules):
+            return Matcher(rules | dict.fromkeys(span.top.rule for span in self.spans), self.classes.allows).match
+        parser = Parser((rule for rule in rules if rule.source != (0,)), self.classes.allows)
+        return lambda pair: reading.node if (reading := parser.parse(pair)) else None
 
     def require_substitutions(self) -> None:
         """Raises unless some substitution gives a source that training does not have."""

@@ -10,10 +10,16 @@ from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
 Pattern = tuple[str | int, ...]
 """Words, and the numbers of slots."""
 
-BRACKETS: dict[str | int, int] = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+BINDS = "binds"
+"""In the sort of a term in which a variable first appears. Its head may be what binds it, and must stay."""
 
 Path = tuple[int, ...]
 """The slots that lead from one node down to another."""
+
+
+def bare_sort(arguments: int) -> str:
+    """The sort of a call's head without its arguments."""
+    return f"head of {arguments}"
 
 
 class Rule(NamedTuple):
@@ -25,6 +31,16 @@ class Rule(NamedTuple):
     """Tells apart rules that read alike but take different things."""
     opaque: bool = False
     """An opaque rule is the part of an example that its aligner could not explain. No span includes it."""
+    sorts: tuple[str, ...] = ()
+    """Of a rule that was projected from a target's terms: its own sort, then each slot's. A slot takes no other."""
+
+    @property
+    def sort(self) -> str:
+        return self.sorts[0] if self.sorts else ""
+
+    @property
+    def is_bare(self) -> bool:
+        return self.sort.startswith("head of ")
 
     @property
     def arity(self) -> int:

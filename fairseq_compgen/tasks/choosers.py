@@ -31,13 +31,15 @@ class Trees:
 
     def __init__(self, bank: SpanBank, forms: Forms, reader: Callable[[Pair], Node] | None = None) -> None:
         self.bank, self._forms = bank, forms
-        self._known = {example.pair: example for example in bank.examples}
+        self._known = {forms.to_model(example.pair): example for example in bank.examples}
         # Parsing is slow. A reader is not, and its trees can be very large.
         self._derive = functools.lru_cache(0 if reader else CACHED_TREES)(lambda pair: bank.derive(pair, reader))
 
     def of(self, pair: Pair) -> Node:
+        if known := self._known.get(pair):
+            return known
         converted = self._forms.to_trees(pair)
-        return self._known.get(converted) or self._derive(converted) if converted else opaque(pair)
+        return self._derive(converted) if converted else opaque(pair)
 
     def render(self, pair: Pair) -> Pair | None:
         return self._forms.to_model(pair)

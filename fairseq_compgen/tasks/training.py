@@ -13,7 +13,6 @@ from fairseq import utils
 from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.data import LanguagePairDataset
 
-from fairseq_compgen.aligners import analyse
 from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
 from fairseq_compgen.corpus.files import check_version
 from fairseq_compgen.corpus.forms import Form, Forms
@@ -27,6 +26,7 @@ from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import run_settings
 from fairseq_compgen.tasks.mixed_dataset import MixedDataset
+from fairseq_compgen.tasks.span_cache import cached_analysis
 
 logger = logging.getLogger(__name__)
 
@@ -86,22 +86,23 @@ class Training:
         rows = read_rows(path)
         source, target = dataset.src_dict, dataset.tgt_dict
         generated = []
-        for line, official in rows.items():
+        for where, official in rows:
             pair = form.encode(official)
             if pair is None:
-                raise CompgenError(f"{path}, line {line}: the target is not well-formed in the data set's notation")
+                raise CompgenError(f"{where}: the target is not well-formed in the data set's notation")
             for words, dictionary in zip(pair, (source, target), strict=True):
                 if unseen := [word for word in words if word not in dictionary.indices]:
-                    raise CompgenError(f"{path}, line {line}: {unseen[0]!r} is not in the training data's dictionary")
+                    raise CompgenError(f"{where}: {unseen[0]!r} is not in the training data's dictionary")
             generated.append((source.encode(pair.source), target.encode(pair.target)))
-        self.settings["--augmented"] = fingerprint(rows.values())
+        self.settings["--augmented"] = fingerprint(pair for _, pair in rows)
         logger.info("mixing %d pairs from %s one to one with %d training pairs", len(rows), path, len(dataset))
         return MixedDataset(dataset, generated, self._cfg.seed)
 
     def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
         cfg = self._cfg
         stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
-        analysis = Analysis.load(task.prepared.folder / SPANS) if stored else analyse(pairs)
+        folder = Path(utils.split_paths(cfg.data)[0])
+        analysis = Analysis.load(folder / SPANS) if stored else cached_analysis(folder, pairs)
         try:
             analysis.bank.require_substitutions()
         except NothingToSubstituteError as error:

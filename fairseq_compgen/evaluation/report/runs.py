@@ -13,7 +13,7 @@ from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.exact_match import Score, matches
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import AUGMENTED, RESULT, read_result
+from fairseq_compgen.evaluation.result import AUGMENTED, PREDICTIONS, RESULT, read_result
 from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.spans.analysis import Analysis
 
@@ -27,7 +27,7 @@ class Run:
             self.signature: dict[str, Any] = dict(self.result["signature"])
             cases = self.result.get("by_case", {})
             self.cases = {name: Score(case["correct"], case["total"]) for name, case in cases.items()}
-        self.rows = read_predictions(folder / "predictions.tsv")
+        self.rows = read_predictions(folder / PREDICTIONS)
         self.right = [matches(row.reference, row.prediction) for row in self.rows]
 
     @functools.cached_property

@@ -1,0 +1,98 @@
+"""The flags that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+
+from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
+from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
+from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
+from fairseq_compgen.corpus.columns import Layout
+from fairseq_compgen.corpus.holdout import HOLDOUTS
+from fairseq_compgen.spans.loops import SAMPLERS
+
+
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help=f"a file of training pairs, a prepared folder, or one of {', '.join(BENCHMARKS)}",
+    )
+    parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read a benchmark here; do not download")
+    parser.add_argument("--dev", type=Path, metavar="FILE", help="dev pairs, when SOURCE is a file")
+    test = parser.add_mutually_exclusive_group()
+    test.add_argument("--test", type=Path, metavar="FILE", help="test pairs, when SOURCE is a file")
+    test.add_argument(
+        "--holdout", choices=HOLDOUTS, help="keep a fifth of the file to test on (run's default: templates)"
+    )
+    aligner = parser.add_mutually_exclusive_group()
+    aligner.add_argument(
+        "--aligner",
+        metavar="NAME",
+        help=f"{', '.join([*ALIGNERS, GOLD])} or your own MODULE:FUNCTION"
+        f" (default: {GOLD} for a benchmark that has its own annotation, else {DEFAULT_ALIGNER})",
+    )
+    aligner.add_argument("--alignments", type=Path, metavar="FILE", help="Pharaoh links, a line for each row of SOURCE")
+    own_classes = (name for known in BENCHMARKS.values() if known.gold for name in known.gold.own_classes)
+    parser.add_argument(
+        "--classes",
+        metavar="NAME|FILE",
+        help=f"which spans are exchangeable: {', '.join([*CLASSES, *dict.fromkeys(own_classes)])},"
+        " or a file from compgen spans --out (default: the aligner's own)",
+    )
+    parser.add_argument(
+        "--form",
+        choices=sorted({form.name for known in BENCHMARKS.values() for form in known.forms}),
+        help="how the model writes a benchmark's targets; results are always official (default: the benchmark's own)",
+    )
+    add_layout_arguments(parser)
+
+
+def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where a file of pairs does not show its layout")
+    for side in ("source", "target"):
+        group.add_argument(f"--{side}-column", metavar="NAME|N", help=f"the {side}s' column or key; N counts from 1")
+    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row is a header")
+    for side in ("source", "target"):
+        group.add_argument(f"--{side}-lang", metavar="END", help=f"parallel text: the {side}s are in FILE.END")
+
+
+def layout_of(args: argparse.Namespace) -> Layout:
+    return Layout(**{field.name: getattr(args, field.name) for field in fields(Layout)})
+
+
+def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-n",
+        dest="count",
+        type=_at_least(1),
+        default=DEFAULT_COUNT,
+        metavar="N",
+        help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--depth",
+        type=_at_least(1),
+        default=DEFAULT_DEPTH,
+        metavar="K",
+        help="the most substitutions between a training pair and a new one (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--sampler",
+        choices=SAMPLERS,
+        help="balanced also nests recursive spans to every depth; uniform is the paper's"
+        " (default: the benchmark's own, else balanced)",
+    )
+    parser.add_argument("--seed", type=_at_least(0), default=1, help="default: %(default)s")
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) < 2**31:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {2**31 - 1}, not {text!r}")
+        return int(text)
+
+    return whole_number

@@ -1,0 +1,56 @@
+"""Whether one model beats another on the same test rows, or only seems to."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairseq_compgen.corpus.holdout import template
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.evaluation.exact_match import matches
+from fairseq_compgen.evaluation.predictions import Row
+
+RESAMPLES = 10_000
+
+
+@dataclass(frozen=True)
+class Difference:
+    """In points of exact match, with a 95% confidence interval."""
+
+    points: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, augmented: Sequence[Row], plain: Sequence[Row]) -> Difference:
+        """A paired bootstrap over templates, since the rows of one are right or wrong together.
+
+        One imagined win and one imagined loss keep a handful of like results from seeming certain.
+        """
+        gains: dict[object, list[int]] = defaultdict(list)
+        for one, other in zip(augmented, plain, strict=True):
+            gains[template(Pair.from_text(*one[:2]))].append(matches(*one[1:]) - matches(*other[1:]))
+        groups = Counter((sum(group), len(group)) for group in gains.values())
+        size = len(plain) // len(gains)
+        groups.update([(size, size), (-size, size)])
+        kinds, counts = np.array(list(groups)), np.array(list(groups.values()))
+        totals = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES) @ kinds
+        low, high = np.percentile(100 * totals[:, 0] / totals[:, 1], [2.5, 97.5]).tolist()
+        points = 100 * sum(map(sum, gains.values())) / len(plain)
+        return cls(points, min(low, points), max(high, points))
+
+    def __str__(self) -> str:
+        return f"difference {self.points:+.2f} points, 95% confidence interval {self.low:+.2f} to {self.high:+.2f}"
+
+    @property
+    def verdict(self) -> str:
+        if self.low > 0:
+            return "Augmentation helped."
+        if self.high < 0:
+            return "Augmentation did not help: it made the model worse."
+        if self.points > 0:
+            return "Augmentation did not clearly help: a gain of this size could be chance."
+        return "Augmentation did not help."

@@ -1,0 +1,157 @@
+"""Classes as a text file that a user can edit and pass back."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_compgen.corpus.files import check_version, read_lines
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.spans.classes import Classes, SlotClasses
+from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.eligible import Slot, places
+
+logger = logging.getLogger(__name__)
+
+VERSION = 1
+
+PREAMBLE = f"""\
+# fairseq-compgen classes, format_version {VERSION}
+# A rule may stand wherever training has one of its class, or of a class that its own replaces.
+# Move rules, start classes or change what they replace, and pass this file to --classes.
+# A rule that you delete is put nowhere new."""
+
+_VERSION = re.compile(r"#.*format_version (\d+)")
+_HEADING = re.compile(r"class\s+([^\s:]+):?(?:\s+replaces\b:?(.*))?", re.IGNORECASE)
+_ARROW = re.compile("→|->")
+
+
+def class_file_lines(derivations: Sequence[Node], classes: Classes) -> Iterator[str]:
+    """The largest class is first, and those of whole pairs last. One replaces another if every slot allows it."""
+    classes = _by_slots(classes)
+    members: dict[int, list[str]] = defaultdict(list)
+    for rule, name in _names(classes.of_rule).items():
+        members[classes.of_rule[rule]].append(name)
+    allowed: dict[int, frozenset[int]] = {}
+    inner = set()
+    for slot, rule in _uses(derivations):
+        number = classes.of_rule.get(rule, -1)
+        allowed[number] = allowed.get(number, classes.takes[slot]) & classes.takes[slot]
+        inner |= {number} if slot else set()
+    order = sorted(members, key=lambda n: (n in allowed and n not in inner, -len(members[n]), min(members[n])))
+    yield PREAMBLE
+    for place, number in enumerate(order, 1):
+        replaces = [
+            str(at) for at, other in enumerate(order, 1) if other != number and number in allowed.get(other, ())
+        ]
+        yield f"\nclass {place}" + (f" replaces {' '.join(replaces)}" if replaces else "")
+        yield from (f"    {rule}" for rule in sorted(set(members[number])))
+
+
+@dataclass(frozen=True)
+class ClassFile:
+    path: Path
+    of_rule: dict[str, tuple[str, int]]
+    """The class and the line of each rule, by its text without spaces."""
+    replaces: dict[str, set[str]]
+
+    @classmethod
+    def read(cls, path: Path) -> ClassFile:
+        of_rule: dict[str, tuple[str, int]] = {}
+        replaces: dict[str, set[str]] = {}
+        headings, name = {}, None
+        for number, line in enumerate(map(str.strip, read_lines(path)), 1):
+            where = f"{path}, line {number}"
+            if version := _VERSION.match(line):
+                check_version(str(path), int(version[1]), VERSION)
+            if not line or line.startswith("#"):
+                continue
+            if not _ARROW.search(line) and (heading := _HEADING.fullmatch(line)):
+                name = heading[1].casefold()
+                replaces.setdefault(name, set()).update((heading[2] or "").casefold().replace(",", " ").split())
+                headings[name] = where
+            elif name is None or not _ARROW.search(line):
+                wanted = "'class NAME'" if name is None else "'class NAME' or a rule, 'words → target'"
+                raise CompgenError(f"{where}: expected {wanted}, found {line!r:.60}")
+            elif (first := of_rule.setdefault(_key(line), (name, number)))[0] != name:
+                raise CompgenError(f"{where}: this rule is also in line {first[1]}, and can have only one class")
+        for name, others in replaces.items():
+            if unknown := others - replaces.keys():
+                logger.warning("warning: %s: there is no class %s to replace", headings[name], min(unknown))
+        if not of_rule:
+            raise CompgenError(f"{path}: there are no rules in this file")
+        return cls(path, of_rule, replaces)
+
+    @property
+    def name(self) -> str:
+        members = sorted((name, rule) for rule, (name, _) in self.of_rule.items())
+        content = members, sorted((name, sorted(others)) for name, others in self.replaces.items())
+        return f"file {hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
+
+    def applied(self, derivations: Sequence[Node], learned: Classes) -> SlotClasses:
+        """For the rules that `learned` has. Sorts still never mix, so brackets match and variables stay bound."""
+        rules = _by_slots(learned).of_rule
+        keys = {rule: self._key_of(rule, name) for rule, name in _names(rules).items()}
+        self._check_matches(set(keys.values()))
+        listed = {rule: self.of_rule[key][0] for rule, key in keys.items() if key in self.of_rule}
+        numbers: dict[Hashable, int] = {}
+        of_rule = {rule: numbers.setdefault((listed.get(rule, rule), rule.sort), len(numbers)) for rule in rules}
+        replaced_by: dict[str, set[str]] = defaultdict(set)
+        for name, others in self.replaces.items():
+            for other in others:
+                replaced_by[other].add(name)
+        takes: dict[Slot, set[int]] = {None: set()}
+        takes.update({(rule, slot): set() for rule in rules for slot in range(rule.arity)})
+        for slot, rule in _uses(derivations):
+            kinds = ((name, rule.sort) for name in replaced_by[listed.get(rule, "")])
+            takes.setdefault(slot, set()).update([of_rule[rule], *(numbers[kind] for kind in kinds if kind in numbers)])
+        return SlotClasses(of_rule, {slot: frozenset(taken) for slot, taken in takes.items()}, self.name)
+
+    def _key_of(self, rule: Rule, name: str) -> str:
+        """Other training rows can give a rule a namesake, or take one away."""
+        return next((key for key in map(_key, (_marked(rule), name, str(rule))) if key in self.of_rule), "")
+
+    def _check_matches(self, keys: set[str]) -> None:
+        stray = [line for key, (_, line) in self.of_rule.items() if key not in keys]
+        if len(stray) == len(self.of_rule):
+            raise CompgenError(f"{self.path}: the training pairs have none of these rules; is it for other data?")
+        if stray:
+            logger.warning(
+                "warning: %s, line %d: the training pairs have no such rule. %d of %d rules are left out for that,"
+                " as happens when rows are held out",
+                *(self.path, stray[0], len(stray), len(self.of_rule)),
+            )
+
+
+def _by_slots(classes: Classes) -> SlotClasses:
+    if not isinstance(classes, SlotClasses):
+        raise CompgenError(f"a class file lists rules, and the classes {classes.name!r} are of words")
+    return classes
+
+
+def _uses(derivations: Sequence[Node]) -> Iterable[tuple[Slot, Rule]]:
+    uses = ((slot, node.rule) for tree in derivations for node, _, slot in places(tree) if not node.rule.opaque)
+    return dict.fromkeys(uses)
+
+
+def _names(of_rule: dict[Rule, int]) -> dict[Rule, str]:
+    """Rules that read alike and differ in class are told apart by a mark."""
+    rules = [rule for rule in of_rule if not rule.opaque]
+    classes = Counter(key for key, _ in {(_key(str(rule)), of_rule[rule]) for rule in rules})
+    names = {rule: _marked(rule) if classes[_key(str(rule))] > 1 else str(rule) for rule in rules}
+    return {rule: f"\\{name}" if name.startswith("#") else name for rule, name in names.items()}
+
+
+def _marked(rule: Rule) -> str:
+    """The digest covers what the text hides, such as whether `$1` is a slot."""
+    digest = hashlib.sha256(repr(tuple(rule)).encode()).hexdigest()[:6]
+    return f"{rule}  @{rule.sort.partition(' ')[0] or 'term'}-{digest}"
+
+
+def _key(text: str) -> str:
+    return "".join(_ARROW.sub("→", text).split()).removeprefix("\\")

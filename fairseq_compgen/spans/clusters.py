@@ -1,0 +1,94 @@
+"""Predicts a masked head from counts: from a context to its heads, to their other contexts, to the heads of those."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+ALIKE = float(os.environ.get("ALIKE", 0.9))
+"""Heads are one class if the contexts predicted for them overlap this much (Bhattacharyya coefficient)."""
+
+LIKELY = float(os.environ.get("LIKELY", 1.0))
+"""A context takes a class that it predicts with at least this many times that class's overall frequency."""
+
+MAX_CONTEXTS = 1000
+"""Heads are compared on the commonest contexts of their sort."""
+
+MAX_CLASSES = 150
+"""Of one sort. Once there are so many, a rarer head joins the nearest, if it shares any context with one."""
+
+
+class Sorted(Hashable, Protocol):
+    @property
+    def sort(self) -> str: ...
+
+
+Context = TypeVar("Context", bound=Sorted)
+Head = TypeVar("Head", bound=Hashable)
+
+
+def cluster(counts: Counter[tuple[Context, Head]]) -> dict[Head, int]:
+    """Numbers the classes of heads from 0. The commonest head of a class stands for it."""
+    numbers: dict[Hashable, int] = {}
+    of_head: dict[Head, int] = {}
+    for sort, own in _by_sort(counts).items():
+        contexts, heads, table = _table(own, MAX_CONTEXTS)
+        forward, backward = _shares(table), _shares(table.T)
+        profiles = np.sqrt(backward @ (forward @ backward))
+        home = {head: context for (context, head), _ in reversed(own.most_common())}
+        leaders = np.zeros((0, len(contexts)))
+        for head, profile in zip(heads, profiles, strict=True):
+            overlaps = np.round(leaders @ profile, 6)
+            full = len(leaders) >= MAX_CLASSES
+            key: Any
+            if overlaps.max(initial=0) >= (1e-6 if full else ALIKE):
+                key = int(overlaps.argmax())
+            elif full or not profile.any():
+                key = home[head]
+            else:
+                key, leaders = len(leaders), np.vstack([leaders, profile])
+            of_head[head] = numbers.setdefault((sort, key), len(numbers))
+    return of_head
+
+
+def predict(counts: Counter[tuple[Context, int]]) -> dict[Context, set[int]]:
+    """For each context, the classes that it has had or is likely to."""
+    predicted = {}
+    for own in _by_sort(counts).values():
+        contexts, classes, table = _table(own, len(own))
+        forward, overall = _shares(table), table.sum(axis=0) / table.sum()
+        likely = (forward @ (_shares(table.T) @ forward) >= LIKELY * overall - 1e-9) | (table > 0)
+        for context, row in zip(contexts, likely, strict=True):
+            predicted[context] = {classes[column] for column in np.flatnonzero(row)}
+    return predicted
+
+
+def _by_sort(counts: Counter[tuple[Context, Head]]) -> dict[str, Counter[tuple[Context, Head]]]:
+    split: dict[str, Counter[tuple[Context, Head]]] = defaultdict(Counter)
+    for key, count in counts.items():
+        split[key[0].sort][key] = count
+    return split
+
+
+def _table(counts: Counter[tuple[Context, Head]], most: int) -> tuple[list[Context], list[Head], np.ndarray]:
+    """Contexts by heads, both with the commonest first."""
+    totals: tuple[Counter[Any], Counter[Any]] = Counter(), Counter()
+    for (context, head), count in counts.items():
+        totals[0][context] += count
+        totals[1][head] += count
+    rows = {context: row for row, (context, _) in enumerate(totals[0].most_common(most))}
+    columns = {head: column for column, (head, _) in enumerate(totals[1].most_common())}
+    table = np.zeros((len(rows), len(columns)))
+    for (context, head), count in counts.items():
+        if context in rows:
+            table[rows[context], columns[head]] = count
+    return list(rows), list(columns), np.log1p(table)
+
+
+def _shares(table: np.ndarray) -> np.ndarray:
+    shares: np.ndarray = table / np.maximum(table.sum(axis=1, keepdims=True), 1e-12)
+    return shares

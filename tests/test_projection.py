@@ -1,0 +1,79 @@
+import random
+import re
+
+import pytest
+from languages import pair
+from mail import NOTATIONS, is_right, mail
+
+from fairseq_compgen import spansub
+from fairseq_compgen.aligners import analyse
+from fairseq_compgen.corpus.forms import encode_all
+from fairseq_compgen.corpus.notation import Notation, split_target
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.corpus.terms import parse
+
+
+def texts(pairs):
+    return [(" ".join(source), " ".join(target)) for source, target in pairs]
+
+
+def analysed(pairs):
+    return analyse(encode_all(Notation.learn(pairs), pairs))
+
+
+@pytest.mark.parametrize("notation", NOTATIONS)
+def test_new_pairs_are_right_and_in_the_inputs_notation(notation):
+    train = [row for row in texts(mail(300, notation)) if "whoever wrote flagged" not in row[0]]
+    new = spansub(train, 2000)
+    assert len(new) == 2000
+    assert sum(is_right(*row, notation) for row in new) >= 1980
+    assert any("whoever wrote flagged" in source for source, _ in new)
+
+
+def test_words_without_a_link_go_with_the_phrase_that_they_always_stand_by():
+    rules = {str(node.rule) for tree in analysed(mail(300)).derivations for node in tree.walk()}
+    assert {
+        "messages to $1 → sent_to ( $1 )",
+        "replies to $1 → replies ( $1 )",
+        "the last $1 $2 → newest ( $2 , $1 )",
+        "send $1 a copy of $2 → forward ( $2 , $1 )",
+        "Mary Ann → Mary Ann",
+        "please $1 → $1",
+    } <= rules
+
+
+def test_a_few_wrongly_labelled_rows_spoil_little():
+    pairs, rng = mail(300), random.Random(0)
+    wrong = {row: Pair(pairs[row].source, rng.choice(pairs).target) for row in range(0, 300, 30)}
+    new = spansub(texts(wrong.get(row, right) for row, right in enumerate(pairs)), 2000)
+    assert sum(is_right(*row) for row in new) >= 1940
+
+
+def test_a_long_row_is_trained_on_and_left_alone():
+    long = pair("count " + "unread " * 900 + "mail → count(" + "unread(" * 90 + "x" + ")" * 91)
+    trees = analysed([*mail(100), long]).derivations
+    assert not trees[-1].explained and sum(tree.explained for tree in trees) > 90
+
+
+def free_variables(target):
+    """Of a lambda form, in which a binder's first argument is its variable."""
+    scopes, free = [], set()
+    for before, token in zip(("", *target), target, strict=False):
+        if token == "(":
+            scopes.append(None)
+        elif token == ")":
+            scopes.pop()
+        elif re.fullmatch(r"_(lambda|exists|count|sum|the|(arg)?(min|max))", before) and token.startswith("$"):
+            scopes[-1] = token
+        elif token.startswith("$") and token not in scopes:
+            free.add(token)
+    return free
+
+
+def test_brackets_stay_balanced_and_variables_bound(benchmarks):
+    rows = read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:1500]
+    new = spansub(texts(row for row in rows if not free_variables(row.target)), 5000)
+    targets = [split_target(tuple(target.split())) for _, target in new]
+    assert len(targets) > 4900 and all(map(parse, targets))
+    assert [target for target in targets if free_variables(target)] == []
