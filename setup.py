@@ -46,6 +46,7 @@ setup(
         "tqdm",
     ],
     extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-regex"]},
-    entry_points={"console_scripts": ["compgen = fairseq_compgen.cli.main:main"]},
+    # bash has a builtin named compgen, which hides ours unless it is called by its path.
+    entry_points={"console_scripts": [f"{n} = fairseq_compgen.cli.main:main" for n in ("compgen", "fairseq-compgen")]},
     cmdclass={"build_py": BuildWithHook},
 )

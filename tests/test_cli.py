@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from commands import command_line, compgen, logged
@@ -133,6 +134,11 @@ def test_another_choice_drops_the_recipes_flags_that_go_with_the_old_one(data, t
     first, last = logged((tmp_path / "train.log").read_text(), "valid")
     assert float(last["valid_best_loss"]) == float(last["valid_loss"]) < float(first["valid_loss"])
     assert json.loads((tmp_path / "result.json").read_text())["signature"]["updates"] == 20
+
+
+def test_the_command_has_a_name_that_bash_does_not_hide():
+    path = f"PATH={Path(sys.executable).parent} fairseq-compgen --version"
+    assert subprocess.check_output(["bash", "-c", path], text=True).startswith("fairseq-compgen 0.")
 
 
 def python(code, cwd):

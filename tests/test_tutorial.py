@@ -1,12 +1,10 @@
 """Runs the tutorial as it is written, and checks what it leaves."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from commands import ROOT, compgen
@@ -20,11 +18,11 @@ from fairseq_compgen.corpus.readers import read_pairs
 def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tutorial")
     shutil.copytree(ROOT / "examples", folder / "examples")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    (folder / ".venv").symlink_to(sys.prefix)
     outputs = []
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
         line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-        step = subprocess.run(line, cwd=folder, env=environment, capture_output=True, text=True)
+        step = subprocess.run(line, cwd=folder, capture_output=True, text=True)
         assert step.returncode == 0, step.stderr
         outputs.append(step.stdout)
     return folder / "runs", outputs
