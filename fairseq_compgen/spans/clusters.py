@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-ALIKE = float(os.environ.get("ALIKE", 0.9))
+ALIKE = 0.9
 """Heads are one class if the contexts predicted for them overlap this much (Bhattacharyya coefficient)."""
 
-LIKELY = float(os.environ.get("LIKELY", 1.0))
+LIKELY = 1.0
 """A context takes a class that it predicts with at least this many times that class's overall frequency."""
 
 MAX_CONTEXTS = 1000
