@@ -27,6 +27,7 @@ def test_the_sense_filter_keeps_a_word_from_a_head_before_which_it_meant_somethi
 
 
 def test_the_wording_filter_keeps_a_symbols_heads_to_the_words_seen_with_them():
-    uses = [*USES, (BIG_AS_TALL, ELM)]
+    uses = [*USES, (BIG_AS_TALL, ELM), (BIG_AS_OLD, OAK)]
+    assert takes(uses, BIG_AS_TALL) == ["oak", "elm"]
     assert takes(uses, BIG_AS_TALL, wording=True) == ["elm"]
     assert takes(uses, OLD, wording=True) == ["oak", "elm"]

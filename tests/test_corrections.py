@@ -1,6 +1,7 @@
 """What users can put right or supply: classes, alignments and aligners, and the record of each pair's origin."""
 
 import json
+import re
 
 import pytest
 from commands import compgen, write_pairs
@@ -47,11 +48,14 @@ def test_a_moved_rule_goes_where_its_new_class_does(file, classes, tmp_path):
 
 def test_a_deleted_rule_is_put_nowhere_new(file, classes, tmp_path):
     lines = [line for line in classes.splitlines() if "starred" not in line]
-    seen = {row.source[row.source.index("flagged") - 1] for row in mail(300) if "flagged" in row.source}
-    rows = made(file, tmp_path, "\n".join(lines), depth=1, sampler="uniform")
-    kept = sum("flagged" in source for source, _ in rows)
-    usual = sum("flagged" in source for source, _ in made(file, tmp_path, classes, depth=1, sampler="uniform"))
-    assert seen and kept < usual
+
+    def callers(targets):
+        return {caller for target in targets for caller in re.findall(r"(\w+)\(starred", target)}
+
+    few = write_pairs(tmp_path / "few.tsv", [row for row in mail(300) if "count(starred" not in row.target[0]])
+    assert "count" in callers(target for _, target in made(few, tmp_path, classes))
+    new = callers(target for _, target in made(few, tmp_path, "\n".join(lines)))
+    assert new and "count" not in new
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_every_row_has_a_tree_that_renders_to_it(trees):
     ("question", "part"),
     [
         ("which states adjoin alabama ?", "alabama → stateid ( ' alabama ' )"),
-        ("which state is kalamazoo in ?", "kalamazoo in → loc_1 ( cityid ( ' kalamazoo ' , _ ) )"),
+        ("which state is kalamazoo in ?", "is kalamazoo in → loc_1 ( cityid ( ' kalamazoo ' , _ ) )"),
         ("what is the population of tempe arizona ?", "tempe arizona → cityid ( ' tempe ' , ' az ' )"),
         ("what state has no rivers ?", "rivers → river ( all )"),
         (

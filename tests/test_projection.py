@@ -7,6 +7,7 @@ from mail import NOTATIONS, is_right, mail
 
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
+from fairseq_compgen.aligners.repeats import untangled
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.notation import Notation, split_target
 from fairseq_compgen.corpus.pairs import Pair
@@ -48,6 +49,17 @@ def test_a_few_wrongly_labelled_rows_spoil_little():
     wrong = {row: Pair(pairs[row].source, rng.choice(pairs).target) for row in range(0, 300, 30)}
     new = spansub(texts(wrong.get(row, right) for row, right in enumerate(pairs)), 2000)
     assert sum(is_right(*row) for row in new) >= 1940
+
+
+def test_brackets_tell_which_of_two_like_words_a_token_has():
+    row = pair("a cat saw a dog → saw ( a dog , a cat )")
+    in_order = {(2, 0), (0, 2), (4, 3), (3, 5), (1, 6)}
+    assert untangled(row, parse(row.target), in_order) == {(2, 0), (3, 2), (4, 3), (0, 5), (1, 6)}
+
+
+def test_a_name_that_stands_only_in_a_row_of_its_own_is_put_where_names_go():
+    rows = [(f"{verb} {name}", f"{verb}({name})") for verb in ("greet", "thank") for name in ("Ada", "Ivo", "Sam")]
+    assert set(spansub([*rows, ("Zoe", "Zoe")])) >= {("greet Zoe", "greet(Zoe)"), ("thank Zoe", "thank(Zoe)")}
 
 
 def test_a_long_row_is_trained_on_and_left_alone():

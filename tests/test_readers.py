@@ -177,3 +177,12 @@ def test_any_text_gives_pairs_or_a_message(tmp_path_factory, text, name):
         assert all(isinstance(row, Pair) and all(row) for row in read(tmp_path_factory.getbasetemp(), text, name))
     except CompgenError as error:
         assert name in str(error)
+
+
+def test_columns_that_look_swapped_are_named(tmp_path, caplog):
+    (file := tmp_path / "pairs.csv").write_text("f(a),one thing\ng(b),another thing\n")
+    assert read_pairs(file)[0].source == ("f(a)",)
+    assert "--source-column 2 swaps them" in caplog.text
+    caplog.clear()
+    assert read_pairs(file, Layout(source_column="2"))[0].target == ("f(a)",)
+    assert not caplog.text

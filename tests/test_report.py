@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.evaluation.report.examples import difference
 
-HOSTILE = "<script>document.title='$x^$'</script>"
+HOSTILE = "<script>document.title=/$x^$/</script>"
 
 
 @pytest.fixture(scope="module")

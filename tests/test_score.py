@@ -42,7 +42,7 @@ def test_a_predictions_file(tmp_path):
     [
         ("", None, "no predictions"),
         ("a\tA\tA\nb\n", None, "line 2: expected 3 tab-separated columns"),
-        ("a\tA\n", None, "expected 3 tab-separated columns"),
+        ("a\tA\n", None, "expected 3 columns .source, reference, prediction., found 2"),
         ("z\tZ\tZ\n", TEST, "'z' is not a source of the test set"),
         (GENERATED * 2, TEST, "line 11: row 1 comes twice"),
         (GENERATED, TEST[::-1], "S-0 is not the source of pair 1"),

@@ -56,7 +56,9 @@ def test_bad_input_is_named():
             spansub([bad])
     with pytest.raises(CompgenError, match="depth must be 1 or more, not 0"):
         spansub([("a", "A")], depth=0)
-    with pytest.raises(CompgenError, match="aligner must be one of induced, simple-align, not 'magic'"):
+    with pytest.raises(
+        CompgenError, match="aligner must be one of induced, simple-align or MODULE:FUNCTION, not 'magic'"
+    ):
         spansub([("a", "A")], aligner="magic")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from commands import TRAIN, call, checkpoint, command_line, compgen, generate, last_score, logged, same, train, weights
-from mail import mail
+from mail import intents, mail, s_expressions
 
 from fairseq_compgen.corpus.files import write_lines
 from fairseq_compgen.corpus.notation import split_source, split_target
@@ -82,6 +82,17 @@ def test_a_folder_from_fairseq_preprocess_is_induced_once_even_if_read_only(tmp_
     train(folder, tmp_path / "third", afresh=True, **options)
     assert (tmp_path / "cache/fairseq-compgen" / cache.name).is_file()
     assert all(same(weights(tmp_path / "first")[0], weights(tmp_path / name)[0]) for name in ("second", "third"))
+
+
+@pytest.mark.parametrize("notation", [intents, s_expressions])
+def test_a_folder_whose_brackets_are_glued_to_words_is_substituted_in(tmp_path, notation):
+    rows = mail(200, notation)
+    for side, language in enumerate(["x", "y"]):
+        write_lines(tmp_path / f"all.{language}", (" ".join(row[side]) for row in rows))
+    prefix, folder = tmp_path / "all", tmp_path / "bin"
+    call("fairseq-preprocess", source_lang="x", target_lang="y", trainpref=prefix, validpref=prefix, destdir=folder)
+    output = train(folder, tmp_path / "run", max_update=7, augmenter_warmup=0, clean_share=0)
+    assert float(logged(output, "train")[0]["train_substituted"]) > 0.5
 
 
 def test_two_workers_train_together(data, tmp_path):

@@ -11,6 +11,7 @@ from fairseq_compgen.aligners.boundaries import Gap, Share, share_out
 from fairseq_compgen.aligners.habits import Habits, Row, find_implied, find_variables
 from fairseq_compgen.aligners.links import Linker, Links
 from fairseq_compgen.aligners.phrases import Explains, Phrase, PhraseFinder, Stretch
+from fairseq_compgen.aligners.repeats import untangled
 from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.corpus.terms import Kind, parse
 from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque
@@ -32,6 +33,7 @@ def project(pairs: Sequence[Pair], given: Sequence[Links] | None = None) -> list
         constants = {pair.target[t.head] for pair, top in tops.items() for t in top.walk() if t.kind is Kind.WORD}
         linker = Linker(list(bare.values()), constants)
         links = {pair: {(word, words[pair][at]) for word, at in linker.links(bare[pair])} for pair in tops}
+        links = {pair: untangled(pair, top, links[pair]) for pair, top in tops.items()}
         explains = linker.explains
     else:
         supplied = dict(zip(pairs, given, strict=True))

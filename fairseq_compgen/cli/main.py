@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import io
 import logging
 import sys
 
@@ -38,6 +39,8 @@ def main(argv: list[str] | None = None) -> None:
     split = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
     args = build_parser().parse_args(argv[:split])
     args.fairseq_flags = argv[split + 1 :]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     # Before fairseq is imported, which would send its log to standard output.
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_compgen").setLevel(logging.INFO)

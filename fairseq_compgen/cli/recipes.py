@@ -91,7 +91,7 @@ GO_WITH = {
     ("--criterion", ("label_smoothed",)): "--label-smoothing",
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
     ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
-    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --stem-backoff",
+    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --embed-spread --stem-backoff",
     ("--arch", ("transformer",)): """
         --encoder-ffn-embed-dim --decoder-ffn-embed-dim --encoder-normalize-before --decoder-normalize-before
     """,

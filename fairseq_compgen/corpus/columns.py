@@ -114,6 +114,11 @@ def is_header(first: Sequence[str], below: Sequence[Sequence[str]], where: str) 
     return False
 
 
+def look_swapped(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether most rows have code in their first cell, and none in their last."""
+    return 2 * sum(bool(_CODE.search(row[0])) and not _CODE.search(row[-1]) for row in rows) > len(rows)
+
+
 def _style(cell: str) -> tuple[bool, bool, bool]:
     return bool(_CODE.search(cell)), cell.isupper(), cell.islower()
 

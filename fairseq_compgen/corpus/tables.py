@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from fairseq_compgen.corpus.cells import MAX_TITLE_ROWS, Table, read_table
-from fairseq_compgen.corpus.columns import Layout, Names, choose, is_header, named, plain
+from fairseq_compgen.corpus.columns import Layout, Names, choose, is_header, look_swapped, named, plain
 from fairseq_compgen.errors import CompgenError
+
+logger = logging.getLogger(__name__)
 
 Texts = Iterator[tuple[str, str, str]]
 """Where each pair stands in its file, its source and its target."""
@@ -33,6 +36,13 @@ def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
     source, target = choose(first if has_header else (), used, layout, where)
     if source is None and target is None and len(used) <= 2:
         source, target = used if len(used) == 2 else (0, 1)
+        if len(used) == 2 and look_swapped([row[source : target + 1] for row in rows.values() if len(row) > target]):
+            logger.warning(
+                "warning: %s: the first column is read as the source, but it is the one with brackets."
+                " --source-column %d swaps them",
+                path,
+                target + 1,
+            )
     if source is None or target is None:
         raise CompgenError(
             f"{where}: there are {len(used)} columns ({', '.join(map(repr, first)):.200});"
@@ -43,7 +53,7 @@ def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
         row = row + [""] * width
         return row[source], row[target]
 
-    if not has_header and layout.header is None:
+    if not has_header and layout.header is None and len(used) > 1:
         has_header = is_header(cells(first), list(map(cells, rows.values())), where)
     names = tuple(map(plain, cells(first)))
     for line, row in (rows if has_header else table.rows).items():

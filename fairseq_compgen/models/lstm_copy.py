@@ -58,6 +58,12 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
             help="treat a source word that training has n times as never seen with probability A / (A + n)",
         )
         parser.add_argument(
+            "--embed-spread",
+            type=float,
+            metavar="S",
+            help="start each word this far from an unseen word, so that a rare one is read much like it",
+        )
+        parser.add_argument(
             "--stem-backoff", action="store_true", help="read an unseen word as a training word with the same stem"
         )
 
@@ -76,10 +82,17 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         return self.decoder(prev_output_tokens, encoded)
 
 
+def _embedding(dictionary: Dictionary, size: int, spread: float | None) -> nn.Embedding:
+    """With a spread, <unk> stays at zero. Otherwise a rare word stays much the random vector that it began as."""
+    embedding = nn.Embedding(len(dictionary), size, dictionary.pad() if spread is None else dictionary.unk())
+    embedding.weight.data *= 1 if spread is None else spread
+    return embedding
+
+
 class Encoder(FairseqEncoder):
     def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
         super().__init__(source)
-        self.embed = nn.Embedding(len(source), args.encoder_embed_dim, source.pad())
+        self.embed = _embedding(source, args.encoder_embed_dim, args.embed_spread)
         self.lstm = BiLstm(args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout)
         self.dropout = nn.Dropout(args.dropout)
         self.copy_dropout = args.copy_dropout
@@ -134,7 +147,7 @@ class Decoder(FairseqIncrementalDecoder):
     def __init__(self, args: Namespace, target: Dictionary) -> None:
         super().__init__(target)
         hidden, encoded = args.decoder_hidden_size, 2 * args.encoder_hidden_size
-        self.embed = nn.Embedding(len(target), args.decoder_embed_dim, target.pad())
+        self.embed = _embedding(target, args.decoder_embed_dim, args.embed_spread)
         self.start = nn.Linear(encoded, 2 * args.decoder_layers * hidden)
         between_layers = args.dropout if args.decoder_layers > 1 else 0
         self.lstm = nn.LSTM(
@@ -195,6 +208,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
         "dropout": dropout,
         "copy_dropout": 0.1,
         "rare_dropout": 0.0,
+        "embed_spread": None,
         "stem_backoff": False,
     }
     for name, value in defaults.items():

@@ -131,7 +131,7 @@ class SpanBank:
         rules = dict.fromkeys(node.rule for tree in self.examples if tree.explained for node in tree.walk())
         if any(rule.sorts for rule in rules):
             return Matcher(rules | dict.fromkeys(span.top.rule for span in self.spans), self.classes.allows).match
-        parser = Parser((rule for rule in rules if rule.source != (0,)), self.classes.allows)
+        parser = Parser(rules, self.classes.allows)
         return lambda pair: reading.node if (reading := parser.parse(pair)) else None
 
     def require_substitutions(self) -> None:

@@ -47,6 +47,7 @@ def learn_context_classes(derivations: Sequence[Node], sense: bool = False, word
     of_rule = {rule: of_head[head(rule)] for _, _, rule in uses}
     sentences = [tree.rule for tree in trees if not tree.rule.opaque]
     whole = len(set(of_head.values()))
+    of_rule.update(_adopted(sentences, of_rule))
     of_rule.update({rule: whole for rule in sentences if rule not in of_rule})
 
     by_class: Counter[tuple[Context, int]] = Counter()
@@ -96,6 +97,21 @@ def _donated(node: Node) -> Iterator[Use]:
             argument = _first_argument(rule, top.head)
             below = _symbol(child.children[argument].rule) if isinstance(argument, int) else argument
             yield None, Context(leaf.sort, below, "over"), leaf
+
+
+def _adopted(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
+    """A name that training has only as a row of its own joins the class that most rules of its shape have."""
+    classes: dict[Hashable, Counter[int]] = defaultdict(Counter)
+    for rule, number in of_rule.items():
+        classes[_shape(rule)][number] += 1
+    alone = (rule for rule in sentences if rule not in of_rule and not rule.arity)
+    return {rule: like.most_common(1)[0][0] for rule in alone if (like := classes.get(_shape(rule)))}
+
+
+def _shape(rule: Rule) -> Hashable:
+    """The rule, with only the letter case of the words that it copies."""
+    copied = {word: (word[0].isupper(),) for word in rule.words if word in rule.target}
+    return rule.sort, *(tuple([copied.get(str(symbol), symbol) for symbol in side]) for side in rule[:2])
 
 
 def _head(rule: Rule) -> Head:

@@ -38,6 +38,8 @@ class Parser:
         self._by_word: dict[str | None, list[tuple[Rule, frozenset[str]]]] = defaultdict(list)
         self._vocabulary: set[str] = set()
         for rule in rules:
+            if rule.source == (0,):  # it would apply to its own result without end
+                continue
             self._by_word[rule.words[0] if rule.words else None].append((rule, frozenset(rule.words)))
             self._vocabulary.update(rule.words)
         self._chart: dict[Words, list[tuple[Rule, tuple[Words, ...]]]] = {}

@@ -24,7 +24,7 @@ def cached_analysis(folder: Path, pairs: list[Pair]) -> Analysis:
             logger.info("read the spans from %s", path)
             return analysis
     logger.info("inducing spans from %d training pairs", len(pairs))
-    analysis = analyse([pair for pair in pairs if all(pair)])  # fairseq-preprocess keeps empty lines
+    analysis = analyse(pairs)
     for path in paths:
         with contextlib.suppress(OSError):
             analysis.save(path)

@@ -15,7 +15,8 @@ from fairseq.data import LanguagePairDataset
 
 from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
 from fairseq_compgen.corpus.files import check_version
-from fairseq_compgen.corpus.forms import Form, Forms
+from fairseq_compgen.corpus.forms import Form, Forms, encode_all
+from fairseq_compgen.corpus.glued import Unglued
 from fairseq_compgen.corpus.pairs import Pair, fingerprint
 from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.corpus.readers import read_rows
@@ -102,7 +103,14 @@ class Training:
         cfg = self._cfg
         stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
         folder = Path(utils.split_paths(cfg.data)[0])
-        analysis = Analysis.load(folder / SPANS) if stored else cached_analysis(folder, pairs)
+        if stored:
+            forms, analysis = task.forms, Analysis.load(folder / SPANS)
+        else:
+            pairs = [pair for pair in pairs if all(pair)]  # fairseq-preprocess keeps empty lines
+            if not pairs:
+                raise CompgenError(f"{cfg.data}: every training row has an empty side")
+            forms = Forms(trees=Unglued.learn(pairs))
+            analysis = cached_analysis(folder, encode_all(forms.trees, pairs))
         try:
             analysis.bank.require_substitutions()
         except NothingToSubstituteError as error:
@@ -111,7 +119,7 @@ class Training:
         digest = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()
         self.settings["the spans and classes"] = digest[:12]
         gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
-        trees = Trees(analysis.bank, task.forms if stored else Forms(), gold.derive if gold else None)
+        trees = Trees(analysis.bank, forms, gold.derive if gold else None)
         if cfg.augmenter == "random":
             return RandomChooser(trees, self.batcher, cfg)
         known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
+from fairseq_compgen.corpus.notation import split_source
 from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.report.runs import Run
@@ -62,4 +63,5 @@ def _grouped(run: Run, groups: Callable[[Words], Iterable[Hashable]]) -> dict[An
 
 
 def _lower(words: Words) -> Words:
-    return tuple([word.lower() for word in words])
+    """Spans are in tokens, and a test row is as its author typed it."""
+    return split_source(word.lower() for word in words)
