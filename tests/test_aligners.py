@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 from languages import beads, chains, drums, kitchen, pair, split_off
 
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse, simple_align
+from fairseq_compgen.aligners.compression import compress
+from fairseq_compgen.aligners.lexicon import learn_lexicon
+from fairseq_compgen.aligners.templates import abstract
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.benchmarks.scan_grammar import language as scan
 from fairseq_compgen.corpus.pairs import Pair
@@ -110,3 +113,13 @@ def test_any_pairs_get_derivations_that_render_them_and_survive_storing(tmp_path
     assert [loaded.bank.choices(tree) for tree in loaded.derivations] == [
         analysis.bank.choices(tree) for tree in analysis.derivations
     ]
+
+
+def test_flat_targets_of_an_open_language_get_no_grammar_but_still_their_phrases():
+    rng = random.Random(0)
+    things, fillers = [f"thing{n}" for n in range(30)], [f"word{n}" for n in range(40)]
+    rows = [(rng.sample(things, 3), rng.sample(fillers, 6)) for _ in range(300)]
+    pairs = [Pair(tuple(rng.sample(meant + rest, 9)), tuple(map(str.upper, meant))) for meant, rest in rows]
+    templates, _ = abstract(pairs, learn_lexicon(pairs))
+    assert len(templates) > 200 and compress(templates) is None
+    assert all(tree.explained for tree in analyse(pairs).derivations)

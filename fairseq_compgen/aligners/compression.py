@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from fairseq_compgen.aligners.templates import ANY, MAX_INNER, Template, factorings
@@ -15,13 +15,22 @@ PRECISE = 0.9
 MAX_FACTORINGS = 1_000_000
 """Bounds the work on data that has no short description."""
 
+TRIAL = 50_000
+MANY_PARTS = 5000
+"""Real language shows within TRIAL factorings: they give more parts than this, and most parts only once.
+A command language has a new part in every third factoring or fewer."""
 
-def compress(templates: Iterable[Template]) -> list[Template]:
-    """A short list of templates from which the given ones can be put together. Pass the simplest first."""
-    grammar = _Grammar()
-    for template in templates:
-        if grammar.work < MAX_FACTORINGS // 4:
-            grammar.add(template)
+
+def compress(templates: Iterable[Template]) -> list[Template] | None:
+    """A short list of templates from which the given ones can be put together, unless they share too little.
+
+    Pass the simplest first.
+    """
+    grammar, rest = _Grammar(), iter(templates)
+    grammar.read(rest, TRIAL)
+    if grammar.parts > max(MANY_PARTS, grammar.work // 2):
+        return None
+    grammar.read(rest, MAX_FACTORINGS // 4)
     while grammar.work < MAX_FACTORINGS and (inner := grammar.best_part()):
         grammar.split_off(inner)
     return list(grammar.templates)
@@ -39,6 +48,14 @@ class _Grammar:
         self._derivable: set[Template] = set()
         self._cost: dict[Template, int] = {}
         self._loose: set[Template] = set()
+
+    @property
+    def parts(self) -> int:
+        return len(self._outers)
+
+    def read(self, templates: Iterator[Template], work: int) -> None:
+        while self.work < work and (template := next(templates, None)):
+            self.add(template)
 
     def add(self, template: Template) -> None:
         if template in self._derivable:

@@ -30,8 +30,11 @@ def align(pairs: Sequence[Pair]) -> list[Node]:
     usable = [pair for pair in dict.fromkeys(pairs) if len(pair.source) <= MAX_SOURCE]
     lexicon = learn_lexicon(usable)
     templates, kind_of = abstract(usable, lexicon)
+    operators = compress(_simplest(templates))
+    if operators is None:
+        return [opaque(pair) for pair in pairs]
     kinds = {Rule((word,), tokens): kind_of[word] for word, tokens in lexicon.items()}
-    grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(compress(_simplest(templates)))}, kinds)
+    grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(operators)}, kinds)
     trees = _derive(grammar, usable)
     used = {node.rule for tree in trees.values() for node in tree.walk()}
     if junk := _junk(grammar, trees) & used:
