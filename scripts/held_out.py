@@ -7,6 +7,7 @@ COGS: deep pairs made from the dev set. GeoQuery: one of three folds of the trai
 """
 
 import argparse
+import logging
 import random
 import re
 from dataclasses import replace
@@ -55,6 +56,7 @@ def main() -> None:
     prepare.add_arguments(parser)
     parser.add_argument("--fold", type=int, choices=range(FOLDS), default=0)
     args = parser.parse_args()
+    logging.basicConfig(format="%(message)s")  # before fairseq does
     source = Source.read(args)
     splits = deep_pairs(source) if source.name == "cogs" else held_out_templates(source, args.fold)
     prepare.write_prepared(replace(source, splits=splits), args.out)
