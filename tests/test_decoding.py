@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from commands import TASK, call, compgen, generate, last_score, lines_of, logged, train, write_pairs
+from commands import TASK, call, checkpoint, compgen, generate, last_score, lines_of, logged, train, write_pairs
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_CONFIG_REGISTRY, FairseqIncrementalDecoder, FairseqLanguageModel
 from fairseq.sequence_generator import SequenceGenerator
@@ -72,13 +72,23 @@ def test_a_target_of_over_200_tokens_comes_out_whole(tmp_path):
     assert last_score(generate(tmp_path / "data", tmp_path, beam=1)) == 100
 
 
-def test_padding_and_incremental_decoding_change_no_probability():
+def test_with_a_spread_words_start_near_an_unseen_one_which_stays_at_zero(model, tmp_path):
+    data, _, _ = model
+    train(data, tmp_path, augmenter="none", max_update=200, embed_spread=0.01, lexical=True)
+    embeddings = checkpoint(tmp_path)["model"]["encoder.embed.weight"]
+    assert not embeddings[Dictionary().unk()].any()
+    assert embeddings.std() < 0.5
+    assert last_score(generate(data, tmp_path)) == 75
+
+
+@pytest.mark.parametrize("lexical", [False, True])
+def test_padding_and_incremental_decoding_change_no_probability(lexical):
     words = OpenDictionary()
     for word in "abcd":
         words.add_symbol(word)
     torch.manual_seed(0)
     task = SimpleNamespace(source_dictionary=words, target_dictionary=words)
-    model = LstmCopyModel.build_model(Namespace(encoder_layers=2, decoder_layers=2), task).eval()
+    model = LstmCopyModel.build_model(Namespace(encoder_layers=2, decoder_layers=2, lexical=lexical), task).eval()
     source, previous, length = words.encode("abc")[None], words.encode("dab").roll(1)[None], torch.tensor([4])
     expected = model(source, length, previous)[0]
     assert expected.exp().sum(dim=2).flatten().tolist() == pytest.approx([1] * 4)

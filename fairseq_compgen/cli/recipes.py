@@ -67,18 +67,20 @@ _FEW_PAIRS = """
     --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
 """
 
+_MANY_PAIRS = "--max-update 4000 --embed-spread 0.1"
+
 ADJUSTMENTS = {
     # (how a benchmark's name or the kind of a user's data starts, model, size) or the first alone:
     # flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
     ("cogs",): _LAST,
-    ("cogs", "lstm", "small"): "--max-update 4000",
+    ("cogs", "lstm", "small"): _MANY_PAIRS,
     ("geoquery/",): _LAST,
     ("geoquery/", "lstm", "small"): _FEW_PAIRS,
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
     ("language/",): _LAST,
     ("language/few", "lstm", "small"): _FEW_PAIRS,
-    ("language/many", "lstm", "small"): "--max-update 4000",
+    ("language/many", "lstm", "small"): _MANY_PAIRS,
 }
 
 MANY_PAIRS = 10_000
@@ -91,7 +93,7 @@ GO_WITH = {
     ("--criterion", ("label_smoothed",)): "--label-smoothing",
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
     ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
-    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --embed-spread --stem-backoff",
+    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --embed-spread --lexical --stem-backoff",
     ("--arch", ("transformer",)): """
         --encoder-ffn-embed-dim --decoder-ffn-embed-dim --encoder-normalize-before --decoder-normalize-before
     """,

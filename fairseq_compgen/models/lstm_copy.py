@@ -26,6 +26,7 @@ TINY = 1e-12
 
 class Encoded(NamedTuple):
     states: Tensor  # B x S x H
+    words: Tensor  # B x S x E, the embeddings that the states were made from
     padding: Tensor  # B x S, true at padding
     summary: Tensor  # B x H, from which the decoder starts
     copy_ids: Tensor  # B x S, the output that copying each position gives
@@ -62,6 +63,9 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
             type=float,
             metavar="S",
             help="start each word this far from an unseen word, so that a rare one is read much like it",
+        )
+        parser.add_argument(
+            "--lexical", action="store_true", help="also predict from the attended words alone, out of their context"
         )
         parser.add_argument(
             "--stem-backoff", action="store_true", help="read an unseen word as a training word with the same stem"
@@ -120,8 +124,9 @@ class Encoder(FairseqEncoder):
 
         embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
         states, summary = self.lstm(embedded, src_lengths)
-        states = states.gather(1, order.argsort(dim=1).unsqueeze(2).expand_as(states))
-        return Encoded(self.dropout(states), padding, summary, copy_ids, spare_ids, hidden_words)
+        back = order.argsort(dim=1).unsqueeze(2)
+        states, words = (part.gather(1, back.expand_as(part)) for part in (states, embedded))
+        return Encoded(self.dropout(states), words, padding, summary, copy_ids, spare_ids, hidden_words)
 
     def _hide_words(self, src_tokens: Tensor, copy_ids: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """The source with some words as <unk>, and those of them that the target has, which must now be copied."""
@@ -156,6 +161,7 @@ class Decoder(FairseqIncrementalDecoder):
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))
+        self.lexicon = nn.Linear(args.encoder_embed_dim, len(target), bias=False) if args.lexical else None
         self.gate = nn.Linear(hidden, 1)
         self.dropout = nn.Dropout(args.dropout)
 
@@ -178,6 +184,8 @@ class Decoder(FairseqIncrementalDecoder):
 
         # These tensors are as wide as the dictionary, and copying them would take a fifth of a step.
         logits = self.words(features).float()
+        if self.lexicon is not None:
+            logits = logits + self.lexicon(attention.type_as(states) @ encoder_out.words).float()
         if hidden_words is not None:
             logits = logits + torch.where(hidden_words, -torch.inf, 0.0).unsqueeze(1)
         copying = self.gate(features).float().sigmoid()
@@ -209,6 +217,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
         "copy_dropout": 0.1,
         "rare_dropout": 0.0,
         "embed_spread": None,
+        "lexical": False,
         "stem_backoff": False,
     }
     for name, value in defaults.items():
