@@ -67,6 +67,11 @@ _FEW_PAIRS = """
     --copy-dropout 0 --rare-dropout 0.5 --stem-backoff
 """
 
+_SOME_PAIRS = f"""
+    {_FEW_PAIRS} --dropout 0.2 --batch-size 32 --max-update 5000 --lr 5e-3 --weight-decay 0.03
+    --embed-spread 0.1 --lexical
+"""
+
 _MANY_PAIRS = "--max-update 4000 --embed-spread 0.1"
 
 ADJUSTMENTS = {
@@ -80,9 +85,11 @@ ADJUSTMENTS = {
     ("geoquery/", "lstm", "paper"): "--arch lstm_copy_1x512 --batch-size 64",
     ("language/",): _LAST,
     ("language/few", "lstm", "small"): _FEW_PAIRS,
+    ("language/some", "lstm", "small"): _SOME_PAIRS,
     ("language/many", "lstm", "small"): _MANY_PAIRS,
 }
 
+SOME_PAIRS = 2_000
 MANY_PAIRS = 10_000
 RARE_WORDS = 0.2
 """A command language has a smaller share of source words that only one pair uses."""
@@ -105,6 +112,7 @@ GENERATE_ADJUSTMENTS = {
     "cogs": "--beam 3 --batch-size 128",
     "geoquery/": "--beam 10 --unnormalized",
     "language/few": "--beam 5 --unnormalized",
+    "language/some": "--beam 5 --unnormalized",
     "language/many": "--beam 3 --batch-size 128",
 }
 
@@ -131,13 +139,15 @@ SET_BY_RUN = {
 
 
 def kind_of(train: Sequence[Pair]) -> str:
-    """Of a user's data, from its tokens: flat commands over a closed vocabulary, or few or many pairs of any other."""
+    """Of a user's data, from its tokens: flat commands over a closed vocabulary, or any other by their number."""
     pairs = set(train)
     uses = Counter(word for pair in pairs for word in set(pair.source))
     is_flat = 2 * sum(BRACKETS.keys().isdisjoint(pair.target) for pair in pairs) > len(pairs)
     if is_flat and list(uses.values()).count(1) < RARE_WORDS * len(uses):
         return "commands"
-    return "language/few" if len(pairs) < MANY_PAIRS else "language/many"
+    if len(pairs) < SOME_PAIRS:
+        return "language/few"
+    return "language/some" if len(pairs) < MANY_PAIRS else "language/many"
 
 
 def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
