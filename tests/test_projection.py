@@ -7,6 +7,7 @@ from mail import NOTATIONS, is_right, mail
 
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
+from fairseq_compgen.aligners.causes import learn_causes
 from fairseq_compgen.aligners.repeats import untangled
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.notation import Notation, split_target
@@ -60,6 +61,35 @@ def test_brackets_tell_which_of_two_like_words_a_token_has():
 def test_a_name_that_stands_only_in_a_row_of_its_own_is_put_where_names_go():
     rows = [(f"{verb} {name}", f"{verb}({name})") for verb in ("greet", "thank") for name in ("Ada", "Ivo", "Sam")]
     assert set(spansub([*rows, ("Zoe", "Zoe")])) >= {("greet Zoe", "greet(Zoe)"), ("thank Zoe", "thank(Zoe)")}
+
+
+def test_a_name_keeps_the_wrapper_that_only_it_implies():
+    kinds = {"herb": ("dill", "sage", "mint"), "fish": ("cod", "eel", "pike")}
+    items = [(name, f'{kind}("{name}")') for kind, names in kinds.items() for name in names]
+    right = {(f"{verb} {name}", f"{verb}({item})") for verb in ("buy", "sell", "weigh", "wash") for name, item in items}
+    missing = {("buy dill", 'buy(herb("dill"))'), ("sell cod", 'sell(fish("cod"))')}
+    assert set(spansub(sorted(right - missing))) == missing
+    rules = {
+        str(node.rule) for tree in analysed([pair(f"{s} → {t}") for s, t in right]).derivations for node in tree.walk()
+    }
+    assert 'dill → herb ( " dill " )' in rules
+
+
+def test_numbered_variants_of_a_symbol_share_their_word():
+    rows = [
+        pair(f"{asked} {verb} via {place} → {symbol} {place}")
+        for symbol, verbs in {"route_1": ("goes", "runs"), "route_2": ("drive", "walk")}.items()
+        for verb in verbs
+        for asked in ("who", "what")
+        for place in ("north", "south", "west")
+    ]
+    rows += [
+        pair(f"{asked} is {place} → at {place}") for asked in ("who", "what") for place in ("north", "south", "west")
+    ]
+    causes = learn_causes(rows)
+    assert causes["via"]["route_1"].of_word == causes["via"]["route_2"].of_word == 1
+    assert min(causes["via"][symbol].chance for symbol in ("route_1", "route_2")) > 0.9
+    assert "route_2" not in causes["goes"]
 
 
 def test_a_long_row_is_trained_on_and_left_alone():

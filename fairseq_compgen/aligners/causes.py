@@ -22,6 +22,10 @@ STEM = 4
 KEPT = 0.2
 """The least chance or share that is worth keeping."""
 
+FAMILY = 4
+"""The most symbols that are variants of one. More are a series of names."""
+
+_NUMBERED = re.compile(r"(.*[^\W\d_]{2}\W?_?)\d+")
 _PIECE = re.compile(r"\d+|[A-Z]?[a-z]+|[^\W\d_a-z]+(?![a-z])")
 
 
@@ -39,7 +43,31 @@ class Evidence(NamedTuple):
 
 
 def learn_causes(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
-    """By word and then by token. The targets must be without the marks of their notation."""
+    """By word and then by token. The targets must be without the marks of their notation.
+
+    Symbols that differ only in a final number, as `part_1` and `part_2`, may share a word that neither has alone.
+    """
+    causes = _fit(pairs)
+    families: dict[str, list[str]] = defaultdict(list)
+    for token in dict.fromkeys(token for pair in pairs for token in pair.target):
+        if numbered := _NUMBERED.fullmatch(token):
+            families[numbered[1]].append(token)
+    families = {name: tokens for name, tokens in families.items() if 1 < len(tokens) <= FAMILY}
+    first = {token: tokens[0] for tokens in families.values() for token in tokens}
+    if not first:
+        return causes
+    members = {tokens[0]: tokens for tokens in families.values()}
+    pooled = _fit([Pair(source, tuple([first.get(token, token) for token in target])) for source, target in pairs])
+    for word, evidence_of in pooled.items():
+        own = causes.setdefault(word, {})
+        for name in evidence_of.keys() & members.keys():
+            for token in members[name]:
+                if token in own and own[token].of_word >= KEPT and own[token].chance < evidence_of[name].chance:
+                    own[token] = evidence_of[name]
+    return causes
+
+
+def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     words: dict[str, int] = {}
     tokens: dict[str, int] = {}
     sources = [[words.setdefault(word, len(words)) for word in dict.fromkeys(pair.source)] for pair in pairs]

@@ -29,6 +29,9 @@ MIN_USES = 10
 targets. Some word is always free."""
 
 ALWAYS = 0.8
+COMMON = 0.2
+"""A token in a greater share of the pairs nearly always comes with some words by accident."""
+
 IDIOM, IDIOM_USES = 0.95, 3
 MAX_JUMP = 6
 MAX_CANDIDATES = 600
@@ -43,7 +46,11 @@ class Linker:
     def __init__(self, pairs: Sequence[Pair], constants: Container[str]) -> None:
         """The targets of these pairs, and of those to be linked, are without the marks of their notation."""
         self._causes = learn_causes(pairs)
+        self._constants = constants
+        self._explained = {word: {t for t in own if self.explains(word, t)} for word, own in self._causes.items()}
         self._words = Counter(word for pair in pairs for word in pair.source)
+        rows = Counter(token for pair in pairs for token in set(pair.target))
+        self._common = {token for token, count in rows.items() if count > COMMON * len(pairs)}
         self._neighbours = Counter(both for pair in pairs for both in pairwise(pair.source))
         self._jumps = dict.fromkeys(range(-MAX_JUMP, MAX_JUMP + 1), 0.0)
         self._jumps.update({-1: 0.5, 1: 0.5})
@@ -98,11 +105,14 @@ class Linker:
         evidence = self._evidence(word, token)
         if evidence.alike:
             return True
+        if evidence.chance < LIKELY and token in self._common:
+            return False
         return evidence.of_word >= ALWAYS and (evidence.of_token == 1 or evidence.together > 1)
 
     def _is_twin(self, word: str, token: str) -> bool:
         evidence = self._evidence(word, token)
-        return evidence.together >= MIN_USES and min(evidence.of_word, evidence.of_token) >= IDIOM
+        needed = ALWAYS if evidence.chance >= ALWAYS else IDIOM
+        return evidence.together >= MIN_USES and evidence.of_word >= IDIOM and evidence.of_token >= needed
 
     def _is_idiom(self, source: Words, linked: int, free: int) -> bool:
         """Whether a word nearly never comes without this neighbour, which is more than an article."""
@@ -118,16 +128,26 @@ class Linker:
         together = self._neighbours[source[min(at, beside)], source[max(at, beside)]]
         return together >= max(IDIOM_USES, IDIOM * self._words[source[at]])
 
+    def _wrappers(self, pair: Pair) -> set[str]:
+        """The tokens that come with a name, and need no word of their own."""
+        tokens = Counter(pair.target)
+        brought = (tokens.keys() & self._explained.get(word, ()) for word in pair.source)
+        return {
+            token for own in brought if any(t in self._constants for t in own) for token in own if tokens[token] == 1
+        }
+
     def _one_to_one(self, pair: Pair) -> dict[int, int]:
         """Each linked token's word. The surest link comes first, and those near it gain from it."""
         candidates = []
+        wrappers = self._wrappers(pair)
         for word, text in enumerate(pair.source):
             causes = self._causes.get(text, {})
             for token, symbol in enumerate(pair.target):
                 if evidence := causes.get(symbol):
                     copied = text.casefold() == symbol.casefold() and evidence.of_token >= EXPLAINS
                     spelled = evidence.alike and min(evidence.of_word, evidence.of_token) >= SPELLED
-                    if copied or (symbol not in self._silent and (spelled or evidence.chance >= LIKELY)):
+                    likely = evidence.chance >= (EXPLAINS if symbol in wrappers else LIKELY)
+                    if copied or (symbol not in self._silent and (spelled or likely)):
                         sure = max(evidence.chance, LIKELY) * math.sqrt(evidence.of_word * evidence.of_token)
                         candidates.append((math.log(sure) + 2 * evidence.alike + 2 * copied, word, token))
         if len(candidates) > MAX_CANDIDATES:

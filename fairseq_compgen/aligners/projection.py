@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 
@@ -42,10 +42,28 @@ def project(pairs: Sequence[Pair], given: Sequence[Links] | None = None) -> list
     habits = Habits(rows)
     found = ((row, PhraseFinder(row, words[row.pair], habits, variables, explains).sentence()) for row in rows)
     sentences = [(row, sentence) for row, sentence in found if sentence]
+    _join_wrappers(sentences)
     _widen([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
     shared = functools.cache(Node)
     trees = {row.pair: _node(row.pair, sentence, shared) for row, sentence in sentences}
     return [trees.get(pair) or opaque(pair) for pair in pairs]
+
+
+def _join_wrappers(sentences: list[tuple[Row, Phrase]]) -> None:
+    """Where only a name tells which of several calls is around it, the two are one phrase."""
+    wrapped: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
+    for row, sentence in sentences:
+        waiting = list(sentence.parts)
+        while waiting:
+            outer = waiting.pop()
+            waiting += outer.parts
+            for name in outer.parts if outer.term.kind is Kind.CALL else ():
+                if name.term.kind is not Kind.CALL and (name.start, name.stop) == (outer.start, outer.stop):
+                    wrapped[name.sort].append((row.pair.target[outer.term.head], outer))
+    for calls in wrapped.values():
+        if len({head for head, _ in calls}) > 1:
+            for _, outer in calls:
+                outer.label, outer.parts = outer.parts[0].label, []
 
 
 _Located = tuple[Gap, list[Phrase], list[Phrase]]
