@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import beads, chains, drums, kitchen, pair, split_off
 
-from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse, simple_align
+from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse, grammar, simple_align
 from fairseq_compgen.aligners.compression import compress
 from fairseq_compgen.aligners.lexicon import learn_lexicon
 from fairseq_compgen.aligners.templates import abstract
@@ -123,3 +123,11 @@ def test_flat_targets_of_an_open_language_get_no_grammar_but_still_their_phrases
     templates, _ = abstract(pairs, learn_lexicon(pairs))
     assert len(templates) > 200 and compress(templates) is None
     assert all(tree.explained for tree in analyse(pairs).derivations)
+
+
+def test_a_grammar_that_takes_too_many_steps_is_given_up(monkeypatch):
+    pairs = [pair(f"{a} then {b} → {a.upper()} {b.upper()}") for a in "abcd" for b in "abcd" if a != b]
+    assert all(tree.explained for tree in grammar.align(pairs))
+    monkeypatch.setattr(grammar, "STEPS", 10)
+    monkeypatch.setattr(grammar, "STEPS_A_PAIR", 0)
+    assert [tree.pair for tree in grammar.align(pairs) if not tree.explained] == pairs

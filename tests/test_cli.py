@@ -117,6 +117,7 @@ def test_what_is_not_ours_is_never_overwritten(files, data, tmp_path):
     assert "holds something else" in compgen("prepare", mine, out=tmp_path, fails=True)
     assert "is not a run of compgen" in compgen("run", data, out=tmp_path, fails=True)
     assert "one of the input files" in compgen("augment", mine, out=mine, fails=True)
+    assert "tab-separated" in compgen("augment", mine, out=tmp_path / "test.csv", fails=True)
     assert "one of the input files" in compgen("augment", data, out=data / "train.tsv", fails=True)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [files[0].read_bytes()]
 
@@ -158,3 +159,8 @@ import argparse, fairseq
 fairseq.utils.import_user_module(argparse.Namespace(user_dir="fairseq_compgen"))
 print("l2s2_augment" in fairseq.tasks.TASK_REGISTRY, "lstm_copy" in fairseq.models.ARCH_MODEL_REGISTRY)"""
     assert python(code, tmp_path).endswith("True True\n")
+
+
+def test_a_misplaced_argument_gets_a_hint(tmp_path):
+    assert "go after --" in compgen("run", "pairs.csv", out=tmp_path, max_update=30, fails=True)
+    assert "after --input" in compgen("predict", tmp_path, "sentences.txt", fails=True)

@@ -8,6 +8,7 @@ from mail import NOTATIONS, is_right, mail
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.aligners.causes import learn_causes
+from fairseq_compgen.aligners.copies import with_copies
 from fairseq_compgen.aligners.repeats import untangled
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.notation import Notation, split_target
@@ -90,6 +91,26 @@ def test_numbered_variants_of_a_symbol_share_their_word():
     assert causes["via"]["route_1"].of_word == causes["via"]["route_2"].of_word == 1
     assert min(causes["via"][symbol].chance for symbol in ("route_1", "route_2")) > 0.9
     assert "route_2" not in causes["goes"]
+
+
+def test_a_copied_name_keeps_its_letters_in_order():
+    row = pair("call o l o now → dial ( o l o )")
+    crossed = {(0, 0), (1, 4), (2, 3), (3, 2)}
+    assert with_copies(row, parse(row.target), crossed) == {(0, 0), (1, 2), (2, 3), (3, 4)}
+
+
+def test_words_of_a_script_without_spaces_stay_whole():
+    right = {}
+    for name in ("ココア", "モモ", "レオ", "タマ"):
+        for depth in range(4):
+            pet = "[IN:MOTHER " * depth + f"[SL:PET {name} ]" + " ]" * depth
+            for words, intent in {"を見せて": "SHOW", "を予約して": "BOOK", "を洗って": "WASH"}.items():
+                right[name + "の母親" * depth + words] = f"[IN:{intent} {pet} ]"
+    train = random.Random(0).sample(sorted(right.items()), 36)
+    new = dict(spansub(train, 300))
+    assert len(new.keys() & right.keys()) >= 10
+    assert all(right[source] == new[source] for source in new.keys() & right.keys())
+    assert all(re.fullmatch("(ココア|モモ|レオ|タマ)(の母親)*を(見せ|予約し|洗っ)て*", source) for source in new)
 
 
 def test_a_long_row_is_trained_on_and_left_alone():

@@ -182,7 +182,20 @@ def test_any_text_gives_pairs_or_a_message(tmp_path_factory, text, name):
 def test_columns_that_look_swapped_are_named(tmp_path, caplog):
     (file := tmp_path / "pairs.csv").write_text("f(a),one thing\ng(b),another thing\n")
     assert read_pairs(file)[0].source == ("f(a)",)
-    assert "--source-column 2 swaps them" in caplog.text
+    assert "--source-column 2 --target-column 1 swaps them" in caplog.text
     caplog.clear()
     assert read_pairs(file, Layout(source_column="2"))[0].target == ("f(a)",)
     assert not caplog.text
+
+
+def test_columns_that_are_named_the_wrong_way_round_get_the_warning_too(tmp_path, caplog):
+    (tmp_path / "pairs.csv").write_text("Satz;Programm\nruf Ada;rufen(Ada)\nruf Ivo;rufen(Ivo)\n")
+    read_pairs(tmp_path / "pairs.csv", Layout("Programm", "Satz"))
+    assert "--source-column 1 --target-column 2 swaps them" in caplog.text
+
+
+def test_a_short_row_does_not_put_the_header_in_doubt(tmp_path):
+    rows = [f"ruf Nummer {n};rufen({n})" for n in range(20)]
+    (tmp_path / "pairs.csv").write_text("\n".join(["Satz;Programm", *rows, "ruf an"]))
+    with pytest.raises(CompgenError, match="line 22: expected 2"):
+        read_pairs(tmp_path / "pairs.csv")

@@ -15,6 +15,9 @@ PRECISE = 0.9
 MAX_FACTORINGS = 1_000_000
 """Bounds the work on data that has no short description."""
 
+MAX_PARTS = 20_000
+"""Templates with more parts than this are no command language's."""
+
 TRIAL = 50_000
 MANY_PARTS = 5000
 """Real language shows within TRIAL factorings: they give more parts than this, and most parts only once.
@@ -31,6 +34,8 @@ def compress(templates: Iterable[Template]) -> list[Template] | None:
     if grammar.parts > max(MANY_PARTS, grammar.work // 2):
         return None
     grammar.read(rest, MAX_FACTORINGS // 4)
+    if grammar.parts > MAX_PARTS:
+        return None
     while grammar.work < MAX_FACTORINGS and (inner := grammar.best_part()):
         grammar.split_off(inner)
     return list(grammar.templates)
@@ -54,7 +59,7 @@ class _Grammar:
         return len(self._outers)
 
     def read(self, templates: Iterator[Template], work: int) -> None:
-        while self.work < work and (template := next(templates, None)):
+        while self.work < work and self.parts <= MAX_PARTS and (template := next(templates, None)):
             self.add(template)
 
     def add(self, template: Template) -> None:

@@ -13,7 +13,7 @@ from fairseq_compgen.aligners.templates import ANY, Template, abstract
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.spans.derivation import Node, Rule, opaque
 from fairseq_compgen.spans.eligible import Slot, places
-from fairseq_compgen.spans.parser import MAX_SOURCE, Parser, Weight
+from fairseq_compgen.spans.parser import MAX_SOURCE, Budget, OutOfStepsError, Parser, Weight
 
 SHORTEST = 1000
 SHORTEST_A_WORD = 20
@@ -21,6 +21,9 @@ SHORTEST_A_WORD = 20
 
 MIN_SUPPORT = 3
 """Pairs that a rule needs, unless it is the only account of some word."""
+
+STEPS, STEPS_A_PAIR = 5_000_000, 2000
+"""Of parsing, in all. A grammar that needs more is too ambiguous to be the language's, and is given up."""
 
 EXCEPTION = 0.1
 """A rule that overrules the others in fewer than this share of the pairs with its words is an exception."""
@@ -34,12 +37,16 @@ def align(pairs: Sequence[Pair]) -> list[Node]:
     if operators is None:
         return [opaque(pair) for pair in pairs]
     kinds = {Rule((word,), tokens): kind_of[word] for word, tokens in lexicon.items()}
-    grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(operators)}, kinds)
-    trees = _derive(grammar, usable)
-    used = {node.rule for tree in trees.values() for node in tree.walk()}
-    if junk := _junk(grammar, trees) & used:
-        kept = {rule: types for rule, types in grammar.types.items() if rule in used and rule not in junk}
-        trees = _derive(_Grammar(kept, kinds), usable)
+    budget = Budget(STEPS + STEPS_A_PAIR * len(usable))
+    grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(operators)}, kinds, budget)
+    try:
+        trees = _derive(grammar, usable)
+        used = {node.rule for tree in trees.values() for node in tree.walk()}
+        if junk := _junk(grammar, trees) & used:
+            kept = {rule: types for rule, types in grammar.types.items() if rule in used and rule not in junk}
+            trees = _derive(_Grammar(kept, kinds, budget), usable)
+    except OutOfStepsError:
+        trees = {}
     return [trees.get(pair) or opaque(pair) for pair in pairs]
 
 
@@ -49,9 +56,10 @@ class _Grammar:
     """Every rule, with the types of its slots."""
     kinds: dict[Rule, int]
     """The type that a rule of the lexicon has."""
+    budget: Budget
 
     def parser(self, weight: Weight, without: Container[Rule] = ()) -> Parser:
-        return Parser((rule for rule in self.types if rule not in without), self._allows, weight)
+        return Parser((rule for rule in self.types if rule not in without), self._allows, weight, self.budget)
 
     def _allows(self, slot: Slot, rule: Rule) -> bool:
         return slot is None or self.types[slot[0]][slot[1]] in (ANY, self.kinds.get(rule))

@@ -33,6 +33,9 @@ COMMON = 0.2
 """A token in a greater share of the pairs nearly always comes with some words by accident."""
 
 IDIOM, IDIOM_USES = 0.95, 3
+IMPLIED = 0.4
+"""A word that never comes without a token is part of its wording if this share of the token's pairs have it."""
+
 MAX_JUMP = 6
 MAX_CANDIDATES = 600
 """A pair with more ways to link one word to one token gets no links."""
@@ -48,6 +51,7 @@ class Linker:
         self._causes = learn_causes(pairs)
         self._constants = constants
         self._explained = {word: {t for t in own if self.explains(word, t)} for word, own in self._causes.items()}
+        self._twins = {word: {t for t in own if self._is_twin(word, t)} for word, own in self._causes.items()}
         self._words = Counter(word for pair in pairs for word in pair.source)
         rows = Counter(token for pair in pairs for token in set(pair.target))
         self._common = {token for token, count in rows.items() if count > COMMON * len(pairs)}
@@ -80,8 +84,16 @@ class Linker:
         word_of = self._one_to_one(pair)
         links = {(word, token) for token, word in word_of.items()}
         free = set(range(len(source))) - set(word_of.values())
-        for token, word in sorted(word_of.items()):
-            for step in (-1, 1):
+        # A word that never comes without a token goes with it, however far it stands from the token's other words.
+        for at in sorted(free):
+            implied = [token for token in word_of if self._implies(source[at], target[token])]
+            token = max(implied, key=lambda token: self._evidence(source[at], target[token]).of_token, default=-1)
+            if implied and target.count(target[token]) == 1:
+                free.remove(at)
+                links.add((at, token))
+        seeds = sorted(links, key=lambda link: link[::-1])
+        for step in (1, -1):
+            for word, token in seeds:
                 at = word + step
                 while at in free and (
                     self._belongs(source[at], target[token]) or self._is_idiom(source, at - step, at)
@@ -89,9 +101,6 @@ class Linker:
                     free.remove(at)
                     links.add((at, token))
                     at += step
-        # A word that comes exactly when a token does goes with it, however far it stands from the token's other words.
-        once = [token for token in word_of if target.count(target[token]) == 1]
-        links |= {(at, token) for at in free for token in once if self._is_twin(source[at], target[token])}
         # A token that comes again without a word of its own has the same one, as in "twice".
         first = {target[token]: word for token, word in word_of.items() if self.explains(source[word], target[token])}
         again = ((first.get(symbol), token) for token, symbol in enumerate(target) if token not in word_of)
@@ -109,10 +118,13 @@ class Linker:
             return False
         return evidence.of_word >= ALWAYS and (evidence.of_token == 1 or evidence.together > 1)
 
-    def _is_twin(self, word: str, token: str) -> bool:
+    def _implies(self, word: str, token: str) -> bool:
         evidence = self._evidence(word, token)
-        needed = ALWAYS if evidence.chance >= ALWAYS else IDIOM
-        return evidence.together >= MIN_USES and evidence.of_word >= IDIOM and evidence.of_token >= needed
+        return evidence.together >= MIN_USES and evidence.of_word >= IDIOM and evidence.of_token >= IMPLIED
+
+    def _is_twin(self, word: str, token: str) -> bool:
+        """Whether each comes exactly when the other does. Such a word is not free to bring anything else."""
+        return self._implies(word, token) and self._evidence(word, token).of_token >= IDIOM
 
     def _is_idiom(self, source: Words, linked: int, free: int) -> bool:
         """Whether a word nearly never comes without this neighbour, which is more than an article."""
@@ -123,7 +135,8 @@ class Linker:
         return means_more or 3 * together >= self._words[source[free]]
 
     def _always_has(self, source: Words, at: int, beside: int) -> bool:
-        if not 0 <= beside < len(source) or self._words[source[at]] >= self._words[source[beside]]:
+        """Of two words that never part, the first has the second."""
+        if not 0 <= beside < len(source) or (self._words[source[at]], at) > (self._words[source[beside]], beside):
             return False
         together = self._neighbours[source[min(at, beside)], source[max(at, beside)]]
         return together >= max(IDIOM_USES, IDIOM * self._words[source[at]])
@@ -142,8 +155,9 @@ class Linker:
         wrappers = self._wrappers(pair)
         for word, text in enumerate(pair.source):
             causes = self._causes.get(text, {})
+            twins = self._twins.get(text, set()).intersection(pair.target)
             for token, symbol in enumerate(pair.target):
-                if evidence := causes.get(symbol):
+                if (evidence := causes.get(symbol)) and (not twins or symbol in twins or evidence.alike):
                     copied = text.casefold() == symbol.casefold() and evidence.of_token >= EXPLAINS
                     spelled = evidence.alike and min(evidence.of_word, evidence.of_token) >= SPELLED
                     likely = evidence.chance >= (EXPLAINS if symbol in wrappers else LIKELY)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from fairseq_compgen.aligners.boundaries import Gap, Share, share_out
+from fairseq_compgen.aligners.copies import with_copies
 from fairseq_compgen.aligners.habits import Habits, Row, find_implied, find_variables
 from fairseq_compgen.aligners.links import Linker, Links
 from fairseq_compgen.aligners.phrases import Explains, Phrase, PhraseFinder, Stretch
@@ -33,7 +34,7 @@ def project(pairs: Sequence[Pair], given: Sequence[Links] | None = None) -> list
         constants = {pair.target[t.head] for pair, top in tops.items() for t in top.walk() if t.kind is Kind.WORD}
         linker = Linker(list(bare.values()), constants)
         links = {pair: {(word, words[pair][at]) for word, at in linker.links(bare[pair])} for pair in tops}
-        links = {pair: untangled(pair, top, links[pair]) for pair, top in tops.items()}
+        links = {pair: with_copies(pair, top, untangled(pair, top, links[pair])) for pair, top in tops.items()}
         explains = linker.explains
     else:
         supplied = dict(zip(pairs, given, strict=True))

@@ -39,6 +39,8 @@ def main(args: argparse.Namespace) -> None:
         raise CompgenError(f"--origins records swaps of spans, and goes with --method spansub, not {args.method}")
     source = Source.read(args)
     refuse_inputs(args, {"--out": args.out, "--origins": args.origins})
+    if args.out.suffix.lower() in (".csv", ".json", ".jsonl"):
+        raise CompgenError(f"--out {args.out}: the new pairs are tab-separated, so name the file .tsv")
     steps: Steps = {}
     pairs = new_pairs(source, args.method, args, steps if args.origins else None)
     if args.origins:

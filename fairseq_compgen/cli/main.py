@@ -22,6 +22,8 @@ COMMANDS = {
     "report": report,
 }
 
+_HINTS = {"run": ". Flags for fairseq-train go after --", "predict": ". A file of sentences goes after --input"}
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="compgen", description="Compositional data augmentation for fairseq.")
@@ -37,7 +39,10 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     split = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
-    args = build_parser().parse_args(argv[:split])
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(argv[:split])
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{_HINTS.get(args.command, '')}")
     args.fairseq_flags = argv[split + 1 :]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

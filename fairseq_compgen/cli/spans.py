@@ -55,9 +55,9 @@ def _show(source: Source) -> None:
 
     classes = analysis.classes.members()
     print(f"\nClasses, by {analysis.classes.name}: {len(classes)}. The largest:")
-    for number, members in enumerate(classes[:SHOWN], 1):
+    for members in classes[:SHOWN]:
         more = [f"and {len(members) - MEMBERS} more"] if len(members) > MEMBERS else []
-        print(f"  {number:2}. " + "\n      ".join(sorted(members, key=len)[:MEMBERS] + more))
+        print("  - " + "\n    ".join(sorted(members, key=len)[:MEMBERS] + more))
 
     print(f"\nSpans: {len(bank.spans)}. The most frequent that can be exchanged:")
     for span, count in bank.most_used(SHOWN):

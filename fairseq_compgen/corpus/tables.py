@@ -36,13 +36,6 @@ def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
     source, target = choose(first if has_header else (), used, layout, where)
     if source is None and target is None and len(used) <= 2:
         source, target = used if len(used) == 2 else (0, 1)
-        if len(used) == 2 and look_swapped([row[source : target + 1] for row in rows.values() if len(row) > target]):
-            logger.warning(
-                "warning: %s: the first column is read as the source, but it is the one with brackets."
-                " --source-column %d swaps them",
-                path,
-                target + 1,
-            )
     if source is None or target is None:
         raise CompgenError(
             f"{where}: there are {len(used)} columns ({', '.join(map(repr, first)):.200});"
@@ -53,8 +46,15 @@ def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
         row = row + [""] * width
         return row[source], row[target]
 
+    whole = [both for both in map(cells, rows.values()) if all(both)]
+    if look_swapped(whole):
+        logger.warning(
+            "warning: %s: column %d is read as the source, but it is the one with brackets."
+            " --source-column %d --target-column %d swaps them",
+            *(path, source + 1, target + 1, source + 1),
+        )
     if not has_header and layout.header is None and len(used) > 1:
-        has_header = is_header(cells(first), list(map(cells, rows.values())), where)
+        has_header = is_header(cells(first), whole, where)
     names = tuple(map(plain, cells(first)))
     for line, row in (rows if has_header else table.rows).items():
         if len(row) == 1 or (len(row) > width and (table.separator != "\t" or len(used) == 2)):

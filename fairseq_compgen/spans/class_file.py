@@ -24,7 +24,7 @@ PREAMBLE = f"""\
 # fairseq-compgen classes, format_version {VERSION}
 # A rule may stand wherever training has one of its class, or of a class that its own replaces.
 # Move rules, start classes or change what they replace, and pass this file to --classes.
-# A rule that you delete is put nowhere new."""
+# A rule that you delete is put nowhere new, but its pairs are still trained on and their other parts exchanged."""
 
 _VERSION = re.compile(r"#.*format_version (\d+)")
 _HEADING = re.compile(r"class\s+([^\s:]+):?(?:\s+replaces\b:?(.*))?", re.IGNORECASE)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
@@ -29,10 +31,33 @@ class Reading(NamedTuple):
     """Whether another tree has the same top rule and target."""
 
 
+class OutOfStepsError(Exception):
+    """Parsers have used up their budget."""
+
+
+@dataclass
+class Budget:
+    """The steps that some parsers may still take between them. Very ambiguous rules would keep them busy for hours."""
+
+    steps: float = math.inf
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise OutOfStepsError
+
+
 class Parser:
     """A chart parser whose chart is keyed by words, not positions, so all examples share it."""
 
-    def __init__(self, rules: Iterable[Rule], allows: Allows, weight: Weight = lambda slot, rule: 0.0) -> None:
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        allows: Allows,
+        weight: Weight = lambda slot, rule: 0.0,
+        budget: Budget | None = None,
+    ) -> None:
+        self._budget = budget or Budget()
         self._allows = functools.cache(allows)
         self._weight = functools.cache(weight)
         self._by_word: dict[str | None, list[tuple[Rule, frozenset[str]]]] = defaultdict(list)
@@ -92,6 +117,7 @@ class Parser:
                 for slot, part in enumerate(parts)
             ]
             for children in itertools.islice(itertools.product(*options), MAX_READINGS**2):
+                self._budget.spend(1)
                 if sum(len(children[s].node.target) if isinstance(s, int) else 1 for s in rule.target) <= MAX_WORDS:
                     yield Reading(
                         Node(rule, tuple([child.node for child in children])),
@@ -129,7 +155,9 @@ class Parser:
             if isinstance(following, str) and words[size] != following:
                 continue
             part = words[:size]
-            if any(self._allows((rule, symbol), child) for child, _ in self._splits(part)):
+            splits = self._splits(part)
+            self._budget.spend(1 + len(splits))
+            if any(self._allows((rule, symbol), child) for child, _ in splits):
                 yield from self._match(rule, at + 1, words[size:], (*parts, part))
 
 
