@@ -140,3 +140,13 @@ def test_brackets_stay_balanced_and_variables_bound(benchmarks):
     targets = [split_target(tuple(target.split())) for _, target in new]
     assert len(targets) > 4900 and all(map(parse, targets))
     assert [target for target in targets if free_variables(target)] == []
+
+
+def test_both_ends_of_a_split_verb_stay_with_its_symbol():
+    rows = [pair(f'ring N{n} up → call(person("N{n}"))') for n in range(14)]
+    rows += [pair(f'ring boss of B{n} up → call(boss(person("B{n}")))') for n in range(4)]
+    rows += [pair(f'greet G{n} → greet(person("G{n}"))') for n in range(6)]
+    rows += [pair(f'greet boss of H{n} → greet(boss(person("H{n}")))') for n in range(2)]
+    rows += [pair(f"{verb} door {n} → {verb}(door({n}))") for verb in ("open", "shut") for n in range(12)]
+    rules = {node.rule for tree in analysed(rows).derivations for node in tree.walk()}
+    assert {rule.target[0] for rule in rules if "up" in rule.words} == {"call"}
