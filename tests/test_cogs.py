@@ -130,9 +130,11 @@ def test_a_run_writes_and_scores_the_official_form(tmp_path):
     assert read_lines(tmp_path / "run/predictions.tsv") == [f"{row}\t{' '.join(row.target)}" for row in test]
     assert json.loads((tmp_path / "run/result.json").read_text())["by_case"]["new"]["exact_match"] == 100
     path = tmp_path / "run/checkpoints/checkpoint_best.pt"
-    output = call("fairseq-interactive", tmp_path / "data", **TASK, path=path, stdin="The cat slept .\nthe .\n")
-    assert lines_of("D", output)[0] == " ".join(TRAIN[0].target)
-    assert lines_of("D", output)[1].startswith("<ill-formed> ")
+    options = TASK | {"path": path, "stdin": "The cat slept .\n"}
+    whole = call("fairseq-interactive", tmp_path / "data", **options)
+    assert lines_of("D", whole)[0] == " ".join(TRAIN[0].target)
+    cut = call("fairseq-interactive", tmp_path / "data", **options, beam=1, max_len_a=0, max_len_b=3)
+    assert lines_of("D", cut)[0].startswith("<ill-formed> slept ( agent")
 
 
 def test_the_official_form_trains_on_variables_beyond_those_of_training(tmp_path):
