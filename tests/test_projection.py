@@ -10,6 +10,7 @@ from fairseq_compgen.aligners import analyse
 from fairseq_compgen.aligners.causes import learn_causes
 from fairseq_compgen.aligners.copies import with_copies
 from fairseq_compgen.aligners.repeats import untangled
+from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.notation import Notation, split_target
 from fairseq_compgen.corpus.pairs import Pair
@@ -32,6 +33,16 @@ def test_new_pairs_are_right_and_in_the_inputs_notation(notation):
     assert len(new) == 2000
     assert sum(is_right(*row, notation) for row in new) >= 1980
     assert any("whoever wrote flagged" in source for source, _ in new)
+
+
+def test_a_new_pair_is_taken_apart_again_and_a_mismatched_one_is_not():
+    bank = analysed(mail(300)).bank
+    new = substitute_spans(bank, 200, depth=2, seed=1)
+    trees = [bank.derive(row) for row in new]
+    assert [tree.pair for tree in trees] == new
+    assert sum(tree.explained for tree in trees) >= 190
+    short, long = min(new, key=lambda row: len(row.target)), max(new, key=lambda row: len(row.target))
+    assert not bank.derive(Pair(short.source, long.target)).explained
 
 
 def test_words_without_a_link_go_with_the_phrase_that_they_always_stand_by():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.corpus.terms import BRACKETS
@@ -16,19 +17,36 @@ MAX_TRIES = 1000
 
 MAX_DEPTH = 100
 
+Start = tuple[str | None, ...]
+"""The first token of each side of a rule, or None for a slot."""
+
+
+class _Candidate(NamedTuple):
+    rule: Rule
+    words: frozenset[str]
+    symbols: frozenset[str]
+
 
 class Matcher:
     def __init__(self, rules: Iterable[Rule], allows: Allows) -> None:
         self._allows = allows
-        self._by_start: dict[tuple[str | None, ...], list[tuple[Rule, frozenset[str]]]] = defaultdict(list)
+        self._by_start: dict[Start, list[_Candidate]] = defaultdict(list)
         for rule in rules:
             start = tuple(side[0] if side and isinstance(side[0], str) else None for side in rule[:2])
-            self._by_start[start].append((rule, frozenset(rule.words)))
+            symbols = frozenset(symbol for symbol in rule.target if isinstance(symbol, str))
+            self._by_start[start].append(_Candidate(rule, frozenset(rule.words), symbols))
+        self._usable: dict[Start, list[_Candidate]] = {}
         self._known: dict[tuple[Words, Words, Slot], Node | None] = {}
         self._tries = 0
 
     def match(self, pair: Pair) -> Node | None:
         self._known, self._tries = {}, MAX_TRIES
+        words, symbols = map(set, pair)
+        self._usable = {
+            start: [one for one in candidates if one.words <= words and one.symbols <= symbols]
+            for start, candidates in self._by_start.items()
+            if (start[0] is None or start[0] in words) and (start[1] is None or start[1] in symbols)
+        }
         return self._node(*pair, None, 0)
 
     def _node(self, source: Words, target: Words, slot: Slot, depth: int) -> Node | None:
@@ -38,10 +56,10 @@ class Matcher:
         return self._known[key]
 
     def _nodes(self, source: Words, target: Words, slot: Slot, depth: int) -> Iterator[Node]:
-        present = set(source)
+        words, symbols = set(source), set(target)
         for start in ((source[0], target[0]), (None, target[0]), (source[0], None), (None, None)):
-            for rule, needed in self._by_start.get(start, ()):
-                if not (needed <= present and self._allows(slot, rule)):
+            for rule, its_words, its_symbols in self._usable.get(start, ()):
+                if not (its_words <= words and its_symbols <= symbols and self._allows(slot, rule)):
                     continue
                 for targets in _bindings(rule.target, target, {}, balanced=True):
                     for sources in _bindings(rule.source, source, {}, balanced=False):
