@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import launcher
 import pytest
 from commands import command_line, compgen, logged
 from languages import beads, split_off
@@ -164,3 +165,13 @@ print("l2s2_augment" in fairseq.tasks.TASK_REGISTRY, "lstm_copy" in fairseq.mode
 def test_a_misplaced_argument_gets_a_hint(tmp_path):
     assert "go after --" in compgen("run", "pairs.csv", out=tmp_path, max_update=30, fails=True)
     assert "after --input" in compgen("predict", tmp_path, "sentences.txt", fails=True)
+
+
+@pytest.mark.parametrize(("target", "warned"), [("show($v0, {})", True), ("show($0, {})", False)])
+def test_a_test_set_in_another_notation_is_warned_of(target, warned, tmp_path):
+    for name, form, names in ("train", "show($0, {})", "ann bo cy di ed flo"), ("test", target, "gus hal"):
+        (tmp_path / f"{name}.tsv").write_text("".join(f"see {one}\t{form.format(one)}\n" for one in names.split()))
+    line = command_line("compgen", "prepare", "train.tsv", test="test.tsv", out="data")
+    done = launcher.run(line, tmp_path, None, timeout=400)
+    assert done.returncode == 0
+    assert ("2 of 2 test targets have a token" in done.stderr and "'$v0'" in done.stderr) == warned

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+from collections import Counter
 from pathlib import Path
 
 from fairseq_compgen.benchmarks import stored_forms
@@ -11,6 +12,7 @@ from fairseq_compgen.cli.arguments import add_source_arguments
 from fairseq_compgen.cli.source import Source
 from fairseq_compgen.corpus.files import is_free, new_folder
 from fairseq_compgen.corpus.forms import encode_all
+from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.spans.analysis import Analysis
@@ -69,3 +71,18 @@ def write_prepared(source: Source, folder: Path) -> None:
     )
     if not splits.dev:
         logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
+    _warn_of_new_symbols(encoded, form.symbols)
+
+
+def _warn_of_new_symbols(splits: dict[str, list[Pair]], declared: Words) -> None:
+    """A test set in another notation scores near zero, however good the model is."""
+    known = {token for pair in splits["train"] for token in pair.target}.union(declared)
+    test = splits.get("test", [])
+    rows = [new for pair in test if (new := sorted(set(pair.target) - known - set(pair.source)))]
+    if 2 * len(rows) > len(test):
+        [(commonest, _)] = Counter(token for new in rows for token in new).most_common(1)
+        logger.warning(
+            "warning: %d of %d test targets have a token that is in neither their source nor any training target,"
+            " most often %r. The model cannot write it: check that both sets use one notation",
+            *(len(rows), len(test), commonest),
+        )
