@@ -45,7 +45,7 @@ setup(
         "sentencepiece",
         "tqdm",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-regex"]},
+    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist>=3.8", "ruff", "types-regex"]},
     # bash has a builtin named compgen, which hides ours unless it is called by its path.
     entry_points={"console_scripts": [f"{n} = fairseq_compgen.cli.main:main" for n in ("compgen", "fairseq-compgen")]},
     cmdclass={"build_py": BuildWithHook},

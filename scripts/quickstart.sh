@@ -10,7 +10,7 @@ out=${1:-$root/runs/quickstart}
 run() {
     local method=$1
     exec "$root/.venv/bin/compgen" run "$out/train.tsv" --test "$out/test.tsv" --method "$method" --out "$out/$method" \
-        -- --max-update 1500 >/dev/null
+        -- --max-update 1000 >/dev/null
 }
 
 echo "Training sees 'jump' only on its own; the test set has it in 7,706 longer commands." >&2

@@ -12,6 +12,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.path.stem not in ("test_cli", "test_training", "test_tutorial"))
+
+
 @pytest.fixture(scope="session")
 def benchmarks():
     root = Path(__file__).parents[2] / "shared" / "data"
