@@ -53,6 +53,32 @@ def allow_checkpoint_types(module: Any, run: Run) -> None:
     torch.serialization.add_safe_globals([argparse.Namespace, *numpy_types, *numpy_builders])
 
 
+def allow_old_meters(module: Any, run: Run) -> None:
+    """Checkpoints of fairseq 0.9, the time of BART's, hold meters as objects, under the module's name of then."""
+    import torch
+
+    run(module)
+    meters = [module.AverageMeter, module.StopwatchMeter, module.TimeMeter]
+    torch.serialization.add_safe_globals([(meter, f"fairseq.meters.{meter.__name__}") for meter in meters])
+
+
+def trust_fellow_workers(module: Any, run: Run) -> None:
+    """On resuming, the first worker sends the others its checkpoint, with settings that `weights_only` refuses.
+
+    That worker has read the file with `weights_only`, and torch's own way to send objects takes the place of fairseq's.
+    """
+    import torch
+
+    run(module)
+
+    def broadcast(obj: Any, src_rank: int, group: Any, dist_device: Any) -> Any:
+        box = [obj]
+        torch.distributed.broadcast_object_list(box, src_rank, group, dist_device)
+        return box[0]
+
+    module._broadcast_object_slow = broadcast
+
+
 def drop_better_transformer(module: Any, run: Run) -> None:
     """The fast path crashes in decoding, and keeps an unused second copy of each encoder layer's weights."""
     import torch
@@ -119,8 +145,8 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
         if folder.is_dir() and folder.name not in sys.modules:
             stock(args)
         import_module("fairseq_compgen.tasks.l2s2_augment")
-        import_module("fairseq_compgen.models.lstm_copy")
-        import_module("fairseq_compgen.models.transformer")
+        for model in ("bart_lean", "lstm_copy", "transformer"):
+            import_module(f"fairseq_compgen.models.{model}")
 
     module.import_user_module = import_user_module
 
@@ -130,6 +156,8 @@ FIXES: dict[str, Fix] = {
     "fairseq.dataclass.configs": allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,
     "fairseq.checkpoint_utils": allow_checkpoint_types,
+    "fairseq.logging.meters": allow_old_meters,
+    "fairseq.distributed.utils": trust_fellow_workers,
     "fairseq.modules.transformer_layer": drop_better_transformer,
     "fairseq.data.data_utils": restore_numpy_aliases,
     "fairseq.data.language_pair_dataset": restore_numpy_aliases,

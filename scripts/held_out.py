@@ -14,6 +14,7 @@ from dataclasses import replace
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli import prepare
+from fairseq_compgen.cli.arguments import subwords_of
 from fairseq_compgen.cli.source import Source
 from fairseq_compgen.corpus.pairs import Pair, Splits
 from fairseq_compgen.spans.analysis import Analysis
@@ -59,7 +60,7 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")  # before fairseq does
     source = Source.read(args)
     splits = deep_pairs(source) if source.name == "cogs" else held_out_templates(source, args.fold)
-    prepare.write_prepared(replace(source, splits=splits), args.out)
+    prepare.write_prepared(replace(source, splits=splits, subwords=subwords_of(args)), args.out)
 
 
 if __name__ == "__main__":

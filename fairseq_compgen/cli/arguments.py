@@ -9,10 +9,15 @@ from pathlib import Path
 
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
+from fairseq_compgen.bart.folder import DEFAULT_BART, Bart
 from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
 from fairseq_compgen.corpus.columns import Layout
 from fairseq_compgen.corpus.holdout import HOLDOUTS
+from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.loops import SAMPLERS
+from fairseq_compgen.subwords.codec import BPE_FILES
+from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +67,40 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
 
 def layout_of(args: argparse.Namespace) -> Layout:
     return Layout(**{field.name: getattr(args, field.name) for field in fields(Layout)})
+
+
+def add_subword_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("subwords: what the model reads; spans and results stay in words")
+    group.add_argument("--bpe", choices=list(BPE_FILES), help="sentencepiece is trained on the pairs; gpt2 is BART's")
+    group.add_argument(
+        "--pieces", type=_at_least(1), metavar="N", help=f"the most for sentencepiece (default: {DEFAULT_PIECES})"
+    )
+    group.add_argument(
+        "--bart",
+        metavar="NAME|DIR",
+        help=f"a folder from compgen convert-bart, or anything that it takes (default: {DEFAULT_BART})",
+    )
+    group.add_argument("--tokenizer", choices=["moses"], help="applied before --bpe")
+    group.add_argument("--moses-lang", metavar="CODE", help="default: en")
+
+
+def subwords_of(args: argparse.Namespace, for_bart: bool = False) -> Plan:
+    """Without any of the flags, a prepared SOURCE keeps its own subwords, unless those are a BART's."""
+    bpe = args.bpe or ("gpt2" if for_bart or args.bart else None)
+    for flag, value, needs, met in [
+        ("--model bart", for_bart, "--bpe gpt2", bpe == "gpt2"),
+        ("--bart", args.bart, "--bpe gpt2", bpe == "gpt2"),
+        ("--pieces", args.pieces, "--bpe sentencepiece", bpe == "sentencepiece"),
+        ("--moses-lang", args.moses_lang, "--tokenizer moses", args.tokenizer),
+    ]:
+        if value and not met:
+            raise CompgenError(f"{flag} goes with {needs}")
+    if not (bpe or args.tokenizer):
+        prepared = Prepared.find(Path(args.source))
+        return Plan.stored(prepared) if prepared else Plan()
+    pieces = (args.pieces or DEFAULT_PIECES) if bpe == "sentencepiece" else None
+    bart = Bart.fetch(args.bart or DEFAULT_BART) if bpe == "gpt2" else None
+    return Plan(bpe, pieces, (args.moses_lang or "en") if args.tokenizer else None, bart)
 
 
 def add_draw_arguments(parser: argparse.ArgumentParser) -> None:

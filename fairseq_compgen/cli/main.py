@@ -9,7 +9,7 @@ import logging
 import sys
 
 from fairseq_compgen import __version__
-from fairseq_compgen.cli import augment, predict, prepare, report, run, score, spans
+from fairseq_compgen.cli import augment, convert_bart, predict, prepare, report, run, score, spans
 from fairseq_compgen.errors import CompgenError, exit_on_error
 
 COMMANDS = {
@@ -20,6 +20,7 @@ COMMANDS = {
     "predict": predict,
     "score": score,
     "report": report,
+    "convert-bart": convert_bart,
 }
 
 _HINTS = {"run": ". Flags for fairseq-train go after --", "predict": ". A file of sentences goes after --input"}

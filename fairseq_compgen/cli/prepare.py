@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import logging
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+from fairseq_compgen.bart.folder import DICTIONARY
 from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.cli.arguments import add_source_arguments
+from fairseq_compgen.cli.arguments import add_source_arguments, add_subword_arguments, subwords_of
 from fairseq_compgen.cli.source import Source
 from fairseq_compgen.corpus.files import is_free, new_folder
 from fairseq_compgen.corpus.forms import encode_all
@@ -16,17 +18,23 @@ from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.subwords.codec import Subwords
+from fairseq_compgen.subwords.plan import stored_subwords
 
 logger = logging.getLogger(__name__)
+
+POSITIONS = 1024
+"""fairseq's default."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
+    add_subword_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new or empty folder")
 
 
 def main(args: argparse.Namespace) -> None:
-    source = Source.read(args).with_dev()
+    source = replace(Source.read(args).with_dev(), subwords=subwords_of(args))
     if not is_free(args.out):
         if not _holds(args.out, source):
             raise CompgenError(f"{args.out} exists and holds something else; remove it, or choose another --out")
@@ -45,8 +53,8 @@ def _holds(folder: Path, source: Source) -> bool:
         return False
     prepared.splits()  # raises if one was edited
     stored = Analysis.load(folder / SPANS)
-    settings = (stored.aligner, stored.classes.name, stored_forms(prepared))
-    return settings == (source.aligner, source.classes, source.forms)
+    settings = (stored.aligner, stored.classes.name, stored_forms(prepared), (prepared.subwords or {}).get("name", ""))
+    return settings == (source.aligner, source.classes, source.forms, source.subwords.name)
 
 
 def write_prepared(source: Source, folder: Path) -> None:
@@ -54,11 +62,16 @@ def write_prepared(source: Source, folder: Path) -> None:
 
     analysis, splits = source.analysis, source.splits
     with new_folder(folder) as draft:
-        Prepared.write(draft, source.name, splits, source.forms)
-        analysis.save(draft / SPANS)
-        form = source.forms.model
+        form, bart = source.forms.model, source.subwords.bart
         encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
-        write_data_bin(draft, encoded, form.symbols)
+        record = source.subwords.write(draft, encoded["train"])
+        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record))
+        analysis.save(draft / SPANS)
+        pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
+        if subwords:
+            _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
+        symbols = subwords.target.split(form.symbols)
+        write_data_bin(draft, pieces, symbols, bart.folder / DICTIONARY if bart else None)
     logger.info(
         "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
         folder,
@@ -72,6 +85,23 @@ def write_prepared(source: Source, folder: Path) -> None:
     if not splits.dev:
         logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
     _warn_of_new_symbols(encoded, form.symbols)
+
+
+def _check_pieces(
+    subwords: Subwords, words: dict[str, list[Pair]], pieces: dict[str, list[Pair]], positions: int
+) -> None:
+    for split, pairs in pieces.items():
+        for row, pair in enumerate(pairs):
+            if (length := max(map(len, pair))) >= positions:
+                raise CompgenError(
+                    f"the {split} pair that starts {' '.join(words[split][row].source[:8])!r} has {length} subwords,"
+                    f" and the model takes at most {positions - 1}"
+                )
+    lost = [pair for pair, cut in zip(words["train"], pieces["train"], strict=True) if subwords.merge(cut) != pair]
+    if lost:
+        logger.warning(
+            "warning: %d training pairs do not come back from their subwords, such as %s", len(lost), lost[0]
+        )
 
 
 def _warn_of_new_symbols(splits: dict[str, list[Pair]], declared: Words) -> None:

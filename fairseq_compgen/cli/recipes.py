@@ -41,7 +41,22 @@ TRAIN = """
 
 _PAPER = "--batch-size 128 --max-update 4800 --augmenter-warmup 160 --augmenter-size paper"
 
+_BART = """
+    --optimizer adam --weight-decay 0.01 --criterion label_smoothed_cross_entropy --label-smoothing 0.1
+    --batch-size-valid 64
+"""
+
 RECIPES = {
+    ("bart", "small"): f"""
+        {_BART} --arch bart_lean --adapter-rank 32 --frozen-layers 2 --cut-vocabulary --autocast auto --dropout 0.1
+        --batch-size 16 --max-update 2000 --lr 1e-3 --warmup-updates 100 --end-learning-rate 1e-5
+        --augmenter-samples 2 --clean-share 0.8
+    """,
+    # The paper's authors' own, which runs by epochs at one rate.
+    ("bart", "paper"): f"""
+        {_BART} --arch bart_base --truncate-source --max-tokens 1024 --dropout 0.1 --attention-dropout 0.1
+        --clip-norm 0.1 --lr-scheduler fixed --lr 1e-5 --max-epoch 8 --fp16 --augmenter-size paper
+    """,
     ("lstm", "small"): """
         --arch lstm_copy --batch-size 32 --max-update 2500 --lr 8e-3 --warmup-updates 250 --end-learning-rate 5e-5
         --adam-betas 0.9,0.98 --augmenter-samples 2
@@ -101,6 +116,7 @@ GO_WITH = {
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
     ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
     ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --embed-spread --lexical --stem-backoff",
+    ("--arch", ("bart_lean",)): "--adapter-rank --frozen-layers --cut-vocabulary",
     ("--arch", ("transformer",)): """
         --encoder-ffn-embed-dim --decoder-ffn-embed-dim --encoder-normalize-before --decoder-normalize-before
     """,
@@ -153,7 +169,7 @@ def kind_of(train: Sequence[Pair]) -> str:
 def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     """The recipe under the user's `extra` flags."""
     own = (text for (start, *key), text in ADJUSTMENTS.items() if kind.startswith(start) and key in ([], [model, size]))
-    flags = parse_flags(" ".join([TASK, RECIPES[model, size], TRAIN, *own]).split())
+    flags = parse_flags(" ".join([TASK, TRAIN, RECIPES[model, size], *own]).split())
     updates = update_limit(extra) or update_limit(flags) or 0
     flags["--total-num-update"] = [str(updates)]
     if updates <= int(flags.get("--warmup-updates", ["0"])[0]):
@@ -169,8 +185,9 @@ def update_limit(flags: Flags) -> int | None:
     return int(limit) if limit.isdecimal() else None
 
 
-def generate_flags(kind: str) -> Flags:
-    own = (flags for start, flags in GENERATE_ADJUSTMENTS.items() if kind.startswith(start))
+def generate_flags(kind: str, model: str) -> Flags:
+    own = [flags for start, flags in GENERATE_ADJUSTMENTS.items() if kind.startswith(start)]
+    own += ["--batch-size 16"] if model == "bart" else []
     return parse_flags(" ".join([TASK, GENERATE, *own]).split())
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fairseq_compgen import __version__
 from fairseq_compgen.cli import recipes
-from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments
+from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments, add_subword_arguments, subwords_of
 from fairseq_compgen.cli.augment import new_pairs, sampler_of
 from fairseq_compgen.cli.fairseq_command import run_fairseq
 from fairseq_compgen.cli.prepare import write_prepared
@@ -49,13 +49,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume"
     )
     default = "default: %(default)s"
-    parser.add_argument("--model", choices=["lstm", "transformer"], default="lstm", help=default)
+    parser.add_argument("--model", choices=["lstm", "transformer", "bart"], default="lstm", help=default)
     parser.add_argument("--method", choices=recipes.METHODS, default="spansub+l2s2", help=default)
     parser.add_argument("--size", choices=["small", "paper"], default="small", help=default)
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
     )
     add_draw_arguments(parser)
+    add_subword_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
@@ -69,6 +70,7 @@ def main(args: argparse.Namespace) -> None:
     source = Source.read(args, needs_test=True).with_dev()
     if not source.splits.test:
         raise CompgenError(f"{args.source} has no test pairs to score; prepare it with --test FILE or --holdout")
+    source = replace(source, subwords=subwords_of(args, for_bart=args.model == "bart"))
     _run(args, source, extra)
     if args.compare:
         _compare(args, source, extra)
@@ -121,10 +123,18 @@ def _settings(args: argparse.Namespace, source: Source, extra: Flags) -> dict[st
     settings.update({f"--{name}": str(getattr(args, name)) for name in ("model", "method", "size", "seed")})
     settings.update({"--aligner": source.aligner, "--classes": source.classes})
     settings.update({"--form": source.forms.model.name, "--sampler": sampler_of(source, args)})
+    settings.update({f"the {name}": value for name, value in _pretraining(args, source).items()})
     if recipes.METHODS[args.method].offline:
         settings.update({"-n": str(args.count), "--depth": str(args.depth)})
     fixed = {flag: values for flag, values in extra.items() if flag not in recipes.MAY_CHANGE}
     return settings | {f"fairseq-train {flag}": " ".join(values) or "set" for flag, values in fixed.items()}
+
+
+def _pretraining(args: argparse.Namespace, source: Source) -> dict[str, str]:
+    """Empty for a run on whole words."""
+    bart = source.subwords.bart
+    weights = {"weights": f"{bart.name} {bart.fingerprint}"} if bart and args.model == "bart" else {}
+    return ({"subwords": source.subwords.name} if source.subwords.name else {}) | weights
 
 
 def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
@@ -143,6 +153,8 @@ def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
     flags = recipes.train_flags(_kind(source), args.model, args.size, extra)
+    if args.model == "bart" and source.subwords.bart:
+        flags = source.subwords.bart.flags | flags
     flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
@@ -158,8 +170,10 @@ def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     checkpoint = folder / CHECKPOINT
     if not checkpoint.exists():
         raise CompgenError(f"training left no {checkpoint}; it needs validation and saving turned on")
-    flags = recipes.generate_flags(_kind(source)) | {"--path": [str(checkpoint)], "--results-path": [str(folder)]}
-    flags.update({flag: extra[flag] for flag in ("--cpu", "--left-pad-source") if flag in extra})
+    flags = recipes.generate_flags(_kind(source), args.model)
+    flags.update({"--path": [str(checkpoint)], "--results-path": [str(folder)]})
+    trained = recipes.train_flags(_kind(source), args.model, args.size, extra)
+    flags.update({flag: trained[flag] for flag in ("--cpu", "--left-pad-source", "--autocast") if flag in trained})
     run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)
     write_lines(folder / PREDICTIONS, ("\t".join(row) for row in rows))
@@ -173,7 +187,7 @@ def _kind(source: Source) -> str:
 
 def _threads(args: argparse.Namespace) -> int | None:
     """A small model gains little from more threads, and loses much when it shares them."""
-    return 1 if args.size == "small" else None
+    return 1 if args.size == "small" and args.model != "bart" else None
 
 
 def _signature(args: argparse.Namespace, source: Source) -> dict[str, object]:
@@ -185,6 +199,7 @@ def _signature(args: argparse.Namespace, source: Source) -> dict[str, object]:
         "form": source.forms.model.name,
         "sampler": sampler_of(source, args),
         **{name: getattr(args, name) for name in ("method", "model", "size", "seed")},
+        **_pretraining(args, source),
         "flags": shlex.join(args.fairseq_flags),
         "updates": max((point.update for point in read_points(args.out / "train.log")), default=None),
         "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},

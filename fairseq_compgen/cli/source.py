@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import functools
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner
@@ -20,6 +20,7 @@ from fairseq_compgen.corpus.readers import files_of, read_pairs
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.class_file import ClassFile
+from fairseq_compgen.subwords.plan import Plan
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class Source:
     """What a prepared folder holds, if it is by the same aligner."""
     alignments: Alignments | None = None
     class_file: ClassFile | None = None
+    subwords: Plan = field(default_factory=Plan)
 
     @classmethod
     def read(cls, args: argparse.Namespace, needs_test: bool = False) -> Source:

@@ -11,7 +11,8 @@ from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.corpus.pairs import Pair, Splits, fingerprint
 from fairseq_compgen.errors import CompgenError
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds subwords. A folder without them is written as version 1, which older releases read."""
 MANIFEST = "compgen.json"
 SPANS = "spans.json"
 
@@ -30,6 +31,8 @@ class Prepared:
     forms: dict[str, Any]
     """The name of each form and what it learned. The splits' text is never in a form; their binaries are."""
     cases: dict[str, list[int]]
+    subwords: dict[str, Any] | None
+    """How the binaries' words were cut up, if they were."""
 
     @classmethod
     def find(cls, folder: Path) -> Prepared | None:
@@ -37,21 +40,25 @@ class Prepared:
             return None
         manifest = read_versioned(folder / MANIFEST, VERSION)
         with damaged(folder / MANIFEST):
-            return cls(folder, manifest["name"], *(dict(manifest[key]) for key in ("splits", "forms", "cases")))
+            splits, forms, cases = (dict(manifest[key]) for key in ("splits", "forms", "cases"))
+            return cls(folder, manifest["name"], splits, forms, cases, manifest.get("subwords"))
 
     @classmethod
-    def write(cls, folder: Path, name: str, splits: Splits, forms: Forms) -> None:
+    def write(cls, folder: Path, name: str, splits: Splits, forms: Forms, subwords: dict[str, Any] | None) -> Prepared:
         named = by_fairseq_name(splits)
         for split, pairs in named.items():
             write_lines(folder / f"{split}.tsv", pairs)
         fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
         stored = {role: {"name": form.name, "learned": asdict(form)} for role, form in vars(forms).items()}
         manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
-        write_versioned(folder / MANIFEST, VERSION, manifest, indent=None)
+        manifest |= {"subwords": subwords} if subwords else {}
+        write_versioned(folder / MANIFEST, VERSION if subwords else 1, manifest, indent=None)
+        return cls(folder, name, fingerprints, stored, splits.cases, subwords)
 
     @property
     def files(self) -> list[Path]:
         patterns = [MANIFEST, SPANS, "dict.*", "*.bin", "*.idx", *(f"{split}.tsv" for split in self.fingerprints)]
+        patterns += ["encoder.json", "*.bpe", "*.bpe.model"] if self.subwords else []
         return [file for pattern in patterns for file in self.folder.glob(pattern)]
 
     def pairs(self, split: str) -> list[Pair]:

@@ -43,9 +43,10 @@ class AdversarialNll(FairseqCriterion):
     @torch.no_grad()
     def nll(self, model: Any, batch: dict[str, Any]) -> Tensor:
         """Each row's loss in nats. Padding does not count."""
-        log_probs = model.get_normalized_probs(model(**batch["net_input"]), log_probs=True)
+        output = model(**batch["net_input"])
+        log_probs, target = model.get_normalized_probs(output, log_probs=True), model.get_targets(batch, output)
         real = batch["target"].ne(self.padding_idx)
-        nll = -log_probs.gather(2, batch["target"].unsqueeze(2)).squeeze(2).masked_fill(~real, 0).sum(dim=1)
+        nll = -log_probs.gather(2, target.unsqueeze(2)).squeeze(2).masked_fill(~real, 0).sum(dim=1)
         return nll / real.sum(dim=1) if self.per_token else nll
 
     @staticmethod

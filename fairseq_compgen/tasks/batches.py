@@ -32,6 +32,10 @@ class Batcher:
         return [Pair(*sides) for sides in zip(sources, targets, strict=True)]
 
     def fits(self, pair: Pair) -> bool:
+        """Whether the model has its tokens and positions, and a batch has room for it."""
+        dictionaries = (self.dataset.src_dict, self.dataset.tgt_dict)
+        if not all(known.indices.keys() >= set(side) for side, known in zip(pair, dictionaries, strict=True)):
+            return False
         within_positions = all(len(side) < limit for side, limit in zip(pair, self.max_positions, strict=True))
         return within_positions and self._width(pair) <= (self.max_tokens or self._width(pair))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
 from fairseq_compgen.spans.loops import DEEP_SHARE, Loops
+from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.config import L2S2Config
 from fairseq_compgen.tasks.watch import Watch
@@ -29,20 +30,28 @@ CACHED_TREES = 20_000
 class Trees:
     """Between the model's pairs and derivations."""
 
-    def __init__(self, bank: SpanBank, forms: Forms, reader: Callable[[Pair], Node] | None = None) -> None:
-        self.bank, self._forms = bank, forms
-        self._known = {forms.to_model(example.pair): example for example in bank.examples}
+    def __init__(
+        self,
+        bank: SpanBank,
+        forms: Forms,
+        reader: Callable[[Pair], Node] | None = None,
+        subwords: Subwords | None = None,
+    ) -> None:
+        self.bank, self._forms, self._subwords = bank, forms, subwords
+        self._known = {self.render(example.pair): example for example in bank.examples}
         # Parsing is slow. A reader is not, and its trees can be very large.
         self._derive = functools.lru_cache(0 if reader else CACHED_TREES)(lambda pair: bank.derive(pair, reader))
 
     def of(self, pair: Pair) -> Node:
         if known := self._known.get(pair):
             return known
-        converted = self._forms.to_trees(pair)
+        words = self._subwords.merge(pair) if self._subwords else pair
+        converted = words and self._forms.to_trees(words)
         return self._derive(converted) if converted else opaque(pair)
 
     def render(self, pair: Pair) -> Pair | None:
-        return self._forms.to_model(pair)
+        words = self._forms.to_model(pair)
+        return self._subwords.split(words) if words and self._subwords else words
 
 
 class RandomChooser:
@@ -63,23 +72,25 @@ class RandomChooser:
             elif found := self.bank.choices(example):
                 examples.append(example)
                 choices[row] = found
-        generated, log = self._generate(examples, list(choices.values()), model, rng) if choices else ([], {})
+        rows = [pairs[row] for row in choices]
+        generated, log = self._generate(rows, examples, list(choices.values()), model, rng) if choices else ([], {})
         changed.update(zip(choices, generated, strict=True))
         return [changed.get(row) or pair for row, pair in enumerate(pairs)], log
 
     def _generate(
-        self, examples: Sequence[Node], choices: Sequence[list[Choice]], model: Any, rng: np.random.Generator
+        self, rows: list[Pair], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
+        """A pair for each example. Where the substitution fails, that is the row as it came."""
         generated = []
-        for example, options in zip(examples, choices, strict=True):
+        for row, example, options in zip(rows, examples, choices, strict=True):
             site, pool = options[rng.integers(len(options))]
             spans = self.bank.pools[pool]
-            generated.append(self._apply(example, site, spans[rng.integers(len(spans))]))
+            generated.append(self._apply(example, site, spans[rng.integers(len(spans))]) or row)
         return generated, {}
 
-    def _apply(self, example: Node, site: Site, span: int) -> Pair:
+    def _apply(self, example: Node, site: Site, span: int) -> Pair | None:
         new = self.bank.substituted(example, site, span)
-        return (new and self._rendered(new.pair)) or self.trees.render(example.pair) or example.pair
+        return self._rendered(new.pair) if new else None
 
     def _rendered(self, made: Pair) -> Pair | None:
         pair = self.trees.render(made)
@@ -100,13 +111,13 @@ class LearnedChooser(RandomChooser):
         self.watch = Watch(self.augmenter)
 
     def _generate(
-        self, examples: Sequence[Node], choices: Sequence[list[Choice]], model: Any, rng: np.random.Generator
+        self, rows: list[Pair], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
         """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on the first."""
         actions = self.augmenter(examples, choices, self._samples, rng)
         generated = [
-            self._apply(example, site, span)
-            for example, substitutions in zip(examples, actions.substitutions, strict=True)
+            self._apply(example, site, span) or row
+            for row, example, substitutions in zip(rows, examples, actions.substitutions, strict=True)
             for site, span in substitutions
         ]
         sample = {"actions": actions, "batches": self.batcher.batches(generated, self._device)}
@@ -128,5 +139,8 @@ class LearnedChooser(RandomChooser):
             for parameter, mean in zip(parameters, means, strict=True):
                 parameter.grad = mean.view_as(parameter)
             self.optimizer.step()
+        self.zero_grad()
+
+    def zero_grad(self) -> None:
         self.optimizer.zero_grad()
         self._examples_since_step = 0

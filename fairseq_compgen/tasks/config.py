@@ -15,6 +15,7 @@ from fairseq_compgen.spans.loops import SAMPLERS
 AugmenterChoice: Any = ChoiceEnum(["learned", "random", "none"])
 SizeChoice: Any = ChoiceEnum(["small", "paper"])
 SamplerChoice: Any = ChoiceEnum(list(SAMPLERS))
+AutocastChoice: Any = ChoiceEnum(["off", "bf16", "auto"])
 RewardChoice: Any = ChoiceEnum(["mean", "sum"])
 
 
@@ -34,6 +35,7 @@ class L2S2Config(TranslationConfig):
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
     augmenter_size: SizeChoice = _flag("small", "size of φ; paper is that of appendix B.1")
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")
+    autocast: AutocastChoice = _flag("off", "compute in bfloat16, on a CPU or a GPU; auto does if the hardware has it")
 
     seed: int = II("common.seed")
     max_tokens: Optional[int] = II("dataset.max_tokens")

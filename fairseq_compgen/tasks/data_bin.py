@@ -13,15 +13,13 @@ from fairseq_compgen.tasks.vocabulary import OpenDictionary
 LANGUAGES = ("src", "tgt")
 
 
-def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words = ()) -> None:
-    """The dictionaries hold the words of training, and the target's also `symbols`."""
+def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words, given: Path | None) -> None:
+    """Unless one is `given` for both, the dictionaries hold the words of training, and the target's also `symbols`."""
     for side, language in enumerate(LANGUAGES):
-        dictionary = OpenDictionary()
-        for word, count in Counter(word for pair in splits["train"] for word in pair[side]).items():
-            dictionary.add_symbol(word, count)
-        for symbol in symbols if side else ():
-            dictionary.add_symbol(symbol)
-        dictionary.finalize(padding_factor=1)
+        if given:
+            dictionary = OpenDictionary.load(str(given))
+        else:
+            dictionary = _dictionary_of([*(pair[side] for pair in splits["train"]), symbols if side else ()])
         dictionary.save(str(folder / f"dict.{language}.txt"))
         for split, pairs in splits.items():
             prefix = folder / f"{split}.{'-'.join(LANGUAGES)}.{language}"
@@ -29,3 +27,11 @@ def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words =
             for pair in pairs:
                 builder.add_item(dictionary.known(dictionary.encode(pair[side])))
             builder.finalize(f"{prefix}.idx")
+
+
+def _dictionary_of(rows: list[Words]) -> OpenDictionary:
+    dictionary = OpenDictionary()
+    for word, count in Counter(word for row in rows for word in row).items():
+        dictionary.add_symbol(word, count)
+    dictionary.finalize(padding_factor=1)
+    return dictionary

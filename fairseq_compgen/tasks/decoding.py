@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fairseq_compgen.corpus.forms import Form
 from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.vocabulary import Copies, OpenDictionary
 
@@ -19,8 +20,8 @@ Hypotheses = list[list[dict[str, Any]]]
 
 
 class Decoding:
-    def __init__(self, source: OpenDictionary, target: OpenDictionary, form: Form) -> None:
-        self._source, self._target, self._form = source, target, form
+    def __init__(self, source: OpenDictionary, target: OpenDictionary, form: Form, subwords: Subwords) -> None:
+        self._source, self._target, self._form, self._subwords = source, target, form, subwords
         self._width = len(target)
 
     def known(self, batch: Batch) -> Batch:
@@ -44,8 +45,9 @@ class Decoding:
     def count_correct(self, batch: Batch, model: Any) -> int:
         """Rows that greedy decoding gets right: those where each reference word is the best after the ones before."""
         known, copies = self._for_models(batch, [model])
-        best = model.get_normalized_probs(model(**known["net_input"]), log_probs=True).argmax(dim=2)
-        target = copies.to_model(batch["target"]) if copies else batch["target"]
+        output = model(**known["net_input"])
+        best = model.get_normalized_probs(output, log_probs=True).argmax(dim=2)
+        target = copies.to_model(batch["target"]) if copies else model.get_targets(batch, output)
         right = (best.eq(target) & target.ne(self._target.unk())) | target.eq(self._target.pad())
         return int(right.all(dim=1).sum())
 
@@ -70,19 +72,20 @@ class Decoding:
                 if len(tokens) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
                     tokens[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = tokens
-        if type(self._form) is not Form:
+        if type(self._form) is not Form or self._subwords:
             self._make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
         return found
 
     def _make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
-        """Converts predictions, and in `batch` the references, which fairseq prints and scores after this.
+        """Converts predictions, and in `batch` the sources and references, which fairseq prints and scores after this.
 
         A beam is ranked again with the form's penalties, and ill-formed predictions go last.
         """
-        sources = [self._source.decode(ids) for ids in batch["net_input"]["src_tokens"].tolist()]
+        pieces = map(self._source.decode, batch["net_input"]["src_tokens"].tolist())
+        sources = [self._subwords.source.merge(source) or source for source in pieces]
 
         def official(source: Words, tokens: Tensor) -> tuple[float, Tensor]:
-            words = self._target.decode(tokens.tolist())
+            words = self._merged(self._target.decode(tokens.tolist()))
             pair = self._form.decode(Pair(source, words))
             penalty = self._form.penalty(pair) / len(tokens) ** length_penalty if pair else math.inf
             return penalty, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
@@ -94,3 +97,11 @@ class Decoding:
         if batch.get("target") is not None:
             references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())
+        if self._subwords:
+            rows = [self._source.encode(source) for source in sources]
+            batch["net_input"]["src_tokens"] = pad_sequence(rows, batch_first=True, padding_value=self._source.pad())
+
+    def _merged(self, pieces: Words) -> Words:
+        cut_off = pieces[-1:] if pieces[-1:] == (CUT_OFF,) else ()
+        words = self._subwords.target.merge(pieces[: len(pieces) - len(cut_off)])
+        return (ILL_FORMED, *pieces) if words is None else words + cut_off

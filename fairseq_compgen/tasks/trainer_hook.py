@@ -1,4 +1,4 @@
-"""fairseq's trainer saves `task_state` but never gives it back. This hands it to tasks that ask."""
+"""What fairseq's trainer keeps from a task: the `task_state` that it saved, and that it has dropped a step."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from unittest import mock
 from fairseq import checkpoint_utils
 from fairseq.trainer import Trainer
 
-_stock_load = Trainer.load_checkpoint
+_stock_load, _stock_zero_grad = Trainer.load_checkpoint, Trainer.zero_grad
 
 
 @functools.wraps(_stock_load)
@@ -37,4 +37,12 @@ def _load_checkpoint(trainer: Any, filename: str, reset_optimizer: bool = False,
     return extra_state
 
 
-Trainer.load_checkpoint = _load_checkpoint
+@functools.wraps(_stock_zero_grad)
+def _zero_grad(trainer: Any) -> None:
+    """The trainer calls this before each step, and when one has overflowed or run out of memory."""
+    _stock_zero_grad(trainer)
+    if hasattr(trainer.task, "zero_grad"):
+        trainer.task.zero_grad()
+
+
+Trainer.load_checkpoint, Trainer.zero_grad = _load_checkpoint, _zero_grad

@@ -23,10 +23,13 @@ from fairseq_compgen.corpus.readers import read_rows
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError, exit_on_error
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.subwords.found import GPT2_FLAGS, find_subwords, refuse_numerals
 from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import run_settings
 from fairseq_compgen.tasks.mixed_dataset import MixedDataset
+from fairseq_compgen.tasks.precision import Autocast
+from fairseq_compgen.tasks.pretrained import cut_vocabulary
 from fairseq_compgen.tasks.span_cache import cached_analysis
 
 logger = logging.getLogger(__name__)
@@ -43,6 +46,9 @@ class Training:
         self._check_flags(task, trainer.cfg)
         self.group = trainer.data_parallel_process_group if trainer.data_parallel_world_size > 1 else None
         self.rank = trainer.data_parallel_rank
+        self.model = trainer.get_model()
+        """θ without the wrapper of several workers, which expects each of them to make the same forward passes."""
+        self.autocast = Autocast(str(cfg.autocast), self.model, trainer.cfg.common.amp)
 
         task.load_dataset(cfg.train_subset, combine=True)
         self.dataset = dataset = task.dataset(cfg.train_subset)
@@ -51,10 +57,16 @@ class Training:
             for row in range(len(dataset))
         ]
         self.settings = {"the training data": fingerprint(pairs), "--augmented": "none", **run_settings(cfg)}
+        self._subwords = task.subwords
+        if not task.prepared and (cfg.augmented or cfg.augmenter != "none"):
+            self._subwords = find_subwords(pairs, trainer.cfg.bpe, trainer.cfg.tokenizer)
+        positions = utils.resolve_max_positions(task.max_positions(), self.model.max_positions())
+        self.batcher = Batcher(dataset, positions, cfg.max_tokens)
         if cfg.augmented:
             self.dataset = self._mixed(dataset, Path(cfg.augmented), task.forms.model)
-        positions = utils.resolve_max_positions(task.max_positions(), trainer.get_model().max_positions())
-        self.batcher = Batcher(self.dataset, positions, cfg.max_tokens)
+        if getattr(trainer.cfg.model, "cut_vocabulary", False):
+            symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
+            cut_vocabulary(self.model, dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, pairs)
 
     def _check_flags(self, task: Any, cfg: Any) -> None:
@@ -63,6 +75,8 @@ class Training:
             and not cfg.checkpoint.maximize_best_checkpoint_metric
         ):
             raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
+        if self._cfg.autocast == "bf16" and (cfg.common.fp16 or cfg.common.amp):
+            raise CompgenError("--autocast bf16 cannot be used with --fp16 or --amp")
         if self._cfg.augmenter != "none" or self._cfg.augmented:
             if self._cfg.load_alignments:
                 raise CompgenError("--load-alignments cannot be used with augmentation: new pairs have no alignments")
@@ -87,16 +101,29 @@ class Training:
         rows = read_rows(path)
         source, target = dataset.src_dict, dataset.tgt_dict
         generated = []
+        # With a folder of the user's own, the file may have been through the same recipe.
+        is_encoded = all(source.indices.keys() >= set(pair.source) for _, pair in rows) and all(
+            self._subwords.source.split(self._subwords.source.merge(pair.source) or ()) == pair.source
+            for _, pair in rows[:1]
+        )
+        is_numerals = all(map(str.isdecimal, source.symbols[source.nspecial : source.nspecial + 10]))
         for where, official in rows:
             pair = form.encode(official)
             if pair is None:
                 raise CompgenError(f"{where}: the target is not well-formed in the data set's notation")
+            pair = pair if is_encoded else self._subwords.split(pair)
             for words, dictionary in zip(pair, (source, target), strict=True):
                 if unseen := [word for word in words if word not in dictionary.indices]:
-                    raise CompgenError(f"{where}: {unseen[0]!r} is not in the training data's dictionary")
-            generated.append((source.encode(pair.source), target.encode(pair.target)))
+                    hint = f"; if that is GPT-2's, pass {GPT2_FLAGS}" if is_numerals and not self._subwords else ""
+                    raise CompgenError(f"{where}: {unseen[0]!r} is not in the training data's dictionary{hint}")
+            if self.batcher.fits(pair):
+                generated.append((source.encode(pair.source), target.encode(pair.target)))
+        if not generated:
+            raise CompgenError(f"{path}: every pair is too long for the model's positions or for --max-tokens")
+        if left_out := len(rows) - len(generated):
+            logger.info("left out %d pairs that are too long for the model's positions or for --max-tokens", left_out)
         self.settings["--augmented"] = fingerprint(pair for _, pair in rows)
-        logger.info("mixing %d pairs from %s one to one with %d training pairs", len(rows), path, len(dataset))
+        logger.info("mixing %d pairs from %s one to one with %d training pairs", len(generated), path, len(dataset))
         return MixedDataset(dataset, generated, self._cfg.seed)
 
     def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
@@ -106,9 +133,12 @@ class Training:
         if stored:
             forms, analysis = task.forms, Analysis.load(folder / SPANS)
         else:
-            pairs = [pair for pair in pairs if all(pair)]  # fairseq-preprocess keeps empty lines
+            # fairseq-preprocess keeps empty lines
+            pairs = [pair for pair in map(self._subwords.merge, pairs) if pair and all(pair)]
             if not pairs:
                 raise CompgenError(f"{cfg.data}: every training row has an empty side")
+            if not (task.prepared or self._subwords):
+                refuse_numerals(pairs)
             forms = Forms(trees=Unglued.learn(pairs))
             analysis = cached_analysis(folder, encode_all(forms.trees, pairs))
         try:
@@ -119,13 +149,14 @@ class Training:
         digest = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()
         self.settings["the spans and classes"] = digest[:12]
         gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
-        trees = Trees(analysis.bank, forms, gold.derive if gold else None)
+        trees = Trees(analysis.bank, forms, gold.derive if gold else None, self._subwords)
         if cfg.augmenter == "random":
             return RandomChooser(trees, self.batcher, cfg)
         known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
         if cfg.augmenter_criterion not in known:
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
+        criterion.nll = self.autocast(criterion.nll)
         return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
 
     def state_dict(self) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Pre-trained BART as a folder that fairseq can use."""

@@ -1,0 +1,1 @@
+"""Spans live in words. This turns words into the pieces that a model reads, and back."""

@@ -1,0 +1,90 @@
+"""Between words and pieces, through fairseq's own encoders."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.subwords.moses import Moses
+
+START = "<s>"
+
+BPE_FILES = {
+    "gpt2": {"gpt2_encoder_json": "encoder.json", "gpt2_vocab_bpe": "vocab.bpe"},
+    "sentencepiece": {"sentencepiece_model": "sentencepiece.bpe.model"},
+}
+"""For each `--bpe`, fairseq's flags, and the names that their files have in our folders."""
+
+
+class Bpe(Protocol):
+    def encode(self, text: str) -> str: ...
+
+    def decode(self, text: str) -> str: ...
+
+
+def build_bpe(cfg: Any) -> Bpe | None:
+    """From fairseq's settings."""
+    from fairseq.data import encoders  # fairseq takes seconds to import
+
+    try:
+        bpe: Bpe | None = encoders.build_bpe(cfg)
+    except Exception as error:  # each library has its own for a missing or broken file
+        raise CompgenError(f"the files of --bpe cannot be read ({type(error).__name__}: {error!s:.200})") from None
+    return bpe
+
+
+def load_bpe(kind: str, folder: Path) -> Bpe | None:
+    from omegaconf import OmegaConf
+
+    files = {flag: str(folder / name) for flag, name in BPE_FILES[kind].items()}
+    return build_bpe(OmegaConf.create({"_name": kind, **files}))
+
+
+@dataclass(frozen=True)
+class Codec:
+    """For one side. By default a word is a piece."""
+
+    bpe: Bpe | None = None
+    moses: Moses | None = None
+    start: bool = False
+    """Whether <s> comes first, as it did in BART's pre-training."""
+    space: bool = False
+    """Whether a space comes before the first word too, which under GPT-2's BPE gives it the pieces of any other."""
+
+    def split(self, words: Words) -> Words:
+        if not (self.bpe or self.moses):
+            return words
+        text = " ".join(words)
+        text = self.moses.encode(text) if self.moses else text
+        text = self.bpe.encode(" " * self.space + text) if self.bpe else text
+        return (*[START] * self.start, *text.split())
+
+    def merge(self, pieces: Words) -> Words | None:
+        """None if a piece is not one of the BPE's."""
+        if not (self.bpe or self.moses):
+            return pieces
+        text = " ".join(pieces[1:] if self.start and pieces[:1] == (START,) else pieces)
+        try:
+            tokens = tuple((self.bpe.decode(text) if self.bpe else text).split())
+        except (ValueError, TypeError, KeyError):
+            return None
+        return self.moses.decode(tokens) if self.moses else tokens
+
+
+@dataclass(frozen=True)
+class Subwords:
+    source: Codec = Codec()
+    target: Codec = Codec()
+
+    def __bool__(self) -> bool:
+        return any(side.bpe or side.moses for side in (self.source, self.target))
+
+    def split(self, pair: Pair) -> Pair:
+        return Pair(self.source.split(pair.source), self.target.split(pair.target))
+
+    def merge(self, pair: Pair) -> Pair | None:
+        source, target = self.source.merge(pair.source), self.target.merge(pair.target)
+        return None if source is None or target is None else Pair(source, target)

@@ -1,0 +1,47 @@
+"""Moses tokenisation, and a way back to the very words that it was given.
+
+Moses's own detokeniser writes good prose, which for `f ( x_1 )` is `f (x _ 1)`.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fairseq_compgen.corpus.pairs import Words
+
+_JOINT = re.compile(r" @(-)@ |(?<=\w) (&apos;)(?=\w)|(?<=\w)(&apos;) (?=\w)")
+"""What Moses makes of a hyphen or an apostrophe within a word."""
+
+
+class Moses:
+    def __init__(self, tokenizer: Any, cut_words: Iterable[str] = ()) -> None:
+        """`tokenizer` is fairseq's. `cut_words` are words that it cuts up and leaves no mark in."""
+        self.encode = tokenizer.encode
+        self._cut_words = frozenset(cut_words)
+        self._starts = {word[:end] for word in self._cut_words for end in range(1, len(word) + 1)}
+
+    @classmethod
+    def of(cls, language: str, cut_words: Iterable[str] = ()) -> Moses:
+        from fairseq.data.encoders import moses_tokenizer  # fairseq takes seconds to import
+
+        return cls(moses_tokenizer.MosesTokenizer(moses_tokenizer.MosesTokenizerConfig(language, language)), cut_words)
+
+    def decode(self, tokens: Words) -> Words:
+        parts = html.unescape(_JOINT.sub(r"\1\2\3", " ".join(tokens))).split()
+        words, start = [], 0
+        while start < len(parts):
+            stop = end = start + 1
+            while end < len(parts) and (longer := "".join(parts[start : end + 1])) in self._starts:
+                end += 1
+                stop = end if longer in self._cut_words else stop
+            words.append("".join(parts[start:stop]))
+            start = stop
+        return tuple(words)
+
+    def cut_words(self, texts: Iterable[Words]) -> list[str]:
+        """The words of these texts that do not come back."""
+        lost = (set(words) - set(self.decode(self.encode(" ".join(words)).split())) for words in set(texts))
+        return sorted(set().union(*lost))

@@ -1,0 +1,39 @@
+"""Mixed precision for θ. φ stays outside it, in full precision."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from fairseq import utils
+from fairseq.optim.amp_optimizer import AMPOptimizer
+
+Result = TypeVar("Result")
+
+
+def has_bf16(device: torch.device) -> bool:
+    """In hardware. Elsewhere torch emulates it, more slowly than it computes in full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class Autocast:
+    def __init__(self, choice: str, model: Any, amp: bool = False) -> None:
+        """`choice` is that of --autocast, and `amp` whether fairseq's own --amp is on. --fp16 has halved the model."""
+        weight = next(model.parameters())
+        device = weight.device
+        wanted = choice == "bf16" or (choice == "auto" and has_bf16(device))
+        bf16 = wanted and not amp and weight.dtype == torch.float32
+        self.dtype = torch.bfloat16 if bf16 else torch.float16 if amp and device.type == "cuda" else None
+        self._device = device
+
+    def __call__(self, forward: Callable[..., Result]) -> Callable[..., Result]:
+        """It wraps the forward pass itself, since fairseq's train_step turns off any autocast around it."""
+        return torch.autocast(self._device.type, self.dtype)(forward) if self.dtype else forward
+
+
+def overflowed(optimizer: Any) -> bool:
+    """Under --amp fairseq steps even then, and leaves it to the scaler to skip θ's update."""
+    return isinstance(optimizer, AMPOptimizer) and not utils.clip_grad_norm_(optimizer.params, 0).isfinite()

@@ -1,0 +1,76 @@
+"""What a pre-trained BART needs of the task, whoever encoded its data."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fairseq_compgen.bart.vocabulary import misfit
+from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.subwords.codec import Bpe
+
+logger = logging.getLogger(__name__)
+
+MOST_LOST = 0.05
+
+
+def check_dictionary_on_loading(model: Any, data: str) -> None:
+    """fairseq would only say that the architectures must match."""
+
+    @exit_on_error()
+    def check(embedding: Any, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+        stored = state.get(f"{prefix}weight", embedding.weight)
+        if len(stored) != len(embedding.weight):
+            problem = misfit(f"the dictionary of {data}", len(embedding.weight), len(stored))
+            raise CompgenError(f"{problem}. Encode the data with the dictionary that came with the checkpoint")
+
+    for side in ("encoder", "decoder"):
+        if isinstance(embedding := getattr(getattr(model, side, None), "embed_tokens", None), torch.nn.Embedding):
+            embedding.register_load_state_dict_pre_hook(check)
+
+
+def cut_vocabulary(model: Any, dataset: Any, targets: list[Tensor]) -> None:
+    """To the pieces of `targets`. It warns if, with one training pair left out, that pair could often not be written."""
+    model.cut_vocabulary(torch.cat(targets).unique())
+    rows = {(tuple(dataset.src[row].tolist()), tuple(dataset.tgt[row].tolist())) for row in range(len(dataset))}
+    uses = Counter(piece for _, target in rows for piece in set(target))
+    lost = sum(any(uses[piece] == 1 and piece not in source for piece in target) for source, target in rows)
+    if lost > MOST_LOST * len(rows):
+        logger.warning(
+            "%d of %d training targets have a piece that is in neither their source nor another target."
+            " Under --cut-vocabulary the model cannot write a new one like them",
+            *(lost, len(rows)),
+        )
+
+
+def keep_first_token(search: Any, start: int, forced: bool) -> None:
+    """BART was pre-trained to begin with <s>. If its targets have one, it is forced, and otherwise it is forbidden.
+
+    A model that says <s> where training had the first word goes on with the second, and so the first is lost.
+    """
+    stock = search.step
+
+    def step(step: int, lprobs: Tensor, *more: Any) -> Any:
+        if forced and step == 0:
+            lprobs = torch.full_like(lprobs, -torch.inf)
+        lprobs[..., start] = 0 if forced and step == 0 else -torch.inf
+        return stock(step, lprobs, *more)
+
+    search.step = step
+
+
+class TolerantGpt2:
+    """fairseq's decoder fails on anything but a numeral, such as our mark for a prediction that was cut off."""
+
+    def __init__(self, stock: Bpe) -> None:
+        self.encode, self._decode = stock.encode, stock.decode
+
+    def decode(self, text: str) -> str:
+        runs = groupby(text.split(), str.isdecimal)
+        parts = (self._decode(" ".join(run)) if numerals else f" {' '.join(run)} " for numerals, run in runs)
+        return " ".join("".join(parts).splitlines())  # a line break would end the prediction's line
