@@ -56,7 +56,10 @@ def _attend(attention: Any, x: Tensor, rows: Packing, memory: Tensor, columns: P
     padded = rows.pad(attention.q_proj(x)), columns.pad(attention.k_proj(memory)), columns.pad(attention.v_proj(memory))
     query, key, value = (part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in padded)
     dropout = attention.dropout_module.p if attention.training else 0.0
-    heads = functional.scaled_dot_product_attention(query, key, value, allowed, dropout)
+    # In bf16 on a CPU, these many small products would take a third of the step.
+    with torch.autocast("cpu", enabled=False):
+        exact = (part.float() if part.is_cpu else part for part in (query, key, value))
+        heads = functional.scaled_dot_product_attention(*exact, allowed, dropout).to(query.dtype)
     attended: Tensor = attention.out_proj(rows.pack(heads.transpose(1, 2).flatten(2)))
     return attended
 
