@@ -12,6 +12,8 @@ import torch
 from fairseq_compgen.corpus.pairs import as_tsv
 
 ROOT = Path(__file__).parents[1]
+OBSERVED = ROOT / "tests/observed.py"
+NEED_FAIRSEQ = ("prepare", "run", "predict", "report", "convert-bart")
 TASK = {"user_dir": "fairseq_compgen", "task": "l2s2_augment"}
 TRAIN = TASK | {
     "arch": "lstm_copy",
@@ -40,12 +42,9 @@ def command_line(program, *arguments, **options):
 def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, **options):
     """Standard output, or standard error if the command is meant to fail. `afresh` starts a new interpreter."""
     line = command_line(program, *arguments, **options)
-    needs_fairseq = program.startswith("fairseq") or arguments[:1] in [
-        ("prepare",),
-        ("run",),
-        ("predict",),
-        ("report",),
-    ]
+    needs_fairseq = (
+        program == OBSERVED or program.startswith("fairseq") or any(word in NEED_FAIRSEQ for word in arguments[:1])
+    )
     if needs_fairseq and not afresh:
         done = launcher.run(line, cwd, stdin, timeout=400)
     else:
@@ -61,6 +60,11 @@ def compgen(*arguments, **options):
 
 def train(data, save_dir, **options):
     return call("fairseq-train", data, **TRAIN | {"save_dir": save_dir} | options)
+
+
+def train_observed(data, save_dir, **options):
+    call(OBSERVED, data, **TRAIN | {"save_dir": save_dir} | options)
+    return torch.load(save_dir / "worker0.pt")
 
 
 def generate(data, save_dir, **options):

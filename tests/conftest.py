@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from commands import compgen, write_pairs
 from hypothesis import settings
 from languages import beads, split_off
+from tiny_bart import write_hugging_face
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -14,6 +16,9 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no worker is left to finish one alone."""
+    for item in items:
+        if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip(reason="torch sees no GPU"))
     items.sort(key=lambda item: item.path.stem not in ("test_cli", "test_training", "test_tutorial"))
 
 
@@ -37,4 +42,23 @@ def files(tmp_path_factory):
 def data(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("prepared") / "data"
     compgen("prepare", files[0], test=files[1], out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hugging_face(tmp_path_factory):
+    return write_hugging_face(tmp_path_factory.mktemp("hugging_face"))
+
+
+@pytest.fixture(scope="session")
+def bart(hugging_face, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("converted") / "bart"
+    compgen("convert-bart", hugging_face, out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bart_data(files, bart, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared") / "data"
+    compgen("prepare", files[0], test=files[1], bart=bart, out=folder)
     return folder

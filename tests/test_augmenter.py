@@ -51,6 +51,9 @@ class FailsOn(torch.nn.Module):
     def get_normalized_probs(self, output, log_probs):
         return output
 
+    def get_targets(self, batch, output):
+        return batch["target"]
+
 
 def learned(size="small"):
     cfg = L2S2Config(clean_share=0.0, seed=1, augmenter_size=size)

@@ -16,7 +16,7 @@ def test_the_recipe_goes_by_the_number_of_distinct_pairs(count, updates, beam):
     kind = recipes.kind_of(calls(count) * 2)
     flags = recipes.train_flags(kind, "lstm", "small", {})
     assert flags["--max-update"] == flags["--total-num-update"] == [updates]
-    assert recipes.generate_flags(kind)["--beam"] == [beam]
+    assert recipes.generate_flags(kind, "lstm")["--beam"] == [beam]
 
 
 def test_flat_targets_are_commands_only_over_a_closed_vocabulary():

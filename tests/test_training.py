@@ -1,7 +1,7 @@
 """The task under the real fairseq-train and fairseq-generate."""
 
 import pytest
-from commands import TRAIN, call, checkpoint, command_line, compgen, generate, last_score, logged, same, train, weights
+from commands import call, checkpoint, compgen, generate, last_score, logged, same, train, weights
 from mail import intents, mail, s_expressions
 
 from fairseq_compgen.corpus.files import write_lines
@@ -93,18 +93,6 @@ def test_a_folder_whose_brackets_are_glued_to_words_is_substituted_in(tmp_path, 
     call("fairseq-preprocess", source_lang="x", target_lang="y", trainpref=prefix, validpref=prefix, destdir=folder)
     output = train(folder, tmp_path / "run", max_update=7, augmenter_warmup=0, clean_share=0)
     assert float(logged(output, "train")[0]["train_substituted"]) > 0.5
-
-
-def test_two_workers_train_together(data, tmp_path):
-    workers = ["--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    distributed = {"cpu": True, "distributed_world_size": 2, "distributed_backend": "gloo", "ddp_backend": "legacy_ddp"}
-    line = command_line(
-        "fairseq-train", data, **TRAIN | distributed, save_dir=tmp_path, max_update=6, augmenter_warmup=0
-    )
-    output = call("torchrun", *workers, "--no-python", *line)
-    assert float(logged(output, "train_inner")[0]["bsz"]) > 16
-    optimizer = checkpoint(tmp_path)["task_state"]["l2s2_augment"]["optimizer"]
-    assert {int(state["step"]) for state in optimizer["state"].values()} == {6}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import shutil
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -63,6 +64,8 @@ def convert(name: str, out: Path) -> None:
 
 
 def _download(name: str, files: list[str], weights: bool = False) -> Path:
+    if not sys.stderr.isatty():
+        huggingface_hub.utils.disable_progress_bars()
     try:
         folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=files + [SAFETENSORS] * weights))
         if weights and not (folder / SAFETENSORS).exists():

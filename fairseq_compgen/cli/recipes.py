@@ -76,6 +76,8 @@ RECIPES = {
 # Where the dev set is unlike the test set it would choose badly, so the last checkpoint counts as the best.
 _LAST = "--best-checkpoint-metric num_updates --save-interval-updates 1000"
 
+_ON_DEV = "--best-checkpoint-metric exact_match --save-interval-updates 250"
+
 _FEW_PAIRS = """
     --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 1800
     --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --weight-decay 0.1 --clean-share 0.8
@@ -102,6 +104,8 @@ ADJUSTMENTS = {
     ("language/few", "lstm", "small"): _FEW_PAIRS,
     ("language/some", "lstm", "small"): _SOME_PAIRS,
     ("language/many", "lstm", "small"): _MANY_PAIRS,
+    ("", "bart", "small"): _ON_DEV,
+    ("", "bart", "paper"): _ON_DEV,
 }
 
 SOME_PAIRS = 2_000
@@ -110,7 +114,7 @@ RARE_WORDS = 0.2
 """A command language has a smaller share of source words that only one pair uses."""
 
 GO_WITH = {
-    # (a flag, how its value starts): the recipe's flags that make no sense once a user gives it another value
+    # (a flag, how its value starts): the recipe's flags that make no sense once it has another value
     ("--optimizer", ("adam",)): "--adam-betas",
     ("--criterion", ("label_smoothed",)): "--label-smoothing",
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
@@ -175,7 +179,7 @@ def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     if updates <= int(flags.get("--warmup-updates", ["0"])[0]):
         flags["--warmup-updates"] = [str(updates // 10)]
     for (flag, starts), dependents in GO_WITH.items():
-        if flag in extra and not "".join(extra[flag]).startswith(starts):
+        if not "".join((flags | extra).get(flag, starts[:1])).startswith(starts):
             flags = {name: values for name, values in flags.items() if name not in dependents.split()}
     return flags | extra
 

@@ -15,12 +15,13 @@ from fairseq_compgen import __version__
 from fairseq_compgen.cli import recipes
 from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments, add_subword_arguments, subwords_of
 from fairseq_compgen.cli.augment import new_pairs, sampler_of
+from fairseq_compgen.cli.bart_run import keep_best_and_last, with_weights
 from fairseq_compgen.cli.fairseq_command import run_fairseq
 from fairseq_compgen.cli.prepare import write_prepared
 from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.cli.source import Source
-from fairseq_compgen.corpus.files import damaged, new_folder, write_lines
+from fairseq_compgen.corpus.files import damaged, new_folder, read_lines, write_lines
 from fairseq_compgen.corpus.forms import encode_all
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.corpus.prepared import SPANS
@@ -153,8 +154,9 @@ def _augment(args: argparse.Namespace, source: Source) -> Iterator[Pair] | None:
 def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     offline, augmenter = recipes.METHODS[args.method]
     flags = recipes.train_flags(_kind(source), args.model, args.size, extra)
-    if args.model == "bart" and source.subwords.bart:
-        flags = source.subwords.bart.flags | flags
+    if bart := source.subwords.bart if args.model == "bart" else None:
+        generated = len(read_lines(args.out / AUGMENTED)) if offline else 0
+        flags = with_weights(flags, extra, bart, len(source.splits.train), generated)
     flags["--sampler"] = [sampler_of(source, args)]
     flags.update(
         {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
@@ -163,6 +165,8 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
         flags["--augmented"] = [str(args.out / AUGMENTED)]
     arguments = [str(args.out / "data"), *as_words(flags)]
     run_fairseq("train", arguments, args.out / "train.log", _threads(args), recipes.update_limit(flags))
+    if bart:
+        keep_best_and_last(args.out / "checkpoints", extra)
 
 
 def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:

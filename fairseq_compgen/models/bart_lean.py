@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import torch
@@ -54,7 +54,9 @@ class LeanBart(BARTModel):
         parser.add_argument("--adapter-rank", type=int, help="learn changes of this rank; 0 trains the weights whole")
         parser.add_argument("--frozen-layers", type=int, help="how many of the encoder's lowest layers learn nothing")
         parser.add_argument(
-            "--cut-vocabulary", action="store_true", help="write only pieces of the training targets or of the source"
+            "--cut-vocabulary",
+            action=BooleanOptionalAction,
+            help="write only pieces of the training targets or of the source",
         )
 
     @classmethod

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any
 
@@ -50,9 +50,13 @@ def find_subwords(pairs: Sequence[Pair], bpe_cfg: Any, tokenizer_cfg: Any) -> Su
     return subwords
 
 
+def are_numerals(words: Iterable[str]) -> bool:
+    return all(word.isdecimal() or word in (START, "<unk>") for word in words)
+
+
 def refuse_numerals(pairs: Sequence[Pair]) -> None:
     """For pairs that should by now be in words."""
-    if all(word.isdecimal() or word in (START, "<unk>") for pair in pairs for side in pair for word in side):
+    if are_numerals(word for pair in pairs for side in pair for word in side):
         raise CompgenError(
             f"the training data holds only numerals, as GPT-2's BPE writes them. To find its words, pass {GPT2_FLAGS}"
             " with the files that encoded it. If the numerals are its words, make the folder with compgen prepare"

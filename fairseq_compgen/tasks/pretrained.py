@@ -35,7 +35,7 @@ def check_dictionary_on_loading(model: Any, data: str) -> None:
 
 
 def cut_vocabulary(model: Any, dataset: Any, targets: list[Tensor]) -> None:
-    """To the pieces of `targets`. It warns if, with one training pair left out, that pair could often not be written."""
+    """To the pieces of `targets`. It warns if a pair that was left out of training could often not be written."""
     model.cut_vocabulary(torch.cat(targets).unique())
     rows = {(tuple(dataset.src[row].tolist()), tuple(dataset.tgt[row].tolist())) for row in range(len(dataset))}
     uses = Counter(piece for _, target in rows for piece in set(target))
@@ -43,7 +43,7 @@ def cut_vocabulary(model: Any, dataset: Any, targets: list[Tensor]) -> None:
     if lost > MOST_LOST * len(rows):
         logger.warning(
             "%d of %d training targets have a piece that is in neither their source nor another target."
-            " Under --cut-vocabulary the model cannot write a new one like them",
+            " The model cannot write a new one like them unless it is trained with --no-cut-vocabulary",
             *(lost, len(rows)),
         )
 

@@ -11,19 +11,18 @@ from typing import Any
 
 from fairseq import utils
 from fairseq.criterions import CRITERION_REGISTRY
-from fairseq.data import LanguagePairDataset
 
 from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
 from fairseq_compgen.corpus.files import check_version
-from fairseq_compgen.corpus.forms import Form, Forms, encode_all
+from fairseq_compgen.corpus.forms import Forms, encode_all
 from fairseq_compgen.corpus.glued import Unglued
 from fairseq_compgen.corpus.pairs import Pair, fingerprint
 from fairseq_compgen.corpus.prepared import SPANS
-from fairseq_compgen.corpus.readers import read_rows
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError, exit_on_error
 from fairseq_compgen.spans.analysis import Analysis
-from fairseq_compgen.subwords.found import GPT2_FLAGS, find_subwords, refuse_numerals
+from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
+from fairseq_compgen.tasks.augmented import read_augmented
 from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import run_settings
@@ -63,7 +62,10 @@ class Training:
         positions = utils.resolve_max_positions(task.max_positions(), self.model.max_positions())
         self.batcher = Batcher(dataset, positions, cfg.max_tokens)
         if cfg.augmented:
-            self.dataset = self._mixed(dataset, Path(cfg.augmented), task.forms.model)
+            augmented = read_augmented(Path(cfg.augmented), task.forms.model, self._subwords, self.batcher)
+            self.settings["--augmented"] = augmented.fingerprint
+            self.dataset = MixedDataset(dataset, augmented.rows, cfg.seed)
+            logger.info("mixing %d generated pairs one to one with %d training pairs", len(augmented.rows), len(pairs))
         if getattr(trainer.cfg.model, "cut_vocabulary", False):
             symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
             cut_vocabulary(self.model, dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
@@ -97,35 +99,6 @@ class Training:
                 "nothing was substituted: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
             )
 
-    def _mixed(self, dataset: LanguagePairDataset, path: Path, form: Form) -> MixedDataset:
-        rows = read_rows(path)
-        source, target = dataset.src_dict, dataset.tgt_dict
-        generated = []
-        # With a folder of the user's own, the file may have been through the same recipe.
-        is_encoded = all(source.indices.keys() >= set(pair.source) for _, pair in rows) and all(
-            self._subwords.source.split(self._subwords.source.merge(pair.source) or ()) == pair.source
-            for _, pair in rows[:1]
-        )
-        is_numerals = all(map(str.isdecimal, source.symbols[source.nspecial : source.nspecial + 10]))
-        for where, official in rows:
-            pair = form.encode(official)
-            if pair is None:
-                raise CompgenError(f"{where}: the target is not well-formed in the data set's notation")
-            pair = pair if is_encoded else self._subwords.split(pair)
-            for words, dictionary in zip(pair, (source, target), strict=True):
-                if unseen := [word for word in words if word not in dictionary.indices]:
-                    hint = f"; if that is GPT-2's, pass {GPT2_FLAGS}" if is_numerals and not self._subwords else ""
-                    raise CompgenError(f"{where}: {unseen[0]!r} is not in the training data's dictionary{hint}")
-            if self.batcher.fits(pair):
-                generated.append((source.encode(pair.source), target.encode(pair.target)))
-        if not generated:
-            raise CompgenError(f"{path}: every pair is too long for the model's positions or for --max-tokens")
-        if left_out := len(rows) - len(generated):
-            logger.info("left out %d pairs that are too long for the model's positions or for --max-tokens", left_out)
-        self.settings["--augmented"] = fingerprint(pair for _, pair in rows)
-        logger.info("mixing %d pairs from %s one to one with %d training pairs", len(generated), path, len(dataset))
-        return MixedDataset(dataset, generated, self._cfg.seed)
-
     def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
         cfg = self._cfg
         stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
@@ -152,11 +125,11 @@ class Training:
         trees = Trees(analysis.bank, forms, gold.derive if gold else None, self._subwords)
         if cfg.augmenter == "random":
             return RandomChooser(trees, self.batcher, cfg)
-        known = {name: kind for name, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
+        known: dict[str, Any] = {n: kind for n, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
         if cfg.augmenter_criterion not in known:
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
-        criterion.nll = self.autocast(criterion.nll)
+        criterion.nll = self.autocast(criterion.nll)  # θ's passes alone, so that φ stays in full precision
         return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
 
     def state_dict(self) -> dict[str, Any]:

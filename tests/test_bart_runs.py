@@ -1,0 +1,70 @@
+"""compgen run --model bart, with a tiny random BART."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+from commands import ROOT, checkpoint, compgen, logged
+
+from fairseq_compgen.bart.folder import Bart
+from fairseq_compgen.cli import recipes
+from fairseq_compgen.cli.bart_run import with_weights
+from fairseq_compgen.tasks.pretrained import keep_first_token
+
+
+def run(files, bart, out, *flags, **options):
+    compgen("run", files[0], "--", *flags, test=files[1], model="bart", bart=bart, out=out, **options)
+    return json.loads((out / "result.json").read_text())
+
+
+def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart, tmp_path):
+    flags = ["--max-update", 400, "--lr", 0.01, "--dropout", 0, "--save-interval-updates", 100, "--autocast", "off"]
+    result = run(files, bart, tmp_path, *flags, "--adapter-rank", 8, "--augmenter-warmup", 380)
+    assert result["exact_match"] > 70
+    assert result["signature"]["weights"].endswith(Bart.read(bart).fingerprint)
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == [
+        "checkpoint_best.pt",
+        "checkpoint_last.pt",
+    ]
+    scores = [float(line["valid_exact_match"]) for line in logged((tmp_path / "train.log").read_text(), "valid")]
+    assert torch.load(tmp_path / "checkpoints/checkpoint_best.pt")["extra_state"]["val_loss"] == max(scores)
+
+    before, after = torch.load(bart / "model.pt")["model"], checkpoint(tmp_path / "checkpoints")["model"]
+    changed = [name for name in before if not torch.equal(before[name], after[name][: len(before[name])])]
+    assert changed and not any("embed" in name or name.startswith("encoder.layers") for name in changed)
+
+    source, _, prediction = (tmp_path / "predictions.tsv").read_text().splitlines()[0].split("\t")
+    assert compgen("predict", tmp_path, stdin=source).strip() == prediction
+
+
+@pytest.mark.parametrize(("method", "size"), [("rands2", "paper"), ("geca", "small")])
+def test_other_methods_and_the_papers_recipe_run(files, bart, tmp_path, method, size):
+    result = run(files, bart, tmp_path, "--max-update", 2, "--augmenter-warmup", 0, method=method, size=size)
+    assert (result["total"], result["signature"]["updates"]) == (37, 2)
+
+
+def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed(bart):
+    recipe = recipes.train_flags("geoquery/query", "bart", "paper", {})
+    assert recipe["--best-checkpoint-metric"] == ["exact_match"] and "--total-num-update" not in recipe
+    assert with_weights(recipe, {}, Bart.read(bart), 100, 0)["--max-epoch"] == ["8"]
+    assert with_weights(recipe, {}, Bart.read(bart), 100, 900)["--max-epoch"] == ["40"]
+    assert "--fp16" not in with_weights(recipe, {"--cpu": []}, Bart.read(bart), 100, 0)
+
+
+@pytest.mark.parametrize("forced", [True, False])
+def test_a_start_mark_is_said_only_where_training_had_it(forced):
+    class Greedy:
+        def step(self, step, lprobs):
+            return int(lprobs.argmax())
+
+    keep_first_token(search := Greedy(), 0, forced)
+    likes_start, likes_word = [[-1.0, -2.0]], [[-2.0, -1.0]]
+    assert [search.step(0, torch.tensor(lprobs)) for lprobs in (likes_start, likes_word)] == [0 if forced else 1] * 2
+    assert search.step(1, torch.tensor(likes_start)) == 1
+
+
+def test_the_script_prepares_with_barts_dictionary(files, bart, tmp_path):
+    subprocess.run([ROOT / "preprocess/bart.sh", files[0], tmp_path, "--bart", bart], check=True)
+    assert Path(tmp_path, "dict.tgt.txt").read_text() == (bart / "dict.txt").read_text()

@@ -1,0 +1,69 @@
+"""Mixed precision. What a CPU can do runs on both devices."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+from commands import checkpoint, generate, last_score, logged, same, train, weights
+from fairseq.optim.amp_optimizer import AMPOptimizer
+from tiny_bart import model_flags
+
+from fairseq_compgen.tasks.precision import overflowed
+
+CUDA = pytest.mark.cuda
+
+
+def steps_of_phi(save_dir):
+    optimizer = checkpoint(save_dir)["task_state"]["l2s2_augment"]["optimizer"]
+    return {int(state["step"]) for state in optimizer["state"].values()}
+
+
+@CUDA
+@pytest.mark.parametrize("precision", [{}, {"fp16": True}, {"amp": True}, {"autocast": "bf16"}], ids=str)
+def test_the_lstm_learns_on_a_gpu_and_decodes_on_either_device(data, tmp_path, precision):
+    assert "CUDA enviroments" in train(data, tmp_path, max_update=300, augmenter_warmup=20, **precision)
+    assert min(last_score(generate(data, tmp_path, cpu=cpu)) for cpu in (None, True)) > 85
+
+
+@pytest.mark.parametrize(
+    ("arch", "cpu"),
+    [("bart_lean", True), *(pytest.param(arch, None, marks=CUDA) for arch in ("bart_lean", "bart_base"))],
+)
+def test_bf16_changes_the_rounding_alone_and_every_weight_stays_single(bart_data, bart, tmp_path, arch, cpu):
+    options = model_flags(bart, arch) | {"max_update": 3, "augmenter_warmup": 1, "dropout": 0, "lr": 1e-3, "cpu": cpu}
+    outputs = [train(bart_data, tmp_path / choice, autocast=choice, **options) for choice in ("off", "bf16")]
+    exact, rounded = (float(logged(output, "train_inner")[0]["loss"]) for output in outputs)
+    assert rounded == pytest.approx(exact, rel=0.02)
+    theta, phi = weights(tmp_path / "bf16")
+    assert not same(theta, weights(tmp_path / "off")[0])
+    assert {w.dtype for w in (*theta.values(), *phi.values()) if w.is_floating_point()} == {torch.float32}
+    assert "of 37 correct" in generate(bart_data, tmp_path / "bf16", autocast="bf16", cpu=cpu, max_len_b=4)
+
+
+@pytest.mark.parametrize(
+    "precision",
+    [
+        {"fp16": True, "fp16_init_scale": 2**16, "cpu": True},
+        pytest.param({"fp16": True, "fp16_init_scale": 2**16}, marks=CUDA),
+        pytest.param({"amp": True, "amp_init_scale": 2**16, "amp_batch_retries": 20}, marks=CUDA),
+    ],
+    ids=["fp16 on a cpu", "fp16", "amp"],
+)
+def test_phi_is_not_updated_on_a_step_that_overflowed(data, tmp_path, precision):
+    output = train(data, tmp_path, max_update=3, augmenter_warmup=0, **precision)
+    assert "overflow detected" in output
+    assert steps_of_phi(tmp_path) == {3}
+    assert {w.dtype for w in weights(tmp_path)[1].values() if w.is_floating_point()} == {torch.float32}
+
+
+@pytest.mark.parametrize("gradient", [1.0, torch.inf, torch.nan])
+def test_an_overflow_under_amp_is_seen_in_the_gradients(gradient):
+    weight = torch.nn.Parameter(torch.ones(2))
+    weight.grad = torch.tensor([1.0, gradient])
+    optimizer = AMPOptimizer.__new__(AMPOptimizer)  # its scaler needs a GPU
+    optimizer.fp32_optimizer = SimpleNamespace(optimizer=torch.optim.SGD([weight]))
+    assert overflowed(optimizer) == (gradient != 1)
+
+
+def test_two_kinds_of_precision_are_refused(data, tmp_path):
+    assert "cannot be used with --fp16" in train(data, tmp_path, max_update=1, autocast="bf16", fp16=True, fails=True)

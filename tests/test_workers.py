@@ -1,0 +1,51 @@
+"""Two real processes over gloo on loopback, and hydra."""
+
+import pytest
+import torch
+from commands import OBSERVED, ROOT, TRAIN, call, command_line, compgen, generate, last_score, same, weights
+
+LOOPBACK = ["--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+DISTRIBUTED = {"cpu": True, "distributed_world_size": 2, "distributed_backend": "gloo", "ddp_backend": "legacy_ddp"}
+
+
+def train_in_two(data, save_dir, **options):
+    options = TRAIN | DISTRIBUTED | {"save_dir": save_dir, "augmenter_warmup": 0} | options
+    call("torchrun", *LOOPBACK, OBSERVED, *command_line("", data, **options)[1:])
+    return [torch.load(save_dir / f"worker{rank}.pt") for rank in (0, 1)]
+
+
+@pytest.fixture(scope="module")
+def options(files, tmp_path_factory):
+    """An epoch has an odd number of batches, so that one worker gets a dummy."""
+    augmented = tmp_path_factory.mktemp("offline") / "new.tsv"
+    compgen("augment", files[0], out=augmented)
+    return {"augmented": augmented, "batch_size": 24, "dropout": 0.2, "num_workers": 2, "max_update": 10}
+
+
+def test_workers_keep_one_phi_and_resume_to_the_same_weights(data, options, tmp_path):
+    one, other = train_in_two(data, tmp_path / "unbroken", **options)
+    assert same(one["phi"], other["phi"]) and same(one["phi"], weights(tmp_path / "unbroken")[1])
+    assert len(one["batches"]) != len(other["batches"])
+
+    halfway, _ = train_in_two(data, tmp_path / "resumed", **options | {"max_update": 6})
+    assert not same(halfway["phi"], one["phi"])
+    for worker in train_in_two(data, tmp_path / "resumed", **options):
+        assert worker["batches"][0]["update"] >= 6 and same(worker["phi"], one["phi"])
+    assert same(weights(tmp_path / "resumed")[0], weights(tmp_path / "unbroken")[0])
+
+
+def test_workers_with_the_same_rows_draw_different_substitutions(files, tmp_path):
+    """Nearly every row is one pair, so that with one stream of draws both would train on the same."""
+    rows = files[0].read_text().splitlines(keepends=True)
+    (tmp_path / "pairs.tsv").write_text("".join(rows + rows[-1:] * 4000))
+    compgen("prepare", tmp_path / "pairs.tsv", dev=files[1], out=tmp_path / "data")
+    workers = train_in_two(tmp_path / "data", tmp_path, max_update=5, clean_share=0, augmenter="random")
+    batches = zip(*(worker["batches"] for worker in workers), strict=True)
+    assert all(sorted(one["rows"]) != sorted(other["rows"]) for one, other in batches)
+
+
+def test_hydra_trains_with_the_shipped_config(data, tmp_path):
+    settings = [f"task.data={data}", f"checkpoint.save_dir={tmp_path}", f"hydra.run.dir={tmp_path}"]
+    settings += ["optimization.max_update=300", "lr_scheduler.warmup_updates=30", "task.augmenter_warmup=20"]
+    call("fairseq-hydra-train", *settings, config_dir=ROOT / "fairseq_compgen/config", config_name="lstm", afresh=True)
+    assert last_score(generate(data, tmp_path, path=tmp_path / "checkpoint_best.pt")) > 85
