@@ -40,6 +40,14 @@ def allow_dataclass_defaults(module: Any, run: Run) -> None:
         dataclasses.dataclass = stock
 
 
+def report_hydra_errors(module: Any, run: Run) -> None:
+    """hydra prints an error with a keyword that Python 3.10 removed, and so ends with an error of its own."""
+    import traceback
+
+    run(module)
+    module.print_exception = lambda etype, value, tb: traceback.print_exception(type(value), value, tb)
+
+
 def allow_checkpoint_types(module: Any, run: Run) -> None:
     """Let `weights_only` read the inert types in fairseq's checkpoints: its settings, and arrays in its meters."""
     import argparse
@@ -153,6 +161,7 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
 
 FIXES: dict[str, Fix] = {
     "hydra.conf": allow_dataclass_defaults,
+    "hydra._internal.utils": report_hydra_errors,
     "fairseq.dataclass.configs": allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,
     "fairseq.checkpoint_utils": allow_checkpoint_types,

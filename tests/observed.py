@@ -24,6 +24,8 @@ def train_step(task, sample, model, criterion, optimizer, update_num, ignore_gra
 
 if __name__ == "__main__":
     TranslationTask.train_step = train_step
+    if not torch.cuda.is_available():
+        torch.Tensor.cuda = lambda tensor: tensor  # fairseq calls it after an overflow, even under --cpu
     cli_main()
     training = seen.pop("task").training
     seen["phi"] = training.state_dict()["l2s2_augment"].get("augmenter")

@@ -32,7 +32,7 @@ def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart,
     assert torch.load(tmp_path / "checkpoints/checkpoint_best.pt")["extra_state"]["val_loss"] == max(scores)
 
     before, after = torch.load(bart / "model.pt")["model"], checkpoint(tmp_path / "checkpoints")["model"]
-    changed = [name for name in before if not torch.equal(before[name], after[name][: len(before[name])])]
+    changed = [name for name in before if not torch.equal(before[name][: len(after[name])], after[name])]
     assert changed and not any("embed" in name or name.startswith("encoder.layers") for name in changed)
 
     source, _, prediction = (tmp_path / "predictions.tsv").read_text().splitlines()[0].split("\t")

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from commands import checkpoint, generate, last_score, logged, same, train, weights
+from commands import checkpoint, generate, last_score, logged, same, train, train_observed, weights
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from tiny_bart import model_flags
 
@@ -43,15 +43,15 @@ def test_bf16_changes_the_rounding_alone_and_every_weight_stays_single(bart_data
 @pytest.mark.parametrize(
     "precision",
     [
-        {"fp16": True, "fp16_init_scale": 2**16, "cpu": True},
+        {"fp16": True, "fp16_init_scale": 2**16, "cpu": True, "fp16_no_flatten_grads": True},
         pytest.param({"fp16": True, "fp16_init_scale": 2**16}, marks=CUDA),
         pytest.param({"amp": True, "amp_init_scale": 2**16, "amp_batch_retries": 20}, marks=CUDA),
     ],
     ids=["fp16 on a cpu", "fp16", "amp"],
 )
 def test_phi_is_not_updated_on_a_step_that_overflowed(data, tmp_path, precision):
-    output = train(data, tmp_path, max_update=3, augmenter_warmup=0, **precision)
-    assert "overflow detected" in output
+    batches = train_observed(data, tmp_path, max_update=3, augmenter_warmup=0, **precision)["batches"]
+    assert len(batches) > 3
     assert steps_of_phi(tmp_path) == {3}
     assert {w.dtype for w in weights(tmp_path)[1].values() if w.is_floating_point()} == {torch.float32}
 

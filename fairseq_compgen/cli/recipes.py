@@ -76,7 +76,7 @@ RECIPES = {
 # Where the dev set is unlike the test set it would choose badly, so the last checkpoint counts as the best.
 _LAST = "--best-checkpoint-metric num_updates --save-interval-updates 1000"
 
-_ON_DEV = "--best-checkpoint-metric exact_match --save-interval-updates 250"
+_ON_DEV = "--best-checkpoint-metric exact_match --save-interval-updates 500"
 
 _FEW_PAIRS = """
     --encoder-embed-dim 64 --decoder-embed-dim 64 --dropout 0.3 --batch-size 64 --max-update 1800

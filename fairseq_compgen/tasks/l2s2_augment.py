@@ -33,6 +33,7 @@ from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.choosers import LearnedChooser
 from fairseq_compgen.tasks.data_bin import LANGUAGES
 from fairseq_compgen.tasks.decoding import Decoding, Hypotheses
+from fairseq_compgen.tasks.hydra_model import with_defaults
 from fairseq_compgen.tasks.precision import Autocast, overflowed
 from fairseq_compgen.tasks.pretrained import TolerantGpt2, check_dictionary_on_loading, keep_first_token
 from fairseq_compgen.tasks.search import PatientBeamSearch
@@ -91,7 +92,7 @@ class L2S2AugmentTask(TranslationTask):
             dataset.tgt = [self.tgt_dict.encode(pair.target) for pair in pairs]
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        model = super().build_model(cfg, from_checkpoint)
+        model = super().build_model(with_defaults(cfg), from_checkpoint)
         check_dictionary_on_loading(model, self.cfg.data)
         return model
 
