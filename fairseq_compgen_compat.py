@@ -152,9 +152,7 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
             return
         if folder.is_dir() and folder.name not in sys.modules:
             stock(args)
-        import_module("fairseq_compgen.tasks.l2s2_augment")
-        for model in ("bart_lean", "lstm_copy", "transformer"):
-            import_module(f"fairseq_compgen.models.{model}")
+        import_module("fairseq_compgen.tasks.registered")
 
     module.import_user_module = import_user_module
 

@@ -25,7 +25,7 @@ class BuildWithHook(build_py):
 setup(
     name="fairseq-compgen",
     version=re.findall(r'__version__ = "(.+)"', (HERE / "fairseq_compgen/__init__.py").read_text("utf-8"))[0],
-    description="Compositional data augmentation for fairseq: SpanSub and L2S2",
+    description="Compositional data augmentation for fairseq: SpanSub and L2S2, and the parser LASP",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
@@ -48,6 +48,7 @@ setup(
         "tqdm",
     ],
     extras_require={
+        "pos": ["textblob"],
         "dev": [
             "hypothesis",
             "mypy",
@@ -55,9 +56,10 @@ setup(
             "pytest",
             "pytest-xdist>=3.8",
             "ruff",
+            "textblob",
             "transformers",
             "types-regex",
-        ]
+        ],
     },
     # bash has a builtin named compgen, which hides ours unless it is called by its path.
     entry_points={"console_scripts": [f"{n} = fairseq_compgen.cli.main:main" for n in ("compgen", "fairseq-compgen")]},

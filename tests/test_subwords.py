@@ -98,7 +98,9 @@ def test_a_users_gpt2_folder_is_substituted_in_within_the_limits(numerals, bart,
     assert all(batch["width"] <= 64 and batch["width"] * len(batch["rows"]) <= 400 for batch in batches)
     assert len(batches) > ONLINE["max_update"]
 
-    output = generate(numerals, tmp_path, beam=1, max_len_b=4, skip_invalid_size_inputs_valid_test=True, **gpt2_flags(bart))
+    output = generate(
+        numerals, tmp_path, beam=1, max_len_b=4, skip_invalid_size_inputs_valid_test=True, **gpt2_flags(bart)
+    )
     references = lines_of("T", output)
     assert 50 < len(references) < len(PAIRS)
     assert all(text == " ".join(PAIRS[row].target) for row, text in references.items())

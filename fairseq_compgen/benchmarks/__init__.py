@@ -8,7 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_compgen.aligners import Aligner, LearnClasses
-from fairseq_compgen.benchmarks import cogs, cogs_forms, cogs_trees, geoquery, geoquery_forms, geoquery_trees, scan
+from fairseq_compgen.benchmarks import (
+    cogs,
+    cogs_forms,
+    cogs_trees,
+    cwq,
+    cwq_splits,
+    geoquery,
+    geoquery_forms,
+    geoquery_trees,
+    scan,
+)
 from fairseq_compgen.corpus.files import damaged
 from fairseq_compgen.corpus.forms import Form, Forms
 from fairseq_compgen.corpus.notation import ModelNotation, Notation
@@ -20,6 +30,11 @@ from fairseq_compgen.spans.derivation import Node
 GOLD = "gold"
 """The aligner that reads a benchmark's own annotation."""
 
+HEURISTIC = "heuristic"
+"""One that only guesses from it."""
+
+OWN_ALIGNERS = (GOLD, HEURISTIC)
+
 
 @dataclass(frozen=True)
 class Gold:
@@ -28,6 +43,7 @@ class Gold:
     own_classes: Mapping[str, LearnClasses] = field(default_factory=dict)
     derive: Callable[[Pair], Node] | None = None
     """Where any pair shows its derivation, this spares parsing a generated one."""
+    name: str = GOLD
 
 
 @dataclass(frozen=True)
@@ -66,6 +82,16 @@ BENCHMARKS = {
             sampler="uniform",
         )
         for split in geoquery.SUFFIXES
+    },
+    **{
+        name: Benchmark(
+            partial(cwq.read, rows),
+            Gold(partial(cwq_splits.HeuristicAligner.read, rows), cwq_splits.CLASSES, name=HEURISTIC),
+            forms=(cwq_splits.Tokens,),
+            tree_form=cwq_splits.Tokens,
+            sampler="uniform",
+        )
+        for name, rows in {"cwq": cwq.official, "cwq/resplit": cwq.resplit}.items()
     },
 }
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 from fairseq_compgen.benchmarks.geoquery_usage import Usage, learn_usage, penalty
@@ -84,6 +85,15 @@ class Compact(Official):
 
     def decode(self, pair: Pair) -> Pair | None:
         return super().decode(Pair(pair.source, _expanded(pair.target)))
+
+    def terms(self, target: Words) -> dict[int, int]:
+        official = _expanded(target)
+        is_kept = (
+            token not in ("(", ")", QUOTE, ANY_STATE) and official[at : at + 2] != (",", ANY_STATE)
+            for at, token in enumerate(official[1:], 1)
+        )
+        places = [0, *accumulate(is_kept, initial=0)]
+        return {places[start]: places[stop] for start, stop in super().terms(official).items() if start}
 
     def penalty(self, official: Pair) -> float:
         return penalty(self.usage, official.target)

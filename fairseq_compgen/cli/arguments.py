@@ -10,7 +10,7 @@ from pathlib import Path
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.bart.folder import DEFAULT_BART, Bart
-from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
+from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS
 from fairseq_compgen.corpus.columns import Layout
 from fairseq_compgen.corpus.holdout import HOLDOUTS
 from fairseq_compgen.corpus.prepared import Prepared
@@ -37,8 +37,8 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     aligner.add_argument(
         "--aligner",
         metavar="NAME",
-        help=f"{', '.join([*ALIGNERS, GOLD])} or your own MODULE:FUNCTION"
-        f" (default: {GOLD} for a benchmark that has its own annotation, else {DEFAULT_ALIGNER})",
+        help=f"{', '.join([*ALIGNERS, *OWN_ALIGNERS])} or your own MODULE:FUNCTION"
+        f" (default: a benchmark's own if it has one, else {DEFAULT_ALIGNER})",
     )
     aligner.add_argument("--alignments", type=Path, metavar="FILE", help="Pharaoh links, a line for each row of SOURCE")
     own_classes = (name for known in BENCHMARKS.values() if known.gold for name in known.gold.own_classes)

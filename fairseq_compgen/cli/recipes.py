@@ -29,7 +29,7 @@ METHODS = {
     **{name: Method(name, "none") for name in BASELINES},
 }
 
-TASK = "--user-dir fairseq_compgen --task l2s2_augment"
+MODELS = ("lstm", "transformer", "bart", "lasp", "lasp-base")
 
 # Schedules, validation and saving all go by updates, since an epoch of a small data set is a few of them.
 TRAIN = """
@@ -46,7 +46,20 @@ _BART = """
     --batch-size-valid 64
 """
 
+_LASP = (
+    "--batch-size 32 --lr 8e-3 --warmup-updates 100 --end-learning-rate 5e-5 --adam-betas 0.9,0.98 --weight-decay 0.1"
+)
+
+_LASP_PAPER = "--batch-size 64 --lr 1e-3 --end-learning-rate 1e-5 --dropout 0.5"
+
 RECIPES = {
+    ("lasp", "small"): f"--arch lasp {_LASP} --max-update 1500",
+    ("lasp-base", "small"): f"--arch lasp_base {_LASP} --max-update 1500",
+    (
+        "lasp",
+        "paper",
+    ): f"--arch lasp_512 {_LASP_PAPER} --max-update 10000 --parser-updates 1000 --splitter-updates 3000",
+    ("lasp-base", "paper"): f"--arch lasp_base_512 {_LASP_PAPER} --max-update 5500",
     ("bart", "small"): f"""
         {_BART} --arch bart_lean --adapter-rank 32 --frozen-layers 2 --cut-vocabulary --autocast auto --dropout 0.1
         --batch-size 16 --max-update 2000 --lr 1e-3 --warmup-updates 100 --end-learning-rate 1e-5
@@ -119,7 +132,8 @@ GO_WITH = {
     ("--criterion", ("label_smoothed",)): "--label-smoothing",
     ("--lr-scheduler", ("polynomial_decay",)): "--end-learning-rate --warmup-updates --total-num-update",
     ("--best-checkpoint-metric", ("exact_match", "num_updates")): "--maximize-best-checkpoint-metric",
-    ("--arch", ("lstm_copy",)): "--copy-dropout --rare-dropout --embed-spread --lexical --stem-backoff",
+    ("--arch", ("lstm_copy",)): "--copy-dropout --stem-backoff",
+    ("--arch", ("lstm_copy", "lasp")): "--rare-dropout --embed-spread --lexical",
     ("--arch", ("bart_lean",)): "--adapter-rank --frozen-layers --cut-vocabulary",
     ("--arch", ("transformer",)): """
         --encoder-ffn-embed-dim --decoder-ffn-embed-dim --encoder-normalize-before --decoder-normalize-before
@@ -131,10 +145,13 @@ GENERATE = "--scoring exact_match --beam 1 --batch-size 256 --required-batch-siz
 GENERATE_ADJUSTMENTS = {
     "cogs": "--beam 3 --batch-size 128",
     "geoquery/": "--beam 10 --unnormalized",
+    "cwq": "--beam 5 --unnormalized",
     "language/few": "--beam 5 --unnormalized",
     "language/some": "--beam 5 --unnormalized",
     "language/many": "--beam 3 --batch-size 128",
 }
+
+MODELS_GENERATE = {"bart": "--batch-size 16", "lasp": "--print-spans"}
 
 MAY_CHANGE = frozenset(
     """
@@ -170,10 +187,18 @@ def kind_of(train: Sequence[Pair]) -> str:
     return "language/some" if len(pairs) < MANY_PAIRS else "language/many"
 
 
+def is_lasp(model: str) -> bool:
+    return model.startswith("lasp")
+
+
+def _task(model: str) -> str:
+    return f"--user-dir fairseq_compgen --task {'lasp' if is_lasp(model) else 'l2s2_augment'}"
+
+
 def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     """The recipe under the user's `extra` flags."""
     own = (text for (start, *key), text in ADJUSTMENTS.items() if kind.startswith(start) and key in ([], [model, size]))
-    flags = parse_flags(" ".join([TASK, TRAIN, RECIPES[model, size], *own]).split())
+    flags = parse_flags(" ".join([_task(model), TRAIN, RECIPES[model, size], *own]).split())
     updates = update_limit(extra) or update_limit(flags) or 0
     flags["--total-num-update"] = [str(updates)]
     if updates <= int(flags.get("--warmup-updates", ["0"])[0]):
@@ -191,8 +216,8 @@ def update_limit(flags: Flags) -> int | None:
 
 def generate_flags(kind: str, model: str) -> Flags:
     own = [flags for start, flags in GENERATE_ADJUSTMENTS.items() if kind.startswith(start)]
-    own += ["--batch-size 16"] if model == "bart" else []
-    return parse_flags(" ".join([TASK, GENERATE, *own]).split())
+    own += [MODELS_GENERATE.get(model, "")]
+    return parse_flags(" ".join([_task(model), GENERATE, *own]).split())
 
 
 def parse_flags(words: list[str]) -> Flags:

@@ -17,6 +17,7 @@ from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_argumen
 from fairseq_compgen.cli.augment import new_pairs, sampler_of
 from fairseq_compgen.cli.bart_run import keep_best_and_last, with_weights
 from fairseq_compgen.cli.fairseq_command import run_fairseq
+from fairseq_compgen.cli.lasp_run import lasp_source
 from fairseq_compgen.cli.prepare import write_prepared
 from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
@@ -38,6 +39,7 @@ from fairseq_compgen.evaluation.result import (
     read_result,
     write_result,
 )
+from fairseq_compgen.evaluation.splits import SPLITS, read_printed, write_splits
 from fairseq_compgen.evaluation.training_log import read_points
 from fairseq_compgen.spans.analysis import Analysis
 
@@ -50,8 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume"
     )
     default = "default: %(default)s"
-    parser.add_argument("--model", choices=["lstm", "transformer", "bart"], default="lstm", help=default)
-    parser.add_argument("--method", choices=recipes.METHODS, default="spansub+l2s2", help=default)
+    parser.add_argument("--model", choices=recipes.MODELS, default="lstm", help=default)
+    parser.add_argument("--method", choices=recipes.METHODS, help="default: spansub+l2s2, and none for LASP")
     parser.add_argument("--size", choices=["small", "paper"], default="small", help=default)
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
@@ -66,12 +68,15 @@ def main(args: argparse.Namespace) -> None:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {recipes.SET_BY_RUN[flag]}")
     if ":" in str(args.out):
         raise CompgenError(f"--out {args.out} has a colon, which fairseq would read as a list of folders")
+    args.method = args.method or ("none" if recipes.is_lasp(args.model) else "spansub+l2s2")
     if args.compare and args.method == "none":
         raise CompgenError("--compare sets a method beside --method none, so it needs another")
     source = Source.read(args, needs_test=True).with_dev()
     if not source.splits.test:
         raise CompgenError(f"{args.source} has no test pairs to score; prepare it with --test FILE or --holdout")
     source = replace(source, subwords=subwords_of(args, for_bart=args.model == "bart"))
+    if recipes.is_lasp(args.model):
+        source = lasp_source(args, source)
     _run(args, source, extra)
     if args.compare:
         _compare(args, source, extra)
@@ -157,10 +162,9 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     if bart := source.subwords.bart if args.model == "bart" else None:
         generated = len(read_lines(args.out / AUGMENTED)) if offline else 0
         flags = with_weights(flags, extra, bart, len(source.splits.train), generated)
-    flags["--sampler"] = [sampler_of(source, args)]
-    flags.update(
-        {"--augmenter": [augmenter], "--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]}
-    )
+    if not recipes.is_lasp(args.model):
+        flags.update({"--sampler": [sampler_of(source, args)], "--augmenter": [augmenter]})
+    flags.update({"--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]})
     if offline:
         flags["--augmented"] = [str(args.out / AUGMENTED)]
     arguments = [str(args.out / "data"), *as_words(flags)]
@@ -178,10 +182,13 @@ def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     flags.update({"--path": [str(checkpoint)], "--results-path": [str(folder)]})
     trained = recipes.train_flags(_kind(source), args.model, args.size, extra)
     flags.update({flag: trained[flag] for flag in ("--cpu", "--left-pad-source", "--autocast") if flag in trained})
+    (folder / "generate.log").unlink(missing_ok=True)
     run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)
     write_lines(folder / PREDICTIONS, ("\t".join(row) for row in rows))
     decoding = {"beam": int(*flags["--beam"]), "unnormalized": "--unnormalized" in flags}
+    if args.model == "lasp":
+        write_splits(folder / SPLITS, read_printed(folder / "generate.log", len(test)))
     write_result(folder, rows, source.splits.cases, _signature(args, source) | decoding)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner
 from fairseq_compgen.aligners.supplied import Alignments
-from fairseq_compgen.benchmarks import BENCHMARKS, GOLD, learn_forms, stored_forms
+from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS, learn_forms, stored_forms
 from fairseq_compgen.cli.arguments import layout_of
 from fairseq_compgen.corpus.forms import Forms, encode_all
 from fairseq_compgen.corpus.holdout import HOLDOUTS, hold_out, hold_out_test
@@ -53,18 +53,18 @@ class Source:
         gold = BENCHMARKS[name].gold if name in BENCHMARKS else None
         stored = Analysis.load(prepared.folder / SPANS) if prepared else None
         alignments = Alignments.read(args.alignments, whole.train, forms.trees) if args.alignments else None
-        usual = stored.aligner if stored else GOLD if gold else DEFAULT_ALIGNER
+        usual = stored.aligner if stored else gold.name if gold else DEFAULT_ALIGNER
         aligner = alignments.name if alignments else args.aligner or usual
-        if aligner == GOLD and not gold:
-            raise CompgenError(f"--aligner {GOLD} reads a benchmark's own annotation, and {name} has none")
+        if aligner in OWN_ALIGNERS and not (gold and gold.name == aligner):
+            raise CompgenError(f"--aligner {aligner} reads a benchmark's own annotation, and {name} has none for it")
         stored = stored if stored and stored.aligner == aligner else None
-        if not (stored or alignments or aligner == GOLD):
+        if not (stored or alignments or aligner in OWN_ALIGNERS):
             find_aligner(aligner)
 
         source = cls(name, splits, forms, aligner, args.classes, args.root, stored, alignments)
         if args.classes is None:
             return replace(source, classes=stored.classes.name if stored else source._usual_classes)
-        if args.classes in CLASSES or (gold and aligner == GOLD and args.classes in gold.own_classes):
+        if args.classes in CLASSES or (gold and aligner == gold.name and args.classes in gold.own_classes):
             return source
         if not Path(args.classes).exists():
             raise CompgenError(f"--classes {args.classes} is no file, nor one of {', '.join(CLASSES)}")
@@ -81,7 +81,7 @@ class Source:
     def analysis(self) -> Analysis:
         if self.stored and self.stored.classes.name == self.classes:
             return self.stored
-        gold = BENCHMARKS[self.name].gold if self.aligner == GOLD else None
+        gold = BENCHMARKS[self.name].gold if self.aligner in OWN_ALIGNERS else None
         if self.stored:
             derivations = self.stored.derivations
         else:
@@ -95,7 +95,7 @@ class Source:
 
     @property
     def _usual_classes(self) -> str:
-        if self.aligner == GOLD and (gold := BENCHMARKS[self.name].gold):
+        if self.aligner in OWN_ALIGNERS and (gold := BENCHMARKS[self.name].gold):
             return gold.classes
         return Alignments.CLASSES if self.aligner.startswith("alignments ") else find_aligner(self.aligner).CLASSES
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.corpus.terms import Kind, parse
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Form:
             return pair
         official = old.decode(pair)
         return official and self.encode(official)
+
+    def terms(self, target: Words) -> dict[int, int]:
+        """The start and stop of each call in a target of this form, or in one of its calls."""
+        tree = parse(target)
+        return {term.start: term.stop for term in tree.walk() if term.kind is Kind.CALL} if tree else {}
 
     def penalty(self, official: Pair) -> float:
         """How many nats a decoded prediction loses against the others of its beam."""

@@ -7,7 +7,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import regex
 
@@ -31,6 +31,8 @@ USUAL = 0.9
 """The share of training that makes something a rule of the notation."""
 
 MATCHED = 0.97
+
+Token = TypeVar("Token")
 
 Spacing = dict[str, bool]
 """Whether two tokens touch. A key is their kinds, the left token itself with the right one's kind, or one kind."""
@@ -117,7 +119,7 @@ class Notation(Form):
         return Pair(source, _joined(pair.target, self.target_spacing))
 
     def converted(self, pair: Pair, old: Form) -> Pair | None:
-        return Pair(pair.source, _closed(pair.target)) if self.bracketed and old.name != self.name else pair
+        return Pair(pair.source, closed(pair.target)) if self.bracketed and old.name != self.name else pair
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ class ModelNotation(Notation):
         return Pair(self.source(pair.source), self._opened(split_target(pair.target)))
 
     def decode(self, pair: Pair) -> Pair:
-        return super().decode(Pair(pair.source, _closed(pair.target) if self.bracketed else pair.target))
+        return super().decode(Pair(pair.source, closed(pair.target) if self.bracketed else pair.target))
 
     def converted(self, pair: Pair, old: Form) -> Pair | None:
         source = tuple([word.lower() for word in pair.source]) if self.lower else pair.source
@@ -152,13 +154,18 @@ class ModelNotation(Notation):
         return float("inf") if self.bracketed and not parse(split_target(official.target)) else 0
 
     def _opened(self, tokens: Words) -> Words:
-        stop = len(tokens)
-        while self.bracketed and stop and tokens[stop - 1] in CLOSER.values():
-            stop -= 1
-        return tokens[:stop]
+        return opened(tokens) if self.bracketed else tokens
 
 
-def _closed(tokens: Words) -> Words:
+def opened(tokens: tuple[Token, ...]) -> tuple[Token, ...]:
+    """Without the closers that end it."""
+    stop = len(tokens)
+    while stop and tokens[stop - 1] in CLOSER.values():
+        stop -= 1
+    return tokens[:stop]
+
+
+def closed(tokens: Words) -> Words:
     """With the closers of the brackets that are still open."""
     waiting, at = [], 0
     while at < len(tokens):

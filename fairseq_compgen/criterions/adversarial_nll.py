@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from fairseq import metrics
 from fairseq.criterions import FairseqCriterion, register_criterion
 from torch import Tensor
+
+from fairseq_compgen.criterions.logs import log_ratio
 
 
 @register_criterion("adversarial_nll")
@@ -51,7 +52,5 @@ class AdversarialNll(FairseqCriterion):
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
-        if examples := sum(log.get("augmenter_examples", 0) for log in logging_outputs):
-            for name in ("augmenter_reward", "augmenter_entropy"):
-                total = sum(log.get(name, 0) for log in logging_outputs)
-                metrics.log_scalar(name, float(total / examples), float(examples), round=4)
+        for name in ("augmenter_reward", "augmenter_entropy"):
+            log_ratio(logging_outputs, name, name, "augmenter_examples", digits=4)

@@ -10,6 +10,7 @@ from fairseq_compgen.corpus.files import read_lines, read_versioned, write_versi
 from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.splits import SPLITS, read_splits, split_share
 
 VERSION = 1
 RESULT = "result.json"
@@ -26,6 +27,8 @@ def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int
         generated = set(read_lines(folder / AUGMENTED))
         rebuilt = sum(f"{row.source}\t{row.reference}" in generated for row in rows)
         result.update(generated_pairs=len(generated), test_pairs_generated=100 * rebuilt / len(rows))
+    if (folder / SPLITS).exists():
+        result["split_share"] = split_share(read_splits(folder / SPLITS))
     write_versioned(folder / RESULT, VERSION, {**result, "signature": signature})
 
 

@@ -1,4 +1,4 @@
-"""A bidirectional LSTM that ignores padding without packing, which on a CPU costs more than the LSTM itself."""
+"""A bidirectional LSTM or GRU that ignores padding without packing, which on a CPU costs more than the layer itself."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from torch import Tensor, nn
 
 
 class BiLstm(nn.Module):
-    def __init__(self, inputs: int, hidden: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self, inputs: int, hidden: int, layers: int, dropout: float, kind: type[nn.LSTM | nn.GRU] = nn.LSTM
+    ) -> None:
         super().__init__()
         sizes = [inputs] + [2 * hidden] * (layers - 1)
-        self.rightward = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
-        self.leftward = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
+        self.rightward = nn.ModuleList(kind(size, hidden, batch_first=True) for size in sizes)
+        self.leftward = nn.ModuleList(kind(size, hidden, batch_first=True) for size in sizes)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

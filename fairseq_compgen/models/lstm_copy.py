@@ -23,6 +23,9 @@ from fairseq_compgen.models.bilstm import BiLstm
 
 TINY = 1e-12
 
+Memory = tuple[Tensor, ...]
+"""Of a recurrent layer. Each part is layers x B x H."""
+
 
 class Encoded(NamedTuple):
     states: Tensor  # B x S x H
@@ -32,6 +35,9 @@ class Encoded(NamedTuple):
     copy_ids: Tensor  # B x S, the output that copying each position gives
     spare_ids: int  # how many outputs there are beyond V
     hidden_words: Tensor | None  # B x V, true for the words that can only be had by copying
+
+    def reordered(self, order: Tensor) -> Encoded:
+        return Encoded._make(part[order] if isinstance(part, Tensor) else part for part in self)
 
 
 @register_model("lstm_copy")
@@ -86,17 +92,17 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         return self.decoder(prev_output_tokens, encoded)
 
 
-def _embedding(dictionary: Dictionary, size: int, spread: float | None) -> nn.Embedding:
+def embedding(dictionary: Dictionary, size: int, spread: float | None) -> nn.Embedding:
     """With a spread, <unk> stays at zero. Otherwise a rare word stays much the random vector that it began as."""
-    embedding = nn.Embedding(len(dictionary), size, dictionary.pad() if spread is None else dictionary.unk())
-    embedding.weight.data *= 1 if spread is None else spread
-    return embedding
+    table = nn.Embedding(len(dictionary), size, dictionary.pad() if spread is None else dictionary.unk())
+    table.weight.data *= 1 if spread is None else spread
+    return table
 
 
 class Encoder(FairseqEncoder):
     def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
         super().__init__(source)
-        self.embed = _embedding(source, args.encoder_embed_dim, args.embed_spread)
+        self.embed = embedding(source, args.encoder_embed_dim, args.embed_spread)
         self.lstm = BiLstm(args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout)
         self.dropout = nn.Dropout(args.dropout)
         self.copy_dropout = args.copy_dropout
@@ -143,7 +149,7 @@ class Encoder(FairseqEncoder):
         return src_tokens.masked_fill(hidden_words.gather(1, copy_ids), self.dictionary.unk()), hidden_words
 
     def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
-        return Encoded._make(part[new_order] if isinstance(part, Tensor) else part for part in encoder_out)
+        return encoder_out.reordered(new_order)
 
 
 class Decoder(FairseqIncrementalDecoder):
@@ -152,12 +158,8 @@ class Decoder(FairseqIncrementalDecoder):
     def __init__(self, args: Namespace, target: Dictionary) -> None:
         super().__init__(target)
         hidden, encoded = args.decoder_hidden_size, 2 * args.encoder_hidden_size
-        self.embed = _embedding(target, args.decoder_embed_dim, args.embed_spread)
-        self.start = nn.Linear(encoded, 2 * args.decoder_layers * hidden)
-        between_layers = args.dropout if args.decoder_layers > 1 else 0
-        self.lstm = nn.LSTM(
-            args.decoder_embed_dim, hidden, args.decoder_layers, batch_first=True, dropout=between_layers
-        )
+        self.embed = embedding(target, args.decoder_embed_dim, args.embed_spread)
+        self._add_recurrence(args)
         self.query = nn.Linear(hidden, encoded, bias=False)
         self.combine = nn.Linear(hidden + encoded, hidden)
         self.words = nn.Linear(hidden, len(target))
@@ -173,8 +175,7 @@ class Decoder(FairseqIncrementalDecoder):
         tokens = prev_output_tokens if incremental_state is None else prev_output_tokens[:, -1:]
         unseen = tokens >= self.embed.num_embeddings if hidden_words is None else hidden_words.gather(1, tokens)
         embedded = self.dropout(self.embed(tokens.masked_fill(unseen, self.dictionary.unk())))
-        memory = self.get_incremental_state(incremental_state, "memory") or self._first_memory(encoder_out)
-        states, memory = self.lstm(embedded, memory)
+        states, memory = self._recur(embedded, encoder_out, self.get_incremental_state(incremental_state, "memory"))
         self.set_incremental_state(incremental_state, "memory", memory)
 
         scores = self.query(states) @ encoder_out.states.transpose(1, 2)
@@ -195,10 +196,18 @@ class Decoder(FairseqIncrementalDecoder):
         probs.scatter_add_(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
         return probs.add_(TINY).log(), attention
 
-    def _first_memory(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
-        shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
-        hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()
-        return hidden.tanh(), cell
+    def _add_recurrence(self, args: Namespace) -> None:
+        hidden, layers = args.decoder_hidden_size, args.decoder_layers
+        self.start = nn.Linear(2 * args.encoder_hidden_size, 2 * layers * hidden)
+        between_layers = args.dropout if layers > 1 else 0
+        self.lstm = nn.LSTM(args.decoder_embed_dim, hidden, layers, batch_first=True, dropout=between_layers)
+
+    def _recur(self, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
+        if not memory:
+            shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
+            hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()
+            memory = hidden.tanh(), cell
+        return self.lstm(embedded, memory)
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         if memory := self.get_incremental_state(incremental_state, "memory"):

@@ -1,4 +1,4 @@
-"""The flags of the task."""
+"""The flags of the tasks."""
 
 # fairseq reads these annotations at run time, with a parser that knows `Optional[str]` but not `str | None`.
 # ruff: noqa: UP045, RUF009
@@ -16,6 +16,7 @@ AugmenterChoice: Any = ChoiceEnum(["learned", "random", "none"])
 SizeChoice: Any = ChoiceEnum(["small", "paper"])
 SamplerChoice: Any = ChoiceEnum(list(SAMPLERS))
 AutocastChoice: Any = ChoiceEnum(["off", "bf16", "auto"])
+PretrainingChoice: Any = ChoiceEnum(["auto", "parser", "heuristic", "induced"])
 RewardChoice: Any = ChoiceEnum(["mean", "sum"])
 
 
@@ -24,9 +25,16 @@ def _flag(default: Any, text: str) -> Any:
 
 
 @dataclass
-class L2S2Config(TranslationConfig):
-    augmenter: AugmenterChoice = _flag("learned", "who chooses substitutions: φ (L2S2), chance (RandS2) or nobody")
+class WordsConfig(TranslationConfig):
     augmented: Optional[str] = _flag(None, "file of generated pairs, mixed one to one with the training pairs")
+
+    seed: int = II("common.seed")
+    max_tokens: Optional[int] = II("dataset.max_tokens")
+
+
+@dataclass
+class L2S2Config(WordsConfig):
+    augmenter: AugmenterChoice = _flag("learned", "who chooses substitutions: φ (L2S2), chance (RandS2) or nobody")
     augmenter_warmup: int = _flag(100, "updates on unchanged batches before substitution begins")
     clean_share: float = _flag(0.5, "share of each batch that is left unchanged")
     sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
@@ -37,30 +45,43 @@ class L2S2Config(TranslationConfig):
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")
     autocast: AutocastChoice = _flag("off", "compute in bfloat16, on a CPU or a GPU; auto does if the hardware has it")
 
-    seed: int = II("common.seed")
-    max_tokens: Optional[int] = II("dataset.max_tokens")
+
+@dataclass
+class LaspConfig(WordsConfig):
+    pretraining: PretrainingChoice = _flag("auto", "who finds each question's first trajectory")
+    parser_updates: int = _flag(200, "updates of stage 1, in which the parser learns from whole questions")
+    splitter_updates: int = _flag(800, "updates of stage 2, in which both modules learn from the first trajectories")
+    no_trajectory_search: bool = _flag(False, "stay in stage 2")
+    search_threshold: float = _flag(0.1, "τ: a REDUCE that is likelier than this is searched too")
+    memory_size: int = _flag(4, "trajectories that are searched, and that are remembered, for each question")
+    label_smoothing: float = _flag(0.1, "label smoothing of the parser's loss")
+    print_spans: bool = _flag(False, "in decoding, print each span with its sub-form")
 
 
-def check(cfg: L2S2Config) -> None:
-    requirements = {
-        "augmenter_warmup": (cfg.augmenter_warmup >= 0, "0 or more"),
-        "clean_share": (0 <= cfg.clean_share < 1, "at least 0 and below 1"),
-        "augmenter_samples": (cfg.augmenter_samples >= 1, "1 or more"),
-        "augmenter_lr": (cfg.augmenter_lr >= 0, "0 or more"),
-    }
-    for name, (met, requirement) in requirements.items():
-        if not met:
-            raise CompgenError(f"{flag_of(name)} must be {requirement}, not {getattr(cfg, name)}")
+LASP_SETTINGS = ["seed", *(name for name in LaspConfig.__annotations__ if name != "print_spans")]
+"""The flags that shape a run, which a resumed run must keep."""
 
 
-def run_settings(cfg: L2S2Config) -> dict[str, str]:
-    """The flags that shape this run, which a resumed run must keep."""
+def l2s2_settings(cfg: L2S2Config) -> list[str]:
+    """The same for `l2s2_augment`."""
     names = ["seed", "augmenter"]
     if cfg.augmenter != "none":
         names += ["augmenter_warmup", "clean_share", "sampler"]
     if cfg.augmenter == "learned":
         names += ["augmenter_criterion", "augmenter_samples", "augmenter_reward", "augmenter_size", "augmenter_lr"]
-    return {flag_of(name): str(getattr(cfg, name)) for name in names}
+    return names
+
+
+def check(cfg: WordsConfig) -> None:
+    requirements = {
+        "0 or more": (lambda value: value >= 0, "augmenter_warmup augmenter_lr parser_updates splitter_updates"),
+        "1 or more": (lambda value: value >= 1, "augmenter_samples memory_size"),
+        "at least 0 and below 1": (lambda value: 0 <= value < 1, "clean_share search_threshold label_smoothing"),
+    }
+    for requirement, (is_met, names) in requirements.items():
+        for name in names.split():
+            if (value := getattr(cfg, name, None)) is not None and not is_met(value):
+                raise CompgenError(f"{flag_of(name)} must be {requirement}, not {value}")
 
 
 def flag_of(name: str) -> str:

@@ -72,20 +72,23 @@ class Decoding:
                 if len(tokens) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
                     tokens[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = tokens
-        if type(self._form) is not Form or self._subwords:
-            self._make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
+        self.make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
         return found
 
-    def _make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
+    def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
         """Converts predictions, and in `batch` the sources and references, which fairseq prints and scores after this.
 
         A beam is ranked again with the form's penalties, and ill-formed predictions go last.
         """
+        if type(self._form) is Form and not self._subwords:
+            return
         pieces = map(self._source.decode, batch["net_input"]["src_tokens"].tolist())
         sources = [self._subwords.source.merge(source) or source for source in pieces]
 
         def official(source: Words, tokens: Tensor) -> tuple[float, Tensor]:
             words = self._merged(self._target.decode(tokens.tolist()))
+            if words[:1] == (ILL_FORMED,):
+                return math.inf, self._target.encode(words).to(tokens.device)
             pair = self._form.decode(Pair(source, words))
             penalty = self._form.penalty(pair) / len(tokens) ** length_penalty if pair else math.inf
             return penalty, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)

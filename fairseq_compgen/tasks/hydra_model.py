@@ -11,7 +11,10 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 def with_defaults(cfg: Any) -> Any:
     """Such an architecture asks `getattr` for its defaults, and omegaconf answers None for whatever is not set."""
-    if not isinstance(cfg, DictConfig) or cfg.get("_name") not in ARCH_CONFIG_REGISTRY.keys() - MODEL_DATACLASS_REGISTRY:
+    if (
+        not isinstance(cfg, DictConfig)
+        or cfg.get("_name") not in ARCH_CONFIG_REGISTRY.keys() - MODEL_DATACLASS_REGISTRY
+    ):
         return cfg
     args = Namespace(**cfg)
     ARCH_CONFIG_REGISTRY[cfg._name](args)

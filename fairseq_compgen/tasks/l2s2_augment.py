@@ -3,96 +3,46 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import math
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from fairseq import metrics, utils
-from fairseq.data import data_utils
 from fairseq.data.encoders.gpt2_bpe import GPT2BPE
 from fairseq.models.bart import BARTModel
 from fairseq.search import BeamSearch
 from fairseq.tasks import register_task
-from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
-from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.corpus.forms import Forms, encode_all
-from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.criterions.logs import log_ratio
 from fairseq_compgen.errors import CompgenError, exit_on_error
-from fairseq_compgen.evaluation.scorer import ExactMatchScorer
-from fairseq_compgen.subwords.codec import Subwords, build_bpe
-from fairseq_compgen.subwords.plan import stored_subwords
-from fairseq_compgen.tasks import config, trainer_hook  # noqa: F401
+from fairseq_compgen.subwords.codec import build_bpe
+from fairseq_compgen.tasks import config
 from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.choosers import LearnedChooser
-from fairseq_compgen.tasks.data_bin import LANGUAGES
-from fairseq_compgen.tasks.decoding import Decoding, Hypotheses
-from fairseq_compgen.tasks.hydra_model import with_defaults
+from fairseq_compgen.tasks.decoding import Hypotheses
+from fairseq_compgen.tasks.l2s2_training import L2S2Training
 from fairseq_compgen.tasks.precision import Autocast, overflowed
 from fairseq_compgen.tasks.pretrained import TolerantGpt2, check_dictionary_on_loading, keep_first_token
 from fairseq_compgen.tasks.search import PatientBeamSearch
-from fairseq_compgen.tasks.training import Training
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
+from fairseq_compgen.tasks.words_task import Step, WordsTask
 
 STOCK_LENGTH_LIMIT = (0, 200)
 
-Step = tuple[Tensor, int, dict[str, Any]]
-
 
 @register_task("l2s2_augment", dataclass=config.L2S2Config)
-class L2S2AugmentTask(TranslationTask):
+class L2S2AugmentTask(WordsTask):
+    TRAINING = L2S2Training
+
     def __init__(self, cfg: config.L2S2Config, src_dict: OpenDictionary, tgt_dict: OpenDictionary) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
-        self.prepared = Prepared.find(Path(utils.split_paths(cfg.data)[0]))
-        self.training: Training | None = None
-        self.forms = stored_forms(self.prepared) if self.prepared else Forms()
-        self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
-        """Those of a prepared folder, which the task makes and undoes itself."""
-        self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords)
         self._last_micro_batch = (-1, 0)
         self._seed, self._warmup = cfg.seed, cfg.augmenter_warmup  # omegaconf is too slow to ask at every step
 
-    @classmethod
-    @exit_on_error()
-    def setup_task(cls, cfg: config.L2S2Config, **kwargs: Any) -> L2S2AugmentTask:
-        config.check(cfg)
-        folder = Path(utils.split_paths(cfg.data)[0])
-        if not any(folder.glob("dict.*.txt")):
-            raise CompgenError(f"{folder} is not a data folder; compgen prepare makes one")
-        return super().setup_task(cfg, **kwargs)
-
-    @classmethod
-    def load_dictionary(cls, filename: str) -> OpenDictionary:
-        return OpenDictionary.load(filename)
-
-    @exit_on_error()
-    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
-        is_train = split == self.cfg.train_subset
-        if is_train and self.training and not self.has_sharded_data(split):
-            self.datasets[split] = self.training.dataset
-            return
-        try:
-            super().load_dataset(split, epoch, combine, **kwargs)
-        except FileNotFoundError:
-            raise CompgenError(f"{self.cfg.data} has no split {split!r}") from None
-        dataset = self.datasets[split]
-        pairs = encode_all(self.forms.model, self.prepared.pairs(split)) if self.prepared and not is_train else []
-        if len(pairs) == len(dataset) and self.cfg.source_lang == LANGUAGES[0]:
-            pairs = list(map(self.subwords.split, pairs))
-            # Binarising lost the unseen words. Rows may also have been truncated, and must stay so.
-            dataset.src = [
-                self.src_dict.encode(p.source[: n - 1]) for p, n in zip(pairs, dataset.src_sizes, strict=True)
-            ]
-            dataset.tgt = [self.tgt_dict.encode(pair.target) for pair in pairs]
-
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        model = super().build_model(with_defaults(cfg), from_checkpoint)
+        model = super().build_model(cfg, from_checkpoint)
         check_dictionary_on_loading(model, self.cfg.data)
         return model
 
@@ -112,16 +62,6 @@ class L2S2AugmentTask(TranslationTask):
                 f"--criterion {cfg._name} would make the model worse. It trains φ: see --augmenter-criterion"
             )
         return criterion
-
-    @exit_on_error()
-    def begin_training(self, trainer: Any) -> Training:
-        """Called by trainer_hook, just before the trainer looks for a checkpoint."""
-        self.training = self.training or Training(self, trainer)
-        gc.freeze()  # the bank is millions of objects that live as long as the run
-        return self.training
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.training.state_dict() if self.training else {}
 
     def train_step(
         self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
@@ -154,7 +94,7 @@ class L2S2AugmentTask(TranslationTask):
             log.update(part_log)
         return sum(losses[1:], losses[0]), size, dict(log)
 
-    def _not_begun(self) -> Training:
+    def _not_begun(self) -> L2S2Training:
         raise RuntimeError("call Trainer.load_checkpoint before training, as fairseq-train does")
 
     def _rng(self, update: int, rank: int) -> np.random.Generator:
@@ -184,16 +124,7 @@ class L2S2AugmentTask(TranslationTask):
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
         AdversarialNll.reduce_metrics(logging_outputs)
-        shares = [("substituted", "substituted", "substitutable", 1), ("exact_match", "matched", "decoded", 100)]
-        for name, part, whole, scale in shares:
-            if total := float(sum(log.get(whole, 0) for log in logging_outputs)):
-                count = float(sum(log.get(part, 0) for log in logging_outputs))
-                metrics.log_scalar(name, scale * count / total, total, round=3)
-
-    def filter_indices_by_size(self, indices: np.ndarray, dataset: Any, *args: Any, **kwargs: Any) -> np.ndarray:
-        kept = super().filter_indices_by_size(indices, dataset, *args, **kwargs)
-        ExactMatchScorer.skipped = len(indices) - len(kept)
-        return kept
+        log_ratio(logging_outputs, "substituted", "substituted", "substitutable")
 
     def build_generator(self, models: list[Any], args: Any, *more: Any, **kwargs: Any) -> Any:
         generator = super().build_generator(models, args, *more, **kwargs)
@@ -206,13 +137,6 @@ class L2S2AugmentTask(TranslationTask):
             if targets is not None:
                 keep_first_token(generator.search, self.tgt_dict.bos(), forced=targets[0][0] == self.tgt_dict.bos())
         return generator
-
-    def _training_side(self, language: str) -> Any:
-        """None if the folder is only for decoding."""
-        name = f"{self.cfg.train_subset}.{self.cfg.source_lang}-{self.cfg.target_lang}.{language}"
-        dictionary = self.src_dict if language == self.cfg.source_lang else self.tgt_dict
-        path = Path(utils.split_paths(self.cfg.data)[0], name)
-        return data_utils.load_indexed_dataset(str(path), dictionary, self.cfg.dataset_impl)
 
     def _length_limit(self) -> tuple[int, int]:
         """Room for twice the longest training target, and beyond that for what long sources gave in training."""
@@ -232,10 +156,3 @@ class L2S2AugmentTask(TranslationTask):
     ) -> Hypotheses:
         generate = Autocast(str(self.cfg.autocast), models[0])(self._decoding.generate)
         return generate(generator, models, sample, prefix_tokens, constraints)
-
-    def get_interactive_tokens_and_lengths(
-        self, lines: list[str], encode_fn: Callable[[str], str]
-    ) -> tuple[list[Tensor], list[int]]:
-        sources = (self.forms.model.source(tuple(encode_fn(line).split())) for line in lines)
-        tokens = [self.src_dict.encode(self.subwords.source.split(words) if words else ()) for words in sources]
-        return tokens, [len(ids) for ids in tokens]

@@ -10,8 +10,7 @@ from fairseq import checkpoint_utils, utils
 from fairseq.dataclass.configs import GenerationConfig
 
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.models import bart_lean, lstm_copy, transformer  # noqa: F401 (registers the architectures)
-from fairseq_compgen.tasks import l2s2_augment  # noqa: F401
+from fairseq_compgen.tasks import registered  # noqa: F401
 
 BATCH = 64
 

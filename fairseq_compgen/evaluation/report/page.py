@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import jinja2
 
-from fairseq_compgen.evaluation.report import charts, examples, tables
+from fairseq_compgen.evaluation.report import charts, examples, tables, trees
 from fairseq_compgen.evaluation.report.runs import Run
 
 
@@ -15,4 +15,5 @@ def render(runs: Sequence[Run]) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     groups = {id(run.analysis): [other for other in runs if other.analysis is run.analysis] for run in runs}
-    return template.render(runs=runs, groups=groups.values(), charts=charts, examples=examples, tables=tables)
+    parts = {"charts": charts, "examples": examples, "tables": tables, "trees": trees}
+    return template.render(runs=runs, groups=groups.values(), **parts)

@@ -14,6 +14,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.exact_match import Score, matches
 from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import AUGMENTED, PREDICTIONS, RESULT, read_result
+from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.spans.analysis import Analysis
 
@@ -33,6 +34,15 @@ class Run:
     @functools.cached_property
     def points(self) -> list[Point]:
         return read_points(self.folder / "train.log")
+
+    @functools.cached_property
+    def splits(self) -> list[list[Shown]]:
+        """Of each row, if the model was LASP."""
+        path = self.folder / SPLITS
+        splits = read_splits(path) if path.exists() else []
+        if splits and len(splits) != len(self.rows):
+            raise CompgenError(f"{path} has {len(splits)} questions, and {PREDICTIONS} {len(self.rows)}")
+        return splits
 
     @functools.cached_property
     def generated(self) -> list[list[str]]:

@@ -1,0 +1,157 @@
+"""Hard EM (LASP, section 3.3): find each question's best trajectory, and train the two modules on it in turn."""
+
+from __future__ import annotations
+
+import logging
+import math
+import random
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import torch
+from fairseq import metrics, utils
+from fairseq.criterions import FairseqCriterion, register_criterion
+from torch import Tensor
+
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.criterions.logs import log_ratio
+from fairseq_compgen.models.lasp.base_parser import Vectors
+from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.models.lasp.pieces import Example, Split
+from fairseq_compgen.models.lasp.repair import Verdict, repair
+from fairseq_compgen.models.lasp.search import as_in_training, search
+from fairseq_compgen.models.lasp.splitter import Splitter
+from fairseq_compgen.models.lasp.trajectory import Trajectory, tree_of
+
+logger = logging.getLogger(__name__)
+
+Log = dict[str, float]
+
+import os
+
+KEEP = float(os.environ.get("KEEP", 0.5))
+TURN = int(os.environ.get("TURN", 2))
+
+
+class Stage(IntEnum):
+    PARSER = 1
+    """The base parser learns from whole questions."""
+    SPLITTER = 2
+    """Both modules learn from each question's first trajectory."""
+    SEARCH = 3
+    """Both learn from the best that trajectory search has found."""
+
+
+@register_criterion("lasp_hard_em")
+class LaspHardEm(FairseqCriterion):
+    """Its settings are the task's, and so are the memory and the pre-training."""
+
+    def __init__(self, task: Any) -> None:
+        super().__init__(task)
+        self._cfg = task.settings
+
+    def forward(self, model: LaspModel, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
+        """`sample` holds `pairs`, and in training the number of the `update`."""
+        pairs: list[Pair] = sample["pairs"]
+        examples = [Example(model.question(pair.source), pair.target, model.composition) for pair in pairs]
+        log: Log = {"nsentences": len(pairs), "ntokens": sample["ntokens"]}
+        best: list[Split | None] = [None] * len(pairs)
+        splitters_turn = False
+        if "update" in sample:
+            log["stage"] = stage = self._stage(model, sample["update"])
+            if model.splitter and stage > Stage.PARSER:
+                splitters_turn = sample["update"] % TURN == 0
+                with torch.no_grad(), utils.model_eval(model):
+                    self._pretrain(model.splitter, pairs, examples)
+                    if splitters_turn and stage is Stage.SEARCH:
+                        log.update(correct=self._search(model, model.splitter, pairs, examples), searched=len(pairs))
+                best = [next(iter(self.task.training.memory.get(pair) or ()), None) for pair in pairs]
+            log.update(split=sum(map(bool, best)), splittable=len(pairs))
+            rng = random.Random(int(torch.randint(2**62, ())))  # fairseq seeds torch at each update
+            examples = [one._replace(question=model.with_rare_words_hidden(one.question, rng)) for one in examples]
+
+        known = [(example, split) for example, split in zip(examples, best, strict=True) if split is not None]
+        if model.splitter and splitters_turn and known:
+            module, (loss, size) = "splitter", _splitter_loss(model, model.splitter, known)
+        else:
+            span_pairs = [pair for example in examples for pair in example.span_pairs(())]
+            span_pairs += [pair for example, split in known if split for pair in example.span_pairs(split)]
+            for example, split in known:
+                some = tuple(piece for piece in split if rng.random() < KEEP)
+                if 0 < len(some) < len(split):
+                    span_pairs += example.span_pairs(some)
+            smoothing = self._cfg.label_smoothing if model.training else 0.0
+            module, (loss, size) = "parser", model.parser.loss(span_pairs, smoothing)
+        value = loss.item()
+        return loss, size, log | {"loss": value, "sample_size": size, f"{module}_loss": value, f"{module}_size": size}
+
+    def _stage(self, model: LaspModel, update: int) -> Stage:
+        cfg = self._cfg
+        if model.splitter is None or update < cfg.parser_updates:
+            return Stage.PARSER
+        searching = update >= cfg.parser_updates + cfg.splitter_updates and not cfg.no_trajectory_search
+        return Stage.SEARCH if searching else Stage.SPLITTER
+
+    def _pretrain(self, splitter: Splitter, pairs: Sequence[Pair], examples: Sequence[Example]) -> None:
+        """Gives the questions that the memory lacks their first trajectory."""
+        training = self.task.training
+        new = {pair: one for pair, one in zip(pairs, examples, strict=True) if training.memory.get(pair) is None}
+        found = training.pretraining(list(new), list(new.values())) if new else []
+        for (pair, example), pieces in zip(new.items(), found, strict=True):
+            training.memory.store(pair, [] if pieces is None else [example.fitted(pieces, splitter.max_span)])
+
+    def _search(self, model: LaspModel, splitter: Splitter, pairs: Sequence[Pair], examples: Sequence[Example]) -> int:
+        """The E step: ranks the trajectories found now and before. It returns how many questions have a correct one."""
+        memory, questions = self.task.training.memory, [example.question for example in examples]
+        known: Vectors = {}
+        vectors = model.span_vectors(known)
+        found = search(splitter, questions, vectors, as_in_training(self._cfg.search_threshold), self._cfg.memory_size)
+        remembered = [
+            {example.trajectory(split) or (): split for split in reversed(memory.get(pair) or [])}
+            for pair, example in zip(pairs, examples, strict=True)
+        ]
+        if missed := [(row, old) for row, splits in enumerate(remembered) for old in splits if old not in found[row]]:
+            for (row, old), score in zip(missed, splitter.log_probs(questions, missed, vectors).tolist(), strict=True):
+                found[row][old] = score
+
+        trees = [{one: tree_of(question, one) for one in row} for question, row in zip(questions, found, strict=True)]
+        parses = model.parser.parse((span for row in trees for tree in row.values() for _, span in tree.walk()), known)
+        predicted = {span: options[0].sub_form for span, options in parses.items()}
+        correct = 0
+        for row, example in enumerate(examples):
+            judged = []
+            for trajectory, log_prob in found[row].items():
+                verdict, split = repair(trees[row][trajectory], predicted, example.gold, example.composition)
+                is_usable = verdict is not Verdict.WRONG and example.allows(split, splitter.max_span)
+                if trajectory in remembered[row] and not (is_usable and verdict is Verdict.CORRECT):
+                    judged.append((verdict, log_prob, remembered[row][trajectory]))
+                elif is_usable:
+                    judged.append((verdict, log_prob, split))
+            memory.store(pairs[row], ranked(judged))
+            correct += any(verdict is Verdict.CORRECT for verdict, _, _ in judged)
+        return correct
+
+    @staticmethod
+    def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+        for name, size in (("loss", "sample_size"), ("parser_loss", "parser_size"), ("splitter_loss", "splitter_size")):
+            log_ratio(logging_outputs, name, name, size, 1 / math.log(2))
+        log_ratio(logging_outputs, "split_share", "split", "splittable", 100)
+        log_ratio(logging_outputs, "correct_share", "correct", "searched", 100)
+        if "stage" in logging_outputs[0]:
+            metrics.log_scalar("stage", int(logging_outputs[0]["stage"]), weight=0)
+
+
+def ranked(judged: Sequence[tuple[Verdict, float, Split]]) -> list[Split]:
+    """Correct before partly correct before wrong, and within each the likelier first."""
+    return [split for _, _, split in sorted(judged, key=lambda one: one[:2], reverse=True)]
+
+
+def _splitter_loss(model: LaspModel, splitter: Splitter, known: Sequence[tuple[Example, Split]]) -> tuple[Tensor, int]:
+    """The negative log-likelihood of the best trajectories, and their number of actions."""
+    questions = [example.question for example, _ in known]
+    trajectories: list[Trajectory] = [example.trajectory(split) or () for example, split in known]
+    vectors = model.span_vectors({})
+    if spans := [span for pair in zip(questions, trajectories, strict=True) for span in tree_of(*pair).inner]:
+        vectors(spans)  # level by level, which takes fewer calls than step by step
+    return -splitter.log_probs(questions, list(enumerate(trajectories)), vectors).sum(), sum(map(len, trajectories))

@@ -1,0 +1,167 @@
+"""The base parser (section 2.2): from a span to its vector and its sub-form.
+
+Shapes: N spans, S items of a span, V target words. Output V + s copies item s: a placeholder if that is a span.
+"""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor, nn
+
+from fairseq_compgen.evaluation.exact_match import CUT_OFF
+from fairseq_compgen.models.lasp.layers import GruDecoder, WordEncoder, padded
+from fairseq_compgen.models.lasp.pieces import SpanPair
+from fairseq_compgen.models.lasp.trajectory import Span, Word
+from fairseq_compgen.models.lstm_copy import Encoded
+from fairseq_compgen.spans.derivation import Pattern
+
+Vectors = dict[Span, Tensor]
+"""Those of the spans that have been encoded."""
+
+MARGIN = 8.0
+"""A beam drops what is this many nats behind its best."""
+
+SHORT = 5
+"""Spans of up to this many items are batched apart from the others."""
+
+
+class Parse(NamedTuple):
+    log_prob: float
+    sub_form: Pattern
+
+
+class BaseParser(nn.Module):
+    def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
+        super().__init__()
+        self.encoder = WordEncoder(args, source, args.encoder_embed_dim, args.encoder_hidden_size)
+        size = args.encoder_embed_dim
+        self.as_word = nn.Sequential(nn.Linear(2 * args.encoder_hidden_size, size), nn.Tanh(), nn.Linear(size, size))
+        self.decoder = GruDecoder(args, target)
+        self._target, self._width, self._limit = target, len(target), 2 * args.longest_target
+        self._vector_dropout = args.vector_dropout
+
+    def add_vectors(self, spans: Iterable[Span], vectors: Vectors) -> None:
+        """Encodes those of the spans, and of theirs, that `vectors` lacks. The innermost go first."""
+        by_height: dict[int, dict[Span, None]] = defaultdict(dict)
+        waiting = list(spans)
+        while waiting:
+            if (span := waiting.pop()) not in vectors:
+                by_height[span.height][span] = None
+                waiting += span.inner
+        for _, level in sorted(by_height.items()):
+            vectors.update(zip(level, self._encode(list(level), vectors).summary, strict=True))
+
+    def _encode(self, spans: Sequence[Span], vectors: Vectors) -> Encoded:
+        stand_ins = None
+        if inner := [vectors[part] for span in spans for part in span.inner]:
+            given = torch.stack(inner)
+            if self.training and self._vector_dropout:
+                given = given * (torch.rand_like(given[:, :1]) >= self._vector_dropout)
+            stand_ins = self.as_word(given)
+        words, states, summary = self.encoder(spans, stand_ins)
+        copy_ids = padded([self._copy_ids(span) for span in spans], self._target.pad(), states.device)
+        return Encoded(states, words, copy_ids.eq(self._target.pad()), summary, copy_ids, states.size(1), None)
+
+    def _copy_ids(self, span: Span) -> list[int]:
+        """A word that the parser does not know, on either side, can only be copied."""
+        known, unk = self._target.indices, self._target.unk()
+        ids = [known.get(item.text, unk) if isinstance(item, Word) and item.id != unk else unk for item in span]
+        for at, item in enumerate(span):
+            if ids[at] in (unk, self._target.pad()):
+                ids[at] = self._width + (at if isinstance(item, Span) else span.index(item))
+        return ids
+
+    def _outputs(self, span: Span) -> dict[str | int, int]:
+        """The id of each word of the span, and of each slot."""
+        slots = iter(range(len(span)))
+        tokens = (next(slots) if isinstance(item, Span) else item.text for item in span)
+        return dict(zip(tokens, self._copy_ids(span), strict=True))
+
+    def _inputs(self, ids: Tensor, spans: Sequence[Span]) -> Tensor:
+        """The decoder reads a placeholder that it has written as <s>."""
+        rows = [[self._width + at for at, item in enumerate(span) if isinstance(item, Span)] for span in spans]
+        is_slot = ids.unsqueeze(2).eq(padded(rows, -1, ids.device).unsqueeze(1)).any(dim=2)
+        return ids.masked_fill(is_slot, self._target.bos())
+
+    def loss(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> tuple[Tensor, int]:
+        """In nats, summed over the tokens, and their number. It reaches inner spans through their vectors."""
+        vectors: Vectors = {}
+        self.add_vectors((part for span, _ in pairs for part in span.inner), vectors)
+        losses, count = [], 0
+        for rows in _by_length([span for span, _ in pairs]):
+            spans = [pairs[row][0] for row in rows]
+            encoded = self._encode(spans, vectors)
+            targets = [self._target_ids(*pairs[row]) for row in rows]
+            target = padded(targets, self._target.pad(), encoded.states.device)
+            previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
+            real = target.ne(self._target.pad())
+            log_probs = self.decoder(self._inputs(previous, spans), encoded)[0]
+            right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
+            losses.append(-((1 - smoothing) * right + smoothing * spread)[real].sum())
+            count += sum(map(len, targets))
+        return torch.stack(losses).sum(), count
+
+    def _target_ids(self, span: Span, sub_form: Pattern) -> list[int]:
+        outputs, known = self._outputs(span), self._target.indices
+        return [*(outputs.get(token) or known.get(token, self._target.unk()) for token in sub_form), self._target.eos()]
+
+    @torch.no_grad()
+    def parse(self, spans: Iterable[Span], vectors: Vectors, beam: int = 1) -> dict[Span, list[Parse]]:
+        """The likeliest sub-forms of each distinct span, the best first."""
+        distinct = list(dict.fromkeys(spans))
+        self.add_vectors((part for span in distinct for part in span.inner), vectors)
+        found: dict[Span, list[Parse]] = {}
+        for rows in _by_length(distinct):
+            batch = [distinct[row] for row in rows]
+            for span, hypotheses in zip(batch, self._search(batch, vectors, beam), strict=True):
+                tokens = {output: token for token, output in self._outputs(span).items()}
+                found[span] = [
+                    Parse(score, tuple(CUT_OFF if at < 0 else tokens.get(at, self._target[at]) for at in ids))
+                    for score, ids in sorted(hypotheses, reverse=True)[:beam]
+                ]
+        return found
+
+    def _search(self, spans: list[Span], vectors: Vectors, beam: int) -> list[list[tuple[float, tuple[int, ...]]]]:
+        """Beam search that carries only live hypotheses, which for short spans are few. -1 marks one cut off."""
+        encoded, eos = self._encode(spans, vectors), self._target.eos()
+        state: dict[str, Any] = {}
+        live: list[tuple[int, float, tuple[int, ...]]] = [(row, 0.0, ()) for row in range(len(spans))]
+        ended: list[list[tuple[float, tuple[int, ...]]]] = [[] for _ in spans]
+        for _ in range(self._limit + 1):
+            previous = padded([ids[-1:] or (eos,) for _, _, ids in live], eos, encoded.states.device)
+            log_probs = self.decoder(self._inputs(previous, [spans[row] for row, _, _ in live]), encoded, state)[0]
+            best = log_probs[:, 0].topk(min(beam, self._width))
+            options = defaultdict(list)
+            for parent, (scores, words) in enumerate(zip(best.values.tolist(), best.indices.tolist(), strict=True)):
+                row, so_far, _ = live[parent]
+                options[row] += [(so_far + score, parent, word) for score, word in zip(scores, words, strict=True)]
+            before, live, parents = live, [], []
+            for row, choices in options.items():
+                choices.sort(reverse=True)
+                least = max([choices[0], *ended[row]])[0] - MARGIN
+                for score, parent, word in (choice for choice in choices[:beam] if not choice[0] < least):
+                    if word == eos:
+                        ended[row].append((score, before[parent][2]))
+                    else:
+                        live.append((row, score, (*before[parent][2], word)))
+                        parents.append(parent)
+            if not live:
+                break
+            order = previous.new_tensor(parents)
+            encoded = encoded.reordered(order)
+            self.decoder.reorder_incremental_state(state, order)
+        for row, score, ids in live:
+            ended[row].append((score, (*ids, -1)))
+        return ended
+
+
+def _by_length(spans: Sequence[Span]) -> Iterator[list[int]]:
+    for short in (True, False):
+        if rows := [row for row, span in enumerate(spans) if (len(span) <= SHORT) == short]:
+            yield rows

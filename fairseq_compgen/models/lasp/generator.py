@@ -1,0 +1,92 @@
+"""Decoding: the splitter finds trajectories, the parser writes each span's sub-form, and those are composed."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_compgen.corpus.pairs import Words
+from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.models.lasp.base_parser import Parse, Vectors
+from fairseq_compgen.models.lasp.composition import Composition
+from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.models.lasp.search import search, within
+from fairseq_compgen.models.lasp.trajectory import Span, tree_of
+from fairseq_compgen.spans.derivation import Pattern
+
+MARGIN = 5.0
+"""A trajectory that is this many nats behind the best is dropped."""
+
+
+class Reading(NamedTuple):
+    log_prob: float
+    meaning: Words
+    tree: Span
+    sub_forms: tuple[Pattern, ...]
+    """In the order of reduction."""
+
+
+def decode(model: LaspModel, sources: Sequence[Words], beam: int) -> list[list[Reading]]:
+    """For each source its likeliest meanings, at least one. A beam of 1 is the paper's greedy decoding."""
+    questions = list(map(model.question, sources))
+    vectors: Vectors = {}
+    if model.splitter is None:
+        trees = [{Span(question): 0.0} for question in questions]
+    else:
+        found = search(model.splitter, questions, model.span_vectors(vectors), within(MARGIN), beam, MARGIN)
+        trees = [
+            {tree_of(question, trajectory): score for trajectory, score in trajectories.items()}
+            for question, trajectories in zip(questions, found, strict=True)
+        ]
+    parses = model.parser.parse((span for row in trees for tree in row for _, span in tree.walk()), vectors, beam)
+    composer = _Composer(parses, model.composition, beam)
+    return [composer.merged(row) for row in trees]
+
+
+class _Composer:
+    def __init__(self, parses: Mapping[Span, list[Parse]], composition: Composition, beam: int) -> None:
+        self._parses, self._composition, self._beam = parses, composition, beam
+        self._known: dict[Span, list[Reading]] = {}
+
+    def merged(self, trees: Mapping[Span, float]) -> list[Reading]:
+        """Trajectories that give one meaning add up. It is shown with the likeliest of them."""
+        readings = [
+            reading._replace(log_prob=reading.log_prob + score)
+            for tree, score in trees.items()
+            for reading in self._readings(tree)
+        ]
+        merged: dict[Words, Reading] = {}
+        for reading in sorted(readings, key=_unlikeliness):
+            if first := merged.get(reading.meaning):
+                reading = first._replace(log_prob=float(np.logaddexp(first.log_prob, reading.log_prob)))
+            merged[reading.meaning] = reading
+        return sorted(merged.values(), key=_unlikeliness) or [self._failure(*next(iter(trees.items())))]
+
+    def _readings(self, span: Span) -> list[Reading]:
+        """The likeliest of those that are well-formed."""
+        if span not in self._known:
+            inner: list[tuple[Reading, ...]] = [()]
+            for part in span.inner:
+                longer = ((*before, reading) for before in inner for reading in self._readings(part))
+                inner = sorted(longer, key=lambda parts: sum(map(_unlikeliness, parts)))[: self._beam]
+            readings = []
+            for (log_prob, sub_form), parts in itertools.product(self._parses[span], inner):
+                meaning = self._composition.compose(sub_form, [part.meaning for part in parts])
+                if meaning and CUT_OFF not in sub_form:
+                    sub_forms = (*(form for part in parts for form in part.sub_forms), sub_form)
+                    readings.append(Reading(log_prob + sum(part.log_prob for part in parts), meaning, span, sub_forms))
+            self._known[span] = sorted(readings, key=_unlikeliness)[: self._beam]
+        return self._known[span]
+
+    def _failure(self, tree: Span, score: float) -> Reading:
+        best = [self._parses[span][0] for _, span in tree.walk()]
+        tokens = (token for parse in best for token in parse.sub_form if isinstance(token, str))
+        log_prob = score + sum(parse.log_prob for parse in best)
+        return Reading(log_prob, (ILL_FORMED, *tokens), tree, tuple(parse.sub_form for parse in best))
+
+
+def _unlikeliness(reading: Reading) -> float:
+    return -reading.log_prob

@@ -1,0 +1,133 @@
+"""The architectures `lasp` and `lasp_base`."""
+
+from __future__ import annotations
+
+import random
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import torch
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from torch import Tensor
+
+from fairseq_compgen.corpus.pairs import Words
+from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.models.lasp.base_parser import BaseParser, Vectors
+from fairseq_compgen.models.lasp.composition import PLACEHOLDERS, composition_named, find_composition
+from fairseq_compgen.models.lasp.splitter import SpanVectors, Splitter
+from fairseq_compgen.models.lasp.tags import tagger, tags_of
+from fairseq_compgen.models.lasp.trajectory import Question, Span, Word
+
+SIZES = {
+    "encoder_embed_dim": "the parser's word embeddings",
+    "encoder_hidden_size": "the parser's encoder, in each direction",
+    "decoder_embed_dim": "the parser's target embeddings",
+    "decoder_hidden_size": "the parser's decoder",
+    "splitter_embed_dim": "the splitter's word embeddings",
+    "splitter_hidden_size": "the splitter's stack GRU, and both directions of its encoder together",
+    "max_span": "K, the most words and inner spans that a REDUCE takes",
+}
+
+
+@register_model("lasp")
+class LaspModel(BaseFairseqModel):
+    """It reads words and not batches of ids, so it has no forward pass: see its criterion and its generator."""
+
+    def __init__(self, args: Namespace, task: Any) -> None:
+        super().__init__()
+        self._source, self._args = task.source_dictionary, args
+        self.composition = composition_named(args.composition, task.forms.model)
+        self.parser = BaseParser(args, self._source, task.target_dictionary)
+        self.splitter = Splitter(args, self._source) if args.splits else None
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        for name, text in SIZES.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=text)
+        parser.add_argument("--dropout", type=float, metavar="P", help="dropout probability")
+        parser.add_argument("--vector-dropout", type=float, metavar="P", help="how often a span's vector is withheld")
+        parser.add_argument("--rare-dropout", type=float, metavar="A", help="as for lstm_copy")
+        parser.add_argument("--embed-spread", type=float, metavar="S", help="as for lstm_copy")
+        parser.add_argument("--lexical", action="store_true", help="as for lstm_copy")
+        parser.add_argument("--pos-tags", action="store_true", help="also embed each word's English part of speech")
+
+    @classmethod
+    @exit_on_error()
+    def build_model(cls, args: Namespace, task: Any) -> LaspModel:
+        """What it learns here from the training targets is kept in `args`, and so in a checkpoint."""
+        small(args)
+        if not hasattr(task, "training_targets"):
+            raise CompgenError("LASP's architectures need --task lasp")
+        for name in SIZES:
+            if getattr(args, name) < (least := 1 + (name == "splitter_hidden_size")):
+                raise CompgenError(f"--{name.replace('_', '-')} must be {least} or more, not {getattr(args, name)}")
+        if args.pos_tags:
+            tagger()
+        if not hasattr(args, "composition"):
+            targets = task.training_targets()
+            args.longest_target = max(map(len, targets))
+            args.composition = find_composition(targets, task.forms.model).name if args.splits else PLACEHOLDERS
+        return cls(args, task)
+
+    def max_positions(self) -> None:
+        return None
+
+    def question(self, words: Words) -> Question:
+        """An unseen word is read as a training word with its stem, if there is one."""
+        ids = self._source.ids(words)
+        if max(ids) >= len(self._source):
+            ids = self._source.by_stem(torch.tensor(ids)).tolist()
+        tags = tags_of(words) if self._args.pos_tags else [0] * len(words)
+        return tuple(map(Word, (*words, self._source.eos_word), ids, (*tags, 0)))
+
+    def with_rare_words_hidden(self, question: Question, rng: random.Random) -> Question:
+        """One draw a question, so that the words of a rare name go together."""
+        draw, rarity, source = rng.random(), self._args.rare_dropout, self._source
+        return tuple(
+            word._replace(id=source.unk())
+            if word.id >= source.nspecial and draw * (rarity + source.count[word.id]) < rarity
+            else word
+            for word in question
+        )
+
+    def span_vectors(self, known: Vectors) -> SpanVectors:
+        """For the splitter, whose loss does not reach the parser."""
+
+        @torch.no_grad()
+        def vectors(spans: list[Span]) -> Tensor:
+            self.parser.add_vectors(spans, known)
+            return torch.stack([known[span] for span in spans])
+
+        return vectors
+
+
+def _set_defaults(args: Namespace, embed: int, hidden: int, splitter_embed: int, splitter_hidden: int) -> None:
+    sizes = (embed, hidden // 2, embed, hidden, splitter_embed, splitter_hidden, 10)
+    others = {"dropout": 0.3, "vector_dropout": 0.0, "rare_dropout": 0.5, "embed_spread": None}
+    switches = {"lexical": False, "pos_tags": False, "splits": True}
+    for name, value in (dict(zip(SIZES, sizes, strict=True)) | others | switches).items():
+        vars(args).setdefault(name, value)
+
+
+@register_model_architecture("lasp", "lasp")
+def small(args: Namespace) -> None:
+    _set_defaults(args, embed=64, hidden=128, splitter_embed=50, splitter_hidden=128)
+
+
+@register_model_architecture("lasp", "lasp_base")
+def base(args: Namespace) -> None:
+    """The base parser alone."""
+    args.splits = False
+    small(args)
+
+
+@register_model_architecture("lasp", "lasp_512")
+def paper(args: Namespace) -> None:
+    """Section 4.2 gives the parser's hidden size. The others are from the ranges that it searched."""
+    _set_defaults(args, embed=300, hidden=512, splitter_embed=100, splitter_hidden=256)
+
+
+@register_model_architecture("lasp", "lasp_base_512")
+def paper_base(args: Namespace) -> None:
+    args.splits = False
+    paper(args)

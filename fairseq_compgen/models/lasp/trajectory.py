@@ -1,0 +1,104 @@
+"""SHIFT, REDUCE(k) and FIN, and the spans that they make (section 2.3)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+SHIFT, FIN = 0, -1
+"""Any other action k is REDUCE(k)."""
+
+Trajectory = tuple[int, ...]
+
+
+class Word(NamedTuple):
+    text: str
+    id: int = 0
+    """What the models read: <unk> for a word that is unseen, or hidden."""
+    tag: int = 0
+
+
+Question = tuple[Word, ...]
+"""Its last word marks its end. That one is never shifted, and FIN adds it, so the parser knows the outermost span."""
+
+
+class Span(tuple["Word | Span", ...]):
+    """Words and inner spans. It knows nothing of its context, so equal spans of any questions are parsed once."""
+
+    @cached_property
+    def inner(self) -> list[Span]:
+        return [item for item in self if isinstance(item, Span)]
+
+    @cached_property
+    def words(self) -> Question:
+        return tuple(word for item in self for word in (item.words if isinstance(item, Span) else (item,)))
+
+    @cached_property
+    def height(self) -> int:
+        return max((span.height + 1 for span in self.inner), default=0)
+
+    def placed(self, start: int) -> Iterator[tuple[int, Span]]:
+        """The inner spans and where each starts, if this one starts at `start`."""
+        for item in self:
+            if isinstance(item, Span):
+                yield start, item
+            start += len(item.words) if isinstance(item, Span) else 1
+
+    def walk(self, start: int = 0) -> Iterator[tuple[int, Span]]:
+        """Every span and where it starts, in the order of reduction."""
+        for at, span in self.placed(start):
+            yield from span.walk(at)
+        yield start, self
+
+
+class Configuration(NamedTuple):
+    question: Question
+    stack: tuple[Word | Span, ...] = ()
+    shifted: int = 0
+    """The buffer is the rest of the question."""
+    trajectory: Trajectory = ()
+
+    @property
+    def buffer_is_empty(self) -> bool:
+        """Then FIN is legal, and until then SHIFT."""
+        return self.shifted == len(self.question) - 1
+
+    def lengths(self, max_span: int) -> range:
+        """The legal k. A lone span is not reduced again, so every trajectory ends. The whole question is FIN's."""
+        least = 2 if self.stack and isinstance(self.stack[-1], Span) else 1
+        return range(least, min(max_span, len(self.stack) - self.buffer_is_empty) + 1)
+
+    def after(self, action: int) -> Configuration:
+        if action == SHIFT:
+            stack = (*self.stack, self.question[self.shifted])
+        elif action == FIN:
+            stack = (Span((*self.stack, self.question[-1])),)
+        else:
+            stack = (*self.stack[:-action], Span(self.stack[-action:]))
+        return Configuration(self.question, stack, self.shifted + (action == SHIFT), (*self.trajectory, action))
+
+
+def tree_of(question: Question, trajectory: Trajectory) -> Span:
+    """The outermost span."""
+    configuration = Configuration(question)
+    for action in trajectory:
+        configuration = configuration.after(action)
+    return Span(configuration.stack[0])
+
+
+def trajectory_of(question: Question, ranges: Iterable[tuple[int, int]]) -> Trajectory | None:
+    """The one that reduces these (start, stop) ranges of words. None if they cross, repeat or take in everything."""
+    length = len(question) - 1
+    actions: list[int] = []
+    starts: list[int] = []
+    shifted, last = 0, None
+    for start, stop in sorted(ranges, key=lambda words: (words[1], -words[0])):
+        actions += [SHIFT] * (stop - shifted)
+        starts += range(shifted, stop)
+        if start not in starts or (start, stop) in (last, (0, length)):
+            return None
+        actions.append(len(starts) - starts.index(start))
+        del starts[starts.index(start) + 1 :]
+        shifted, last = stop, (start, stop)
+    return (*actions, *[SHIFT] * (length - shifted), FIN)

@@ -1,0 +1,120 @@
+"""What the task `l2s2_augment` holds in a training run only: the chooser, and its state in a checkpoint."""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import json
+import logging
+from typing import Any
+
+from fairseq.criterions import CRITERION_REGISTRY
+
+from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
+from fairseq_compgen.corpus.forms import Forms, encode_all
+from fairseq_compgen.corpus.glued import Unglued
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.prepared import SPANS
+from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
+from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.tasks.config import l2s2_settings
+from fairseq_compgen.tasks.precision import Autocast
+from fairseq_compgen.tasks.pretrained import cut_vocabulary
+from fairseq_compgen.tasks.span_cache import cached_analysis
+from fairseq_compgen.tasks.training import VERSION, Training
+
+logger = logging.getLogger(__name__)
+
+
+class L2S2Training(Training):
+    KEY = "l2s2_augment"
+
+    def __init__(self, task: Any, trainer: Any) -> None:
+        cfg = task.cfg
+        super().__init__(task, trainer, l2s2_settings(cfg))
+        self.warming_up = False
+        self._check_flags(trainer.cfg)
+        self.group = trainer.data_parallel_process_group if trainer.data_parallel_world_size > 1 else None
+        self.rank = trainer.data_parallel_rank
+        self.autocast = Autocast(str(cfg.autocast), self.model, trainer.cfg.common.amp)
+        self._subwords = task.subwords
+        if not task.prepared and (cfg.augmented or cfg.augmenter != "none"):
+            self._subwords = find_subwords(self.pairs, trainer.cfg.bpe, trainer.cfg.tokenizer)
+        self._mix_in(task.forms.model, self._subwords)
+        if getattr(trainer.cfg.model, "cut_vocabulary", False):
+            symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
+            cut_vocabulary(self.model, self.batcher.dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
+        self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, self.pairs)
+
+    def _check_flags(self, cfg: Any) -> None:
+        if self._cfg.autocast == "bf16" and (cfg.common.fp16 or cfg.common.amp):
+            raise CompgenError("--autocast bf16 cannot be used with --fp16 or --amp")
+        if self._cfg.augmenter != "none" and 0 < self._max_update <= self._cfg.augmenter_warmup:
+            logger.warning(
+                "nothing will be substituted in this run: --max-update %d is within --augmenter-warmup %d",
+                self._max_update,
+                self._cfg.augmenter_warmup,
+            )
+        elif self._cfg.augmenter != "none":
+            atexit.register(self._warn_if_warming_up)  # when epochs, patience or time will end a run is not known yet
+
+    def _warn_if_warming_up(self) -> None:
+        if self.warming_up:
+            logger.warning(
+                "nothing was substituted: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
+            )
+
+    def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
+        cfg = self._cfg
+        stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
+        if stored:
+            forms, analysis = task.forms, Analysis.load(task.folder / SPANS)
+        else:
+            # fairseq-preprocess keeps empty lines
+            pairs = [pair for pair in map(self._subwords.merge, pairs) if pair and all(pair)]
+            if not pairs:
+                raise CompgenError(f"{cfg.data}: every training row has an empty side")
+            if not (task.prepared or self._subwords):
+                refuse_numerals(pairs)
+            forms = Forms(trees=Unglued.learn(pairs))
+            analysis = cached_analysis(task.folder, encode_all(forms.trees, pairs))
+        try:
+            analysis.bank.require_substitutions()
+        except NothingToSubstituteError as error:
+            raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
+        logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
+        digest = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()
+        self.settings["the spans and classes"] = digest[:12]
+        gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
+        trees = Trees(analysis.bank, forms, gold.derive if gold else None, self._subwords)
+        if cfg.augmenter == "random":
+            return RandomChooser(trees, self.batcher, cfg)
+        known: dict[str, Any] = {n: kind for n, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
+        if cfg.augmenter_criterion not in known:
+            raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
+        criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
+        criterion.nll = self.autocast(criterion.nll)  # θ's passes alone, so that φ stays in full precision
+        return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
+
+    def state_dict(self) -> dict[str, Any]:
+        if not isinstance(chooser := self.chooser, LearnedChooser):
+            return self._state()
+        augmenter, optimizer = chooser.augmenter.state_dict(), chooser.optimizer.state_dict()
+        return self._state(augmenter=augmenter, optimizer=optimizer, watched=chooser.watch.history)
+
+    def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
+        """φ comes along with θ if it was made for these spans. Its optimiser does so unless θ's is reset."""
+        if not isinstance(self.chooser, LearnedChooser):
+            return
+        state = task_state.get(self.KEY, {})
+        before = state["settings"] if state.get("format_version") == VERSION else {}
+        if any(before.get(name) != self.settings[name] for name in ("the spans and classes", "--augmenter-size")):
+            logger.info("the checkpoint has no augmenter for these spans, so a new one starts")
+            return
+        self.chooser.augmenter.load_state_dict(state["augmenter"])
+        if not reset_optimizer:
+            self.chooser.optimizer.load_state_dict(state["optimizer"])
+            self.chooser.watch.history = state["watched"]

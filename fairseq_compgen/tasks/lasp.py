@@ -1,0 +1,113 @@
+"""The task `lasp`, which supplies LASP's criterion and its generator."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.tasks import register_task
+
+from fairseq_compgen.corpus.notation import closed
+from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
+from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.evaluation.splits import Shown
+from fairseq_compgen.models.lasp.generator import Reading, decode
+from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.tasks.batches import Batch
+from fairseq_compgen.tasks.config import LaspConfig
+from fairseq_compgen.tasks.decoding import Hypotheses
+from fairseq_compgen.tasks.lasp_training import LaspTraining
+from fairseq_compgen.tasks.vocabulary import OpenDictionary
+from fairseq_compgen.tasks.words_task import Step, WordsTask
+
+UNSUPPORTED = ("score_reference", "sampling", "prefix_size", "constraints", "print_alignment", "lm_path")
+
+
+class Generator(NamedTuple):
+    beam: int
+    eos: int
+
+
+@register_task("lasp", dataclass=LaspConfig)
+class LaspTask(WordsTask):
+    TRAINING = LaspTraining
+
+    def __init__(self, cfg: LaspConfig, src_dict: OpenDictionary, tgt_dict: OpenDictionary) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        if self.subwords:
+            raise CompgenError(f"LASP splits words, and {cfg.data} is in subwords; prepare it without them")
+        self.settings = SimpleNamespace(**{name: getattr(cfg, name) for name in LaspConfig.__annotations__})
+        """omegaconf is too slow to ask at every step."""
+
+    def training_targets(self) -> list[Words]:
+        if (rows := self._training_side(self.cfg.target_lang)) is None:
+            raise CompgenError(f"{self.cfg.data} has no split {self.cfg.train_subset!r}")
+        return [self.tgt_dict.decode(rows[row].tolist()) for row in range(len(rows))]
+
+    @exit_on_error()
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> LaspModel:
+        model = super().build_model(cfg, from_checkpoint)
+        if not isinstance(model, LaspModel):
+            raise CompgenError("--task lasp needs --arch lasp, lasp_base, lasp_512 or lasp_base_512")
+        return model
+
+    @exit_on_error()
+    def build_criterion(self, cfg: Any) -> LaspHardEm:
+        if cfg._name not in ("cross_entropy", "lasp_hard_em"):  # the former is fairseq's default
+            raise CompgenError(f"--task lasp supplies its criterion, so leave out --criterion {cfg._name}")
+        return LaspHardEm(self)
+
+    def _sources(self, sample: Batch) -> list[Words]:
+        return list(map(self.src_dict.decode, sample["net_input"]["src_tokens"].tolist()))
+
+    def _with_pairs(self, sample: Batch) -> Batch:
+        targets = (closed(self.tgt_dict.decode(ids)) for ids in sample["target"].tolist())
+        return {**sample, "pairs": list(map(Pair, self._sources(sample), targets))}
+
+    def train_step(
+        self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
+    ) -> Step:
+        sample = self._with_pairs(sample) | {"update": update_num}
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
+    def valid_step(self, sample: Batch, model: Any, criterion: Any) -> Step:
+        sample = self._with_pairs(sample)
+        loss, size, log = super().valid_step(sample, model, criterion)
+        best = [readings[0] for readings in decode(model, self._sources(sample), beam=1)]
+        matched = sum(reading.meaning == pair.target for reading, pair in zip(best, sample["pairs"], strict=True))
+        split = sum(bool(reading.tree.inner) for reading in best)
+        return loss, size, log | {"matched": matched, "decoded": len(best), "split": split, "splittable": len(best)}
+
+    @exit_on_error()
+    def build_generator(self, models: list[Any], args: Any, *more: Any, **kwargs: Any) -> Generator:
+        if len(models) > 1:
+            raise CompgenError("--task lasp decodes with one checkpoint, not an ensemble")
+        for name in (name for name in UNSUPPORTED if getattr(args, name, None)):
+            raise CompgenError(f"--task lasp does not take --{name.replace('_', '-')}")
+        return Generator(max(1, args.beam), self.tgt_dict.eos())
+
+    def inference_step(self, generator: Generator, models: list[Any], sample: Batch, **_: Any) -> Hypotheses:
+        found = [list(map(self._hypothesis, row)) for row in decode(models[0], self._sources(sample), generator.beam)]
+        self._decoding.make_official(sample, found, length_penalty=0)
+        if self.settings.print_spans:
+            ids = [f"-{row}" for row in sample["id"].tolist()] if "id" in sample else [""] * len(found)
+            for row, hypotheses in zip(ids, found, strict=True):
+                print(*(f"L{row}\t{span}" for span in _shown(hypotheses[0]["reading"])), sep="\n")
+        return found
+
+    def _hypothesis(self, reading: Reading) -> dict[str, Any]:
+        """A sum over trajectories has no score for each position."""
+        score = torch.tensor(reading.log_prob)
+        fields = {"tokens": self.tgt_dict.encode(reading.meaning), "positional_scores": score.clone().unsqueeze(0)}
+        return fields | {"score": score, "alignment": None, "attention": None, "reading": reading}
+
+
+def _shown(reading: Reading) -> list[Shown]:
+    shown = []
+    for (start, span), sub_form in zip(reading.tree.walk(), reading.sub_forms, strict=True):
+        words = [word.text for word in (span.words[:-1] if span is reading.tree else span.words)]
+        tokens = (f"${token + 1}" if isinstance(token, int) else token for token in sub_form)
+        shown.append(Shown(start, start + len(words), " ".join(words), " ".join(tokens)))
+    return shown

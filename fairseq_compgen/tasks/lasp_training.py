@@ -1,0 +1,73 @@
+"""What the task `lasp` holds in a training run only: the trajectory memory, and where first trajectories come from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fairseq_compgen.benchmarks import HEURISTIC, OWN_ALIGNERS
+from fairseq_compgen.corpus.forms import Forms
+from fairseq_compgen.corpus.notation import closed, opened
+from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.corpus.prepared import SPANS
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.models.lasp.composition import PLACEHOLDERS
+from fairseq_compgen.models.lasp.memory import Memory
+from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, ByDerivations, ByParser, ForSome, Pretraining
+from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.tasks.config import LASP_SETTINGS
+from fairseq_compgen.tasks.span_cache import cached_analysis
+from fairseq_compgen.tasks.training import Training
+
+
+class LaspTraining(Training):
+    KEY = "lasp"
+
+    def __init__(self, task: Any, trainer: Any) -> None:
+        if trainer.data_parallel_world_size > 1:
+            raise CompgenError("LASP keeps one trajectory memory, so it needs --distributed-world-size 1")
+        super().__init__(task, trainer, LASP_SETTINGS)
+        self._mix_in(task.forms.model, task.subwords)
+        self.memory = Memory(task.cfg.memory_size)
+        if self.model.splitter:
+            self.pretraining = self._pretraining(task)
+
+    def _pretraining(self, task: Any) -> Pretraining:
+        kind, max_span = str(task.cfg.pretraining), self.model.splitter.max_span
+        if kind == "auto":
+            kind = "induced" if self.model.composition.name == PLACEHOLDERS else "heuristic"
+        pairs = [Pair(source, closed(target)) for source, target in self.pairs]
+        if kind == "parser":
+            return ByParser(self.model, pairs, max_span)
+        is_stored = task.prepared and (task.cfg.train_subset, task.cfg.source_lang) == ("train", "src")
+        stored = Analysis.load(task.folder / SPANS) if is_stored else None
+        forms = task.forms if stored else Forms()
+        if kind == "heuristic":
+            own = stored and stored.aligner == HEURISTIC
+            return ForSome(_by(stored, forms) if stored and own else ByCooccurrence(pairs, max_span), task.cfg.seed)
+        if stored is None or stored.aligner in OWN_ALIGNERS:
+            in_trees = (forms.to_trees(pair) for pair in pairs)
+            stored = cached_analysis(task.folder, [pair for pair in in_trees if pair and all(pair)])
+        return _by(stored, forms)
+
+    def state_dict(self) -> dict[str, Any]:
+        return self._state(memory=self.memory.state_dict())
+
+    def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
+        if self.KEY in task_state and not reset_optimizer:
+            self.memory.load_state_dict(task_state[self.KEY]["memory"])
+
+
+def _by(analysis: Analysis, forms: Forms) -> ByDerivations:
+    def key(pair: Pair | None) -> Pair | None:
+        return pair and Pair(pair.source, opened(pair.target))
+
+    known = {key(forms.to_model(tree.pair)): tree for tree in analysis.derivations}
+
+    def derive(pair: Pair) -> Node | None:
+        if tree := known.get(key(pair)):
+            return tree
+        in_trees = forms.to_trees(pair)
+        return analysis.bank.derive(in_trees) if in_trees else None
+
+    return ByDerivations(derive)

@@ -1,0 +1,113 @@
+"""What both tasks add to fairseq's translation task: raw words, a prepared folder's forms, and exact match."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from fairseq import utils
+from fairseq.data import data_utils
+from fairseq.tasks.translation import TranslationTask
+from torch import Tensor
+
+from fairseq_compgen.benchmarks import stored_forms
+from fairseq_compgen.corpus.forms import Forms, encode_all
+from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.criterions.logs import log_ratio
+from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.evaluation.scorer import ExactMatchScorer
+from fairseq_compgen.subwords.codec import Subwords
+from fairseq_compgen.subwords.plan import stored_subwords
+from fairseq_compgen.tasks import config, trainer_hook  # noqa: F401
+from fairseq_compgen.tasks.data_bin import LANGUAGES
+from fairseq_compgen.tasks.decoding import Decoding
+from fairseq_compgen.tasks.hydra_model import with_defaults
+from fairseq_compgen.tasks.training import Training
+from fairseq_compgen.tasks.vocabulary import OpenDictionary
+
+Step = tuple[Tensor, int, dict[str, Any]]
+
+
+class WordsTask(TranslationTask):
+    TRAINING: type[Training]
+
+    def __init__(self, cfg: Any, src_dict: OpenDictionary, tgt_dict: OpenDictionary) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        self.folder = Path(utils.split_paths(cfg.data)[0])
+        self.prepared = Prepared.find(self.folder)
+        self.training: Any = None
+        self.forms = stored_forms(self.prepared) if self.prepared else Forms()
+        self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
+        """Those of a prepared folder, which the task makes and undoes itself."""
+        self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords)
+
+    @classmethod
+    @exit_on_error()
+    def setup_task(cls, cfg: Any, **kwargs: Any) -> WordsTask:
+        config.check(cfg)
+        folder = Path(utils.split_paths(cfg.data)[0])
+        if not any(folder.glob("dict.*.txt")):
+            raise CompgenError(f"{folder} is not a data folder; compgen prepare makes one")
+        return super().setup_task(cfg, **kwargs)
+
+    @classmethod
+    def load_dictionary(cls, filename: str) -> OpenDictionary:
+        return OpenDictionary.load(filename)
+
+    @exit_on_error()
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+        is_train = split == self.cfg.train_subset
+        if is_train and self.training and not self.has_sharded_data(split):
+            self.datasets[split] = self.training.dataset
+            return
+        try:
+            super().load_dataset(split, epoch, combine, **kwargs)
+        except FileNotFoundError:
+            raise CompgenError(f"{self.cfg.data} has no split {split!r}") from None
+        dataset = self.datasets[split]
+        pairs = encode_all(self.forms.model, self.prepared.pairs(split)) if self.prepared and not is_train else []
+        if len(pairs) == len(dataset) and self.cfg.source_lang == LANGUAGES[0]:
+            pairs = list(map(self.subwords.split, pairs))
+            # Binarising lost the unseen words. Rows may also have been truncated, and must stay so.
+            dataset.src = [
+                self.src_dict.encode(p.source[: n - 1]) for p, n in zip(pairs, dataset.src_sizes, strict=True)
+            ]
+            dataset.tgt = [self.tgt_dict.encode(pair.target) for pair in pairs]
+
+    def _training_side(self, language: str) -> Any:
+        """None if the folder is only for decoding."""
+        name = f"{self.cfg.train_subset}.{self.cfg.source_lang}-{self.cfg.target_lang}.{language}"
+        dictionary = self.src_dict if language == self.cfg.source_lang else self.tgt_dict
+        return data_utils.load_indexed_dataset(str(self.folder / name), dictionary, self.cfg.dataset_impl)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        return super().build_model(with_defaults(cfg), from_checkpoint)
+
+    @exit_on_error()
+    def begin_training(self, trainer: Any) -> Training:
+        """Called by trainer_hook, just before the trainer looks for a checkpoint."""
+        self.training = self.training or self.TRAINING(self, trainer)
+        gc.freeze()  # the bank is millions of objects that live as long as the run
+        return self.training
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.training.state_dict() if self.training else {}
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        log_ratio(logging_outputs, "exact_match", "matched", "decoded", 100)
+
+    def filter_indices_by_size(self, indices: np.ndarray, dataset: Any, *args: Any, **kwargs: Any) -> np.ndarray:
+        kept = super().filter_indices_by_size(indices, dataset, *args, **kwargs)
+        ExactMatchScorer.skipped = len(indices) - len(kept)
+        return kept
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
+        sources = (self.forms.model.source(tuple(encode_fn(line).split())) for line in lines)
+        tokens = [self.src_dict.encode(self.subwords.source.split(words) if words else ()) for words in sources]
+        return tokens, [len(ids) for ids in tokens]
