@@ -82,7 +82,7 @@ class LaspHardEm(FairseqCriterion):
                 if 0 < len(some) < len(split):
                     span_pairs += example.span_pairs(some)
             smoothing = self._cfg.label_smoothing if model.training else 0.0
-            module, (loss, size) = "parser", model.parser.loss(span_pairs, smoothing)
+            module, (loss, size) = "parser", model.parser.loss(list(dict.fromkeys(span_pairs)), smoothing)
         value = loss.item()
         return loss, size, log | {"loss": value, "sample_size": size, f"{module}_loss": value, f"{module}_size": size}
 
@@ -123,11 +123,12 @@ class LaspHardEm(FairseqCriterion):
             judged = []
             for trajectory, log_prob in found[row].items():
                 verdict, split = repair(trees[row][trajectory], predicted, example.gold, example.composition)
-                is_usable = verdict is not Verdict.WRONG and example.allows(split, splitter.max_span)
-                if trajectory in remembered[row] and not (is_usable and verdict is Verdict.CORRECT):
-                    judged.append((verdict, log_prob, remembered[row][trajectory]))
-                elif is_usable:
+                before = remembered[row].get(trajectory)
+                is_news = verdict > Verdict.WRONG if before is None else verdict is Verdict.CORRECT and split != before
+                if is_news and example.allows(split, splitter.max_span):
                     judged.append((verdict, log_prob, split))
+                elif before is not None:
+                    judged.append((verdict, log_prob, before))
             memory.store(pairs[row], ranked(judged))
             correct += any(verdict is Verdict.CORRECT for verdict, _, _ in judged)
         return correct

@@ -175,7 +175,8 @@ class Decoder(FairseqIncrementalDecoder):
         tokens = prev_output_tokens if incremental_state is None else prev_output_tokens[:, -1:]
         unseen = tokens >= self.embed.num_embeddings if hidden_words is None else hidden_words.gather(1, tokens)
         embedded = self.dropout(self.embed(tokens.masked_fill(unseen, self.dictionary.unk())))
-        states, memory = self._recur(embedded, encoder_out, self.get_incremental_state(incremental_state, "memory"))
+        memory = self.get_incremental_state(incremental_state, "memory")
+        states, memory = self._recur(tokens, embedded, encoder_out, memory)
         self.set_incremental_state(incremental_state, "memory", memory)
 
         scores = self.query(states) @ encoder_out.states.transpose(1, 2)
@@ -202,7 +203,7 @@ class Decoder(FairseqIncrementalDecoder):
         between_layers = args.dropout if layers > 1 else 0
         self.lstm = nn.LSTM(args.decoder_embed_dim, hidden, layers, batch_first=True, dropout=between_layers)
 
-    def _recur(self, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
+    def _recur(self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
         if not memory:
             shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
             hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from fairseq_compgen.evaluation.exact_match import CUT_OFF
 from fairseq_compgen.models.lasp.layers import GruDecoder, WordEncoder, padded
 from fairseq_compgen.models.lasp.pieces import SpanPair
-from fairseq_compgen.models.lasp.trajectory import Span, Word
+from fairseq_compgen.models.lasp.trajectory import Span
 from fairseq_compgen.models.lstm_copy import Encoded
 from fairseq_compgen.spans.derivation import Pattern
 
@@ -71,23 +71,20 @@ class BaseParser(nn.Module):
     def _copy_ids(self, span: Span) -> list[int]:
         """A word that the parser does not know, on either side, can only be copied."""
         known, unk = self._target.indices, self._target.unk()
-        ids = [known.get(item.text, unk) if isinstance(item, Word) and item.id != unk else unk for item in span]
-        for at, item in enumerate(span):
-            if ids[at] in (unk, self._target.pad()):
-                ids[at] = self._width + (at if isinstance(item, Span) else span.index(item))
-        return ids
+        return [
+            self._width + at
+            if isinstance(item, Span)
+            else index
+            if item.id != unk and (index := known.get(item.text, 0)) > unk
+            else self._width + span.index(item)
+            for at, item in enumerate(span)
+        ]
 
     def _outputs(self, span: Span) -> dict[str | int, int]:
         """The id of each word of the span, and of each slot."""
         slots = iter(range(len(span)))
         tokens = (next(slots) if isinstance(item, Span) else item.text for item in span)
         return dict(zip(tokens, self._copy_ids(span), strict=True))
-
-    def _inputs(self, ids: Tensor, spans: Sequence[Span]) -> Tensor:
-        """The decoder reads a placeholder that it has written as <s>."""
-        rows = [[self._width + at for at, item in enumerate(span) if isinstance(item, Span)] for span in spans]
-        is_slot = ids.unsqueeze(2).eq(padded(rows, -1, ids.device).unsqueeze(1)).any(dim=2)
-        return ids.masked_fill(is_slot, self._target.bos())
 
     def loss(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> tuple[Tensor, int]:
         """In nats, summed over the tokens, and their number. It reaches inner spans through their vectors."""
@@ -101,7 +98,7 @@ class BaseParser(nn.Module):
             target = padded(targets, self._target.pad(), encoded.states.device)
             previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
             real = target.ne(self._target.pad())
-            log_probs = self.decoder(self._inputs(previous, spans), encoded)[0]
+            log_probs = self.decoder(previous, encoded)[0]
             right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
             losses.append(-((1 - smoothing) * right + smoothing * spread)[real].sum())
             count += sum(map(len, targets))
@@ -135,7 +132,7 @@ class BaseParser(nn.Module):
         ended: list[list[tuple[float, tuple[int, ...]]]] = [[] for _ in spans]
         for _ in range(self._limit + 1):
             previous = padded([ids[-1:] or (eos,) for _, _, ids in live], eos, encoded.states.device)
-            log_probs = self.decoder(self._inputs(previous, [spans[row] for row, _, _ in live]), encoded, state)[0]
+            log_probs = self.decoder(previous, encoded, state)[0]
             best = log_probs[:, 0].topk(min(beam, self._width))
             options = defaultdict(list)
             for parent, (scores, words) in enumerate(zip(best.values.tolist(), best.indices.tolist(), strict=True)):

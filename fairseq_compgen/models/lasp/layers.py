@@ -50,12 +50,18 @@ class WordEncoder(nn.Module):
 
 
 class GruDecoder(Decoder):
-    """`lstm_copy`'s attention and copying, over a GRU."""
+    """`lstm_copy`'s attention and copying, over a GRU.
+
+    It also reads the state of what it has just copied (Gu et al., 2016): a placeholder or a new name has no embedding.
+    """
 
     def _add_recurrence(self, args: Namespace) -> None:
         self.start = nn.Linear(2 * args.encoder_hidden_size, args.decoder_hidden_size)
+        self.read = nn.Linear(2 * args.encoder_hidden_size, args.decoder_embed_dim, bias=False)
         self.gru = nn.GRU(args.decoder_embed_dim, args.decoder_hidden_size, batch_first=True)
 
-    def _recur(self, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
-        states, last = self.gru(embedded, memory[0] if memory else self.start(encoded.summary).tanh().unsqueeze(0))
+    def _recur(self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
+        copied = tokens.unsqueeze(2).eq(encoded.copy_ids.unsqueeze(1)).type_as(embedded)
+        inputs = embedded + self.read(copied / copied.sum(dim=2, keepdim=True).clamp(min=1) @ encoded.states)
+        states, last = self.gru(inputs, memory[0] if memory else self.start(encoded.summary).tanh().unsqueeze(0))
         return states, (last,)

@@ -36,9 +36,9 @@ class Example(NamedTuple):
         meanings = {piece[:2]: piece.meaning for piece in split} | {(0, len(self.question)): self.gold}
         pairs = []
         for start, span in tree_of(self.question, trajectory).walk():
-            inner = [meanings[at, at + len(part.words)] for at, part in span.placed(start)]
-            sub_form = self.composition.outer(meanings[start, start + len(span.words)], inner)
-            adds_nothing = sub_form == (0,) and len(span.words) < len(self.question)
+            inner = [meanings[at, at + part.width] for at, part in span.placed(start)]
+            sub_form = self.composition.outer(meanings[start, start + span.width], inner)
+            adds_nothing = sub_form == (0,) and span.width < len(self.question)
             if sub_form is None or adds_nothing:
                 return []
             pairs.append((span, sub_form))

@@ -28,7 +28,7 @@ def repair(
         meanings[span] = composition.compose(predicted[span], inner) if len(inner) == len(span.inner) else None
 
     def pieces(start: int, span: Span) -> list[Piece]:
-        return [Piece(at, at + len(part.words), meanings[part] or ()) for at, part in span.walk(start)]
+        return [Piece(at, at + part.width, meanings[part] or ()) for at, part in span.walk(start)]
 
     def inside_out(start: int, span: Span, parts: list[Words]) -> list[Piece]:
         """The largest spans within this one whose predicted meaning is one of the parts."""
@@ -46,7 +46,7 @@ def repair(
             return inside_out(start, span, composition.parts(meaning))
         found = []
         for (at, part), rest in zip(span.placed(start), inner, strict=True):
-            found += [*outside_in(at, part, rest), Piece(at, at + len(part.words), rest)]
+            found += [*outside_in(at, part, rest), Piece(at, at + part.width, rest)]
         return found
 
     split = tuple(outside_in(0, tree, gold))

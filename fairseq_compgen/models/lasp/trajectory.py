@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple
 
 SHIFT, FIN = 0, -1
@@ -26,30 +25,35 @@ Question = tuple[Word, ...]
 class Span(tuple["Word | Span", ...]):
     """Words and inner spans. It knows nothing of its context, so equal spans of any questions are parsed once."""
 
-    @cached_property
-    def inner(self) -> list[Span]:
-        return [item for item in self if isinstance(item, Span)]
+    def __init__(self, items: Iterable[Word | Span]) -> None:
+        self.inner: list[Span] = []
+        self.offsets: list[int] = []
+        """Where each inner span starts, in words."""
+        self.width = self.height = 0
+        for item in self:
+            if isinstance(item, Span):
+                self.inner.append(item)
+                self.offsets.append(self.width)
+                self.width += item.width
+                self.height = max(self.height, item.height + 1)
+            else:
+                self.width += 1
 
-    @cached_property
+    @property
     def words(self) -> Question:
         return tuple(word for item in self for word in (item.words if isinstance(item, Span) else (item,)))
 
-    @cached_property
-    def height(self) -> int:
-        return max((span.height + 1 for span in self.inner), default=0)
-
-    def placed(self, start: int) -> Iterator[tuple[int, Span]]:
+    def placed(self, start: int) -> list[tuple[int, Span]]:
         """The inner spans and where each starts, if this one starts at `start`."""
-        for item in self:
-            if isinstance(item, Span):
-                yield start, item
-            start += len(item.words) if isinstance(item, Span) else 1
+        return [(start + offset, span) for offset, span in zip(self.offsets, self.inner, strict=True)]
 
-    def walk(self, start: int = 0) -> Iterator[tuple[int, Span]]:
+    def walk(self, start: int = 0) -> list[tuple[int, Span]]:
         """Every span and where it starts, in the order of reduction."""
-        for at, span in self.placed(start):
-            yield from span.walk(at)
-        yield start, self
+        found, waiting = [], [(start, self)]
+        while waiting:
+            found.append(last := waiting.pop())
+            waiting += last[1].placed(last[0])
+        return found[::-1]
 
 
 class Configuration(NamedTuple):
@@ -70,10 +74,9 @@ class Configuration(NamedTuple):
         return range(least, min(max_span, len(self.stack) - self.buffer_is_empty) + 1)
 
     def after(self, action: int) -> Configuration:
+        """SHIFT or REDUCE(k)."""
         if action == SHIFT:
             stack = (*self.stack, self.question[self.shifted])
-        elif action == FIN:
-            stack = (Span((*self.stack, self.question[-1])),)
         else:
             stack = (*self.stack[:-action], Span(self.stack[-action:]))
         return Configuration(self.question, stack, self.shifted + (action == SHIFT), (*self.trajectory, action))
@@ -81,10 +84,14 @@ class Configuration(NamedTuple):
 
 def tree_of(question: Question, trajectory: Trajectory) -> Span:
     """The outermost span."""
-    configuration = Configuration(question)
-    for action in trajectory:
-        configuration = configuration.after(action)
-    return Span(configuration.stack[0])
+    stack: list[Word | Span] = []
+    buffer = iter(question)
+    for action in trajectory[:-1]:
+        if action == SHIFT:
+            stack.append(next(buffer))
+        else:
+            stack[-action:] = [Span(stack[-action:])]
+    return Span((*stack, question[-1]))
 
 
 def trajectory_of(question: Question, ranges: Iterable[tuple[int, int]]) -> Trajectory | None:
