@@ -203,7 +203,9 @@ class Decoder(FairseqIncrementalDecoder):
         between_layers = args.dropout if layers > 1 else 0
         self.lstm = nn.LSTM(args.decoder_embed_dim, hidden, layers, batch_first=True, dropout=between_layers)
 
-    def _recur(self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
+    def _recur(
+        self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
+    ) -> tuple[Tensor, Memory]:
         if not memory:
             shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
             hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()

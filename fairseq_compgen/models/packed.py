@@ -58,8 +58,8 @@ def _attend(attention: Any, x: Tensor, rows: Packing, memory: Tensor, columns: P
     dropout = attention.dropout_module.p if attention.training else 0.0
     # In bf16 on a CPU, these many small products would take a third of the step.
     with torch.autocast("cpu", enabled=False):
-        exact = (part.float() if part.is_cpu else part for part in (query, key, value))
-        heads = functional.scaled_dot_product_attention(*exact, allowed, dropout).to(query.dtype)
+        q, k, v = (part.float() if part.is_cpu else part for part in (query, key, value))
+        heads = functional.scaled_dot_product_attention(q, k, v, allowed, dropout).to(query.dtype)
     attended: Tensor = attention.out_proj(rows.pack(heads.transpose(1, 2).flatten(2)))
     return attended
 

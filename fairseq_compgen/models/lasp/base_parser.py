@@ -134,7 +134,7 @@ class BaseParser(nn.Module):
             previous = padded([ids[-1:] or (eos,) for _, _, ids in live], eos, encoded.states.device)
             log_probs = self.decoder(previous, encoded, state)[0]
             best = log_probs[:, 0].topk(min(beam, self._width))
-            options = defaultdict(list)
+            options: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
             for parent, (scores, words) in enumerate(zip(best.values.tolist(), best.indices.tolist(), strict=True)):
                 row, so_far, _ = live[parent]
                 options[row] += [(so_far + score, parent, word) for score, word in zip(scores, words, strict=True)]

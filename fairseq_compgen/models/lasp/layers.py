@@ -60,7 +60,9 @@ class GruDecoder(Decoder):
         self.read = nn.Linear(2 * args.encoder_hidden_size, args.decoder_embed_dim, bias=False)
         self.gru = nn.GRU(args.decoder_embed_dim, args.decoder_hidden_size, batch_first=True)
 
-    def _recur(self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None) -> tuple[Tensor, Memory]:
+    def _recur(
+        self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
+    ) -> tuple[Tensor, Memory]:
         copied = tokens.unsqueeze(2).eq(encoded.copy_ids.unsqueeze(1)).type_as(embedded)
         inputs = embedded + self.read(copied / copied.sum(dim=2, keepdim=True).clamp(min=1) @ encoded.states)
         states, last = self.gru(inputs, memory[0] if memory else self.start(encoded.summary).tanh().unsqueeze(0))

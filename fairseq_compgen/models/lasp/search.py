@@ -53,7 +53,7 @@ def search(
     scores = [0.0] * len(questions)
     ended: list[list[tuple[float, Trajectory]]] = [[] for _ in questions]
     while scores:
-        options = defaultdict(list)
+        options: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
         for number, log_probs in enumerate(splitter(stacks).nan_to_num(nan=0, neginf=-math.inf).tolist()):
             legal = (action for action in propose(log_probs) if log_probs[action] > -math.inf)
             options[stacks.rows[number]] += [(scores[number] + log_probs[action], number, action) for action in legal]

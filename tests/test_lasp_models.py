@@ -1,0 +1,127 @@
+"""LASP's two networks, untrained."""
+
+from argparse import Namespace
+from types import SimpleNamespace
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fairseq_compgen.corpus.forms import Forms
+from fairseq_compgen.evaluation.exact_match import ILL_FORMED
+from fairseq_compgen.models.lasp.generator import decode
+from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.models.lasp.search import as_in_training, search, within
+from fairseq_compgen.models.lasp.tags import TAGS
+from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Span
+from fairseq_compgen.tasks.vocabulary import OpenDictionary
+
+K = 3
+
+
+def dictionary(text):
+    made = OpenDictionary()
+    for word in text.split():
+        made.add_symbol(word)
+    return made
+
+
+def build(**options):
+    torch.manual_seed(0)
+    task = SimpleNamespace(
+        source_dictionary=dictionary("a b c d"),
+        target_dictionary=dictionary("f g a ( ) ,"),
+        forms=Forms(),
+        training_targets=lambda: [tuple("f(g(a))")],
+    )
+    sizes = {"encoder_hidden_size": 8, "decoder_hidden_size": 16, "splitter_hidden_size": 16, "max_span": K}
+    return LaspModel.build_model(Namespace(**sizes, embed_spread=None, **options), task).eval()
+
+
+MODEL = build()
+QUESTIONS = st.lists(st.lists(st.sampled_from("abcdx"), max_size=7).map(tuple), min_size=1, max_size=4)
+
+
+def plain_log_prob(model, question, trajectory):
+    """Section 2.3 for one question, with a list as its stack."""
+    splitter = model.splitter
+    buffer = list(zip(question, splitter.encoder([question])[1][0], strict=True))
+    stack, total = [(None, torch.zeros(16), torch.zeros(16))], 0
+    for action in trajectory:
+        _, e, s = stack[-1]
+        z = torch.cat([e, s, buffer[0][1]])
+        most = min(K, len(stack) - 1 - (len(buffer) == 1))
+        lengths = [k for k in range(1, most + 1) if k > 1 or not isinstance(stack[-1][0], Span)]
+        kinds = [0 if len(buffer) > 1 else 2, *[1] * bool(lengths)]
+        total += splitter.choose(z)[kinds].log_softmax(0)[kinds.index({SHIFT: 0, FIN: 2}.get(action, 1))]
+        if action == FIN:
+            return float(total)
+        if action == SHIFT:
+            item, e = buffer.pop(0)
+        else:
+            scores = torch.stack([torch.cat(stack[-k][1:]) @ splitter.key(z) for k in lengths])
+            total += scores.log_softmax(0)[lengths.index(action)]
+            item = Span([stack.pop()[0] for _ in range(action)][::-1])
+            e = splitter.as_element(model.span_vectors({})([item]))[0].tanh()
+        stack.append((item, e, splitter.stack_gru(e, stack[-1][2])))
+    raise AssertionError("no FIN")
+
+
+@settings(max_examples=20)
+@given(QUESTIONS, st.sampled_from([as_in_training(0.1), within(5)]))
+@torch.no_grad()
+def test_the_batched_splitter_is_the_plain_one(sources, propose):
+    questions, vectors = list(map(MODEL.question, sources)), MODEL.span_vectors({})
+    found = search(MODEL.splitter, questions, vectors, propose, width=3)
+    assert all(1 <= len(row) <= 3 for row in found)
+    trajectories = [(row, trajectory) for row, scores in enumerate(found) for trajectory in scores]
+    plain = pytest.approx([plain_log_prob(MODEL, questions[row], one) for row, one in trajectories], abs=1e-4)
+    assert [found[row][trajectory] for row, trajectory in trajectories] == plain
+    assert MODEL.splitter.log_probs(questions, trajectories, vectors).tolist() == plain
+
+
+def test_all_trajectories_together_have_probability_one():
+    (found,) = search(MODEL.splitter, [MODEL.question(tuple("abc"))], MODEL.span_vectors({}), within(99), width=999)
+    assert len(found) > 20 and float(torch.tensor([*found.values()]).exp().sum()) == pytest.approx(1)
+
+
+def test_an_outer_loss_reaches_the_inner_spans_words():
+    model = build()
+    a, b, _, end = model.question(tuple("abc"))
+    model.parser.loss([(Span((a, Span((b,)), end)), ("f", "(", 0))])[0].backward()
+    reached = model.parser.encoder.embed.weight.grad.abs().sum(dim=1) > 0
+    assert [bool(reached[model.question((word,))[0].id]) for word in "abc"] == [True, True, False]
+
+
+def test_the_parser_learns_to_copy_new_names_and_to_order_placeholders():
+    model = build()
+    a, b, c, x, y, _ = model.question(tuple("abcxy"))
+    pairs = [(Span((a, x)), ("f", "(", "x")), (Span((Span((b,)), c, Span((a,)))), ("g", "(", 1, ",", 0))]
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.03)
+    for _ in range(60):
+        optimizer.zero_grad()
+        model.parser.loss(pairs)[0].backward()
+        optimizer.step()
+    parses = model.parser.parse([Span((a, y)), pairs[1][0]], {}, beam=3)
+    assert [options[0].sub_form for options in parses.values()] == [("f", "(", "y"), pairs[1][1]]
+    assert parses[pairs[1][0]][0].log_prob == pytest.approx(-model.parser.loss(pairs[1:])[0].item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_an_untrained_or_diverged_model_gives_wrong_answers_and_no_error(broken):
+    model = build()
+    for weight in model.parameters():
+        weight.data *= torch.nan if broken else 3
+    found = decode(model, [tuple("abcdxabcd"), (), ("a",)], beam=3)
+    assert len(found) == 3 and all(found)
+    assert found[0][0].meaning[0] == ILL_FORMED
+
+
+def test_tags_come_from_a_tagger_and_change_what_is_read():
+    model = build(pos_tags=True)
+    question = model.question(("who", "wrote", "the", "song"))
+    assert [TAGS[word.tag - 1] for word in question[:-1]] == ["WP", "VBD", "DT", "NN"]
+    assert model.parser.encoder.tags.embedding_dim == 30
+    untagged = [word._replace(tag=0) for word in question]
+    assert not torch.allclose(*model.parser.encoder([question, untagged])[2])
