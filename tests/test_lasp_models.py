@@ -113,7 +113,7 @@ def test_an_untrained_or_diverged_model_gives_wrong_answers_and_no_error(broken)
     model = build()
     for weight in model.parameters():
         weight.data *= torch.nan if broken else 3
-    found = decode(model, [tuple("abcdxabcd"), (), ("a",)], beam=3)
+    found = decode(model, [tuple("abcdxabcd"), (), ("a",)], beam=3, trajectories=3)
     assert len(found) == 3 and all(found)
     assert found[0][0].meaning[0] == ILL_FORMED
 

@@ -50,7 +50,7 @@ _LASP = (
     "--batch-size 32 --lr 8e-3 --warmup-updates 100 --end-learning-rate 5e-5 --adam-betas 0.9,0.98 --weight-decay 0.1"
 )
 
-_LASP_PAPER = "--batch-size 64 --lr 1e-3 --end-learning-rate 1e-5 --dropout 0.5"
+_LASP_PAPER = "--batch-size 64 --lr 1e-3 --end-learning-rate 1e-5"
 
 RECIPES = {
     ("lasp", "small"): f"--arch lasp {_LASP} --max-update 1500",
@@ -104,8 +104,11 @@ _SOME_PAIRS = f"""
 
 _MANY_PAIRS = "--max-update 4000 --embed-spread 0.1"
 
+_LARGER = ("cogs", "cwq", "language/some", "language/many")
+_LONGER = "--max-update 3000 --lr 5e-3"
+
 ADJUSTMENTS = {
-    # (how a benchmark's name or the kind of a user's data starts, model, size) or the first alone:
+    # (how a benchmark's name or the kind of a user's data starts, model, size) or the first one or two:
     # flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",
     ("cogs",): _LAST,
@@ -117,6 +120,9 @@ ADJUSTMENTS = {
     ("language/few", "lstm", "small"): _FEW_PAIRS,
     ("language/some", "lstm", "small"): _SOME_PAIRS,
     ("language/many", "lstm", "small"): _MANY_PAIRS,
+    **{(kind, "lasp", "small"): f"{_LONGER} --splitter-updates 1150" for kind in _LARGER},
+    **{(kind, "lasp-base", "small"): _LONGER for kind in _LARGER},
+    ("cwq", "lasp"): "--max-span 16",
     ("", "bart", "small"): _ON_DEV,
     ("", "bart", "paper"): _ON_DEV,
 }
@@ -197,7 +203,11 @@ def _task(model: str) -> str:
 
 def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     """The recipe under the user's `extra` flags."""
-    own = (text for (start, *key), text in ADJUSTMENTS.items() if kind.startswith(start) and key in ([], [model, size]))
+    own = (
+        text
+        for (start, *key), text in ADJUSTMENTS.items()
+        if kind.startswith(start) and key == [model, size][: len(key)]
+    )
     flags = parse_flags(" ".join([_task(model), TRAIN, RECIPES[model, size], *own]).split())
     updates = update_limit(extra) or update_limit(flags) or 0
     flags["--total-num-update"] = [str(updates)]

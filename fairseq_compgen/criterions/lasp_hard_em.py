@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import random
 from collections.abc import Sequence
@@ -18,20 +17,17 @@ from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.criterions.logs import log_ratio
 from fairseq_compgen.models.lasp.base_parser import Vectors
 from fairseq_compgen.models.lasp.model import LaspModel
-from fairseq_compgen.models.lasp.pieces import Example, Split
+from fairseq_compgen.models.lasp.pieces import Example, SpanPair, Split
 from fairseq_compgen.models.lasp.repair import Verdict, repair
 from fairseq_compgen.models.lasp.search import as_in_training, search
 from fairseq_compgen.models.lasp.splitter import Splitter
 from fairseq_compgen.models.lasp.trajectory import Trajectory, tree_of
 
-logger = logging.getLogger(__name__)
-
 Log = dict[str, float]
 
-import os
 
-KEEP = float(os.environ.get("KEEP", 0.5))
-TURN = int(os.environ.get("TURN", 2))
+TURN = 3
+"""Of this many updates, one is the splitter's and the others are the parser's."""
 
 
 class Stage(IntEnum):
@@ -52,46 +48,40 @@ class LaspHardEm(FairseqCriterion):
         self._cfg = task.settings
 
     def forward(self, model: LaspModel, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
-        """`sample` holds `pairs`, and in training the number of the `update`."""
+        """`sample` holds `pairs`, and in training the number of the `update`. Validation scores whole questions."""
         pairs: list[Pair] = sample["pairs"]
         examples = [Example(model.question(pair.source), pair.target, model.composition) for pair in pairs]
         log: Log = {"nsentences": len(pairs), "ntokens": sample["ntokens"]}
-        best: list[Split | None] = [None] * len(pairs)
-        splitters_turn = False
-        if "update" in sample:
-            log["stage"] = stage = self._stage(model, sample["update"])
-            if model.splitter and stage > Stage.PARSER:
-                splitters_turn = sample["update"] % TURN == 0
-                with torch.no_grad(), utils.model_eval(model):
-                    self._pretrain(model.splitter, pairs, examples)
-                    if splitters_turn and stage is Stage.SEARCH:
-                        log.update(correct=self._search(model, model.splitter, pairs, examples), searched=len(pairs))
-                best = [next(iter(self.task.training.memory.get(pair) or ()), None) for pair in pairs]
-            log.update(split=sum(map(bool, best)), splittable=len(pairs))
-            rng = random.Random(int(torch.randint(2**62, ())))  # fairseq seeds torch at each update
-            examples = [one._replace(question=model.with_rare_words_hidden(one.question, rng)) for one in examples]
+        if "update" not in sample:
+            return _logged("parser", *model.parser.loss(_span_pairs(examples, [])), log)
 
-        known = [(example, split) for example, split in zip(examples, best, strict=True) if split is not None]
-        if model.splitter and splitters_turn and known:
-            module, (loss, size) = "splitter", _splitter_loss(model, model.splitter, known)
-        else:
-            span_pairs = [pair for example in examples for pair in example.span_pairs(())]
-            span_pairs += [pair for example, split in known if split for pair in example.span_pairs(split)]
-            for example, split in known:
-                some = tuple(piece for piece in split if rng.random() < KEEP)
-                if 0 < len(some) < len(split):
-                    span_pairs += example.span_pairs(some)
-            smoothing = self._cfg.label_smoothing if model.training else 0.0
-            module, (loss, size) = "parser", model.parser.loss(list(dict.fromkeys(span_pairs)), smoothing)
-        value = loss.item()
-        return loss, size, log | {"loss": value, "sample_size": size, f"{module}_loss": value, f"{module}_size": size}
+        log["stage"] = stage = self._stage(model, sample["update"])
+        splitter = model.splitter if stage > Stage.PARSER else None
+        is_splitters_turn = sample["update"] % TURN == 0
+        if splitter:
+            with torch.no_grad(), utils.model_eval(model):
+                self._pretrain(splitter, pairs, examples)
+                if is_splitters_turn and stage is Stage.SEARCH:
+                    log.update(correct=self._search(model, splitter, pairs, examples), searched=len(pairs))
+
+        rng = random.Random(int(torch.randint(2**62, ())))  # fairseq seeds torch at each update
+        examples = [one._replace(question=model.with_rare_words_hidden(one.question, rng)) for one in examples]
+        remembered = map(self.task.training.memory.get, pairs)
+        best = [(example, splits[0]) for example, splits in zip(examples, remembered, strict=True) if splits]
+        log.update(split=sum(bool(split) for _, split in best), splittable=len(pairs))
+        if splitter and is_splitters_turn and best:
+            return _logged("splitter", *_splitter_loss(model, splitter, best), log)
+        # The splitter will sometimes miss a REDUCE, so the parser also learns each split with half of them left out.
+        coarser = [(example, tuple(piece for piece in split if rng.random() < 0.5)) for example, split in best]
+        span_pairs = _span_pairs(examples, best + coarser)
+        return _logged("parser", *model.parser.loss(span_pairs, self._cfg.label_smoothing), log)
 
     def _stage(self, model: LaspModel, update: int) -> Stage:
-        cfg = self._cfg
-        if model.splitter is None or update < cfg.parser_updates:
+        start = self.task.training.parser_updates
+        if model.splitter is None or update < start:
             return Stage.PARSER
-        searching = update >= cfg.parser_updates + cfg.splitter_updates and not cfg.no_trajectory_search
-        return Stage.SEARCH if searching else Stage.SPLITTER
+        is_searching = update >= start + self._cfg.splitter_updates and not self._cfg.no_trajectory_search
+        return Stage.SEARCH if is_searching else Stage.SPLITTER
 
     def _pretrain(self, splitter: Splitter, pairs: Sequence[Pair], examples: Sequence[Example]) -> None:
         """Gives the questions that the memory lacks their first trajectory."""
@@ -146,6 +136,17 @@ class LaspHardEm(FairseqCriterion):
 def ranked(judged: Sequence[tuple[Verdict, float, Split]]) -> list[Split]:
     """Correct before partly correct before wrong, and within each the likelier first."""
     return [split for _, _, split in sorted(judged, key=lambda one: one[:2], reverse=True)]
+
+
+def _logged(module: str, loss: Tensor, size: int, log: Log) -> tuple[Tensor, int, Log]:
+    value = loss.item()
+    return loss, size, log | {"loss": value, "sample_size": size, f"{module}_loss": value, f"{module}_size": size}
+
+
+def _span_pairs(examples: Sequence[Example], splits: Sequence[tuple[Example, Split]]) -> list[SpanPair]:
+    """What the parser learns from, each once: the whole questions, and the spans of these splits."""
+    found = [example.span_pairs(()) for example in examples] + [one.span_pairs(split) for one, split in splits if split]
+    return list(dict.fromkeys(pair for pairs in found for pair in pairs))
 
 
 def _splitter_loss(model: LaspModel, splitter: Splitter, known: Sequence[tuple[Example, Split]]) -> tuple[Tensor, int]:

@@ -49,16 +49,20 @@ class L2S2Config(WordsConfig):
 @dataclass
 class LaspConfig(WordsConfig):
     pretraining: PretrainingChoice = _flag("auto", "who finds each question's first trajectory")
-    parser_updates: int = _flag(200, "updates of stage 1, in which the parser learns from whole questions")
-    splitter_updates: int = _flag(800, "updates of stage 2, in which both modules learn from the first trajectories")
+    parser_updates: Optional[int] = _flag(None, "updates of stage 1, in which the parser learns from whole questions")
+    splitter_updates: int = _flag(850, "updates of stage 2, in which both modules learn from the first trajectories")
     no_trajectory_search: bool = _flag(False, "stay in stage 2")
     search_threshold: float = _flag(0.1, "τ: a REDUCE that is likelier than this is searched too")
     memory_size: int = _flag(4, "trajectories that are searched, and that are remembered, for each question")
     label_smoothing: float = _flag(0.1, "label smoothing of the parser's loss")
+    trajectory_beam: int = _flag(3, "in decoding, the most trajectories of a question; --beam also limits them")
     print_spans: bool = _flag(False, "in decoding, print each span with its sub-form")
 
 
-LASP_SETTINGS = ["seed", *(name for name in LaspConfig.__annotations__ if name != "print_spans")]
+LASP_SETTINGS = [
+    "seed",
+    *(name for name in LaspConfig.__annotations__ if name not in ("trajectory_beam", "print_spans")),
+]
 """The flags that shape a run, which a resumed run must keep."""
 
 
@@ -75,7 +79,7 @@ def l2s2_settings(cfg: L2S2Config) -> list[str]:
 def check(cfg: WordsConfig) -> None:
     requirements = {
         "0 or more": (lambda value: value >= 0, "augmenter_warmup augmenter_lr parser_updates splitter_updates"),
-        "1 or more": (lambda value: value >= 1, "augmenter_samples memory_size"),
+        "1 or more": (lambda value: value >= 1, "augmenter_samples memory_size trajectory_beam"),
         "at least 0 and below 1": (lambda value: 0 <= value < 1, "clean_share search_threshold label_smoothing"),
     }
     for requirement, (is_met, names) in requirements.items():

@@ -27,6 +27,7 @@ UNSUPPORTED = ("score_reference", "sampling", "prefix_size", "constraints", "pri
 
 class Generator(NamedTuple):
     beam: int
+    trajectories: int
     eos: int
 
 
@@ -75,7 +76,7 @@ class LaspTask(WordsTask):
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> Step:
         sample = self._with_pairs(sample)
         loss, size, log = super().valid_step(sample, model, criterion)
-        best = [readings[0] for readings in decode(model, self._sources(sample), beam=1)]
+        best = [readings[0] for readings in decode(model, self._sources(sample), beam=1, trajectories=1)]
         matched = sum(reading.meaning == pair.target for reading, pair in zip(best, sample["pairs"], strict=True))
         split = sum(bool(reading.tree.inner) for reading in best)
         return loss, size, log | {"matched": matched, "decoded": len(best), "split": split, "splittable": len(best)}
@@ -86,10 +87,12 @@ class LaspTask(WordsTask):
             raise CompgenError("--task lasp decodes with one checkpoint, not an ensemble")
         for name in (name for name in UNSUPPORTED if getattr(args, name, None)):
             raise CompgenError(f"--task lasp does not take --{name.replace('_', '-')}")
-        return Generator(max(1, args.beam), self.tgt_dict.eos())
+        beam = max(1, args.beam)
+        return Generator(beam, min(beam, self.settings.trajectory_beam), self.tgt_dict.eos())
 
     def inference_step(self, generator: Generator, models: list[Any], sample: Batch, **_: Any) -> Hypotheses:
-        found = [list(map(self._hypothesis, row)) for row in decode(models[0], self._sources(sample), generator.beam)]
+        readings = decode(models[0], self._sources(sample), generator.beam, generator.trajectories)
+        found = [list(map(self._hypothesis, row)) for row in readings]
         self._decoding.make_official(sample, found, length_penalty=0)
         if self.settings.print_spans:
             ids = [f"-{row}" for row in sample["id"].tolist()] if "id" in sample else [""] * len(found)

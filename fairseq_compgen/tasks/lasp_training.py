@@ -29,6 +29,9 @@ class LaspTraining(Training):
         super().__init__(task, trainer, LASP_SETTINGS)
         self._mix_in(task.forms.model, task.subwords)
         self.memory = Memory(task.cfg.memory_size)
+        given, usual = task.cfg.parser_updates, 300 if task.cfg.pretraining == "parser" else 50
+        self.parser_updates = usual if given is None else given
+        """A parser that is to find the split points must have learned something first."""
         if self.model.splitter:
             self.pretraining = self._pretraining(task)
 

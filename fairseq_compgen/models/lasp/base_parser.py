@@ -24,7 +24,7 @@ from fairseq_compgen.spans.derivation import Pattern
 Vectors = dict[Span, Tensor]
 """Those of the spans that have been encoded."""
 
-MARGIN = 8.0
+MARGIN = 6.5
 """A beam drops what is this many nats behind its best."""
 
 SHORT = 5

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.models.lasp.base_parser import MARGIN as PARSERS_MARGIN
 from fairseq_compgen.models.lasp.base_parser import Parse, Vectors
 from fairseq_compgen.models.lasp.composition import Composition
 from fairseq_compgen.models.lasp.model import LaspModel
@@ -17,8 +18,15 @@ from fairseq_compgen.models.lasp.search import search, within
 from fairseq_compgen.models.lasp.trajectory import Span, tree_of
 from fairseq_compgen.spans.derivation import Pattern
 
-MARGIN = 5.0
+MARGIN = 4.0
 """A trajectory that is this many nats behind the best is dropped."""
+
+
+UNSPLIT = -3.0
+"""A beam of trajectories also holds the one without a REDUCE, with at least this log probability."""
+
+SPAN_BEAM = 3
+"""A part of a question has few likely sub-forms, so it gets no wider a beam than this."""
 
 
 class Reading(NamedTuple):
@@ -29,19 +37,24 @@ class Reading(NamedTuple):
     """In the order of reduction."""
 
 
-def decode(model: LaspModel, sources: Sequence[Words], beam: int) -> list[list[Reading]]:
-    """For each source its likeliest meanings, at least one. A beam of 1 is the paper's greedy decoding."""
+def decode(model: LaspModel, sources: Sequence[Words], beam: int, trajectories: int) -> list[list[Reading]]:
+    """For each source its likeliest meanings, at least one. With one of each, this is the paper's greedy decoding."""
     questions = list(map(model.question, sources))
     vectors: Vectors = {}
     if model.splitter is None:
         trees = [{Span(question): 0.0} for question in questions]
     else:
-        found = search(model.splitter, questions, model.span_vectors(vectors), within(MARGIN), beam, MARGIN)
+        found = search(model.splitter, questions, model.span_vectors(vectors), within(MARGIN), trajectories, MARGIN)
         trees = [
-            {tree_of(question, trajectory): score for trajectory, score in trajectories.items()}
-            for question, trajectories in zip(questions, found, strict=True)
+            {tree_of(question, trajectory): score for trajectory, score in scores.items()}
+            for question, scores in zip(questions, found, strict=True)
         ]
-    parses = model.parser.parse((span for row in trees for tree in row for _, span in tree.walk()), vectors, beam)
+        if trajectories > 1:
+            for question, row in zip(questions, trees, strict=True):
+                row[Span(question)] = max(row.get(Span(question), UNSPLIT), UNSPLIT)
+    parses = model.parser.parse((tree for row in trees for tree in row if not tree.inner), vectors, beam)
+    parts = (span for row in trees for tree in row if tree.inner for _, span in tree.walk())
+    parses |= model.parser.parse(parts, vectors, min(beam, SPAN_BEAM))
     composer = _Composer(parses, model.composition, beam)
     return [composer.merged(row) for row in trees]
 
@@ -63,7 +76,7 @@ class _Composer:
             if first := merged.get(reading.meaning):
                 reading = first._replace(log_prob=float(np.logaddexp(first.log_prob, reading.log_prob)))
             merged[reading.meaning] = reading
-        return sorted(merged.values(), key=_unlikeliness) or [self._failure(*next(iter(trees.items())))]
+        return sorted(merged.values(), key=_unlikeliness)[: self._beam] or [self._failure(*next(iter(trees.items())))]
 
     def _readings(self, span: Span) -> list[Reading]:
         """The likeliest of those that are well-formed."""
@@ -72,13 +85,18 @@ class _Composer:
             for part in span.inner:
                 longer = ((*before, reading) for before in inner for reading in self._readings(part))
                 inner = sorted(longer, key=lambda parts: sum(map(_unlikeliness, parts)))[: self._beam]
-            readings = []
-            for (log_prob, sub_form), parts in itertools.product(self._parses[span], inner):
+            options = [
+                (log_prob + sum(part.log_prob for part in parts), sub_form, parts)
+                for (log_prob, sub_form), parts in itertools.product(self._parses[span], inner)
+            ]
+            readings = self._known[span] = []
+            for log_prob, sub_form, parts in sorted(options, key=lambda option: -option[0]):
+                if len(readings) == self._beam or (readings and log_prob < readings[0].log_prob - PARSERS_MARGIN):
+                    break
                 meaning = self._composition.compose(sub_form, [part.meaning for part in parts])
                 if meaning and CUT_OFF not in sub_form:
                     sub_forms = (*(form for part in parts for form in part.sub_forms), sub_form)
-                    readings.append(Reading(log_prob + sum(part.log_prob for part in parts), meaning, span, sub_forms))
-            self._known[span] = sorted(readings, key=_unlikeliness)[: self._beam]
+                    readings.append(Reading(log_prob, meaning, span, sub_forms))
         return self._known[span]
 
     def _failure(self, tree: Span, score: float) -> Reading:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import torch
@@ -48,7 +48,7 @@ class LaspModel(BaseFairseqModel):
         parser.add_argument("--vector-dropout", type=float, metavar="P", help="how often a span's vector is withheld")
         parser.add_argument("--rare-dropout", type=float, metavar="A", help="as for lstm_copy")
         parser.add_argument("--embed-spread", type=float, metavar="S", help="as for lstm_copy")
-        parser.add_argument("--lexical", action="store_true", help="as for lstm_copy")
+        parser.add_argument("--lexical", action=BooleanOptionalAction, help="as for lstm_copy")
         parser.add_argument("--pos-tags", action="store_true", help="also embed each word's English part of speech")
 
     @classmethod
@@ -101,17 +101,15 @@ class LaspModel(BaseFairseqModel):
         return vectors
 
 
-def _set_defaults(args: Namespace, embed: int, hidden: int, splitter_embed: int, splitter_hidden: int) -> None:
-    sizes = (embed, hidden // 2, embed, hidden, splitter_embed, splitter_hidden, 10)
-    others = {"dropout": 0.3, "vector_dropout": 0.0, "rare_dropout": 0.5, "embed_spread": None}
-    switches = {"lexical": False, "pos_tags": False, "splits": True}
-    for name, value in (dict(zip(SIZES, sizes, strict=True)) | others | switches).items():
+def _set_defaults(args: Namespace, sizes: tuple[int, ...], **others: Any) -> None:
+    others |= {"rare_dropout": 0.5, "pos_tags": False, "splits": True}
+    for name, value in (dict(zip(SIZES, sizes, strict=True)) | others).items():
         vars(args).setdefault(name, value)
 
 
 @register_model_architecture("lasp", "lasp")
 def small(args: Namespace) -> None:
-    _set_defaults(args, embed=64, hidden=128, splitter_embed=50, splitter_hidden=128)
+    _set_defaults(args, (64, 64, 64, 128, 50, 128, 10), dropout=0.3, vector_dropout=0.3, embed_spread=0.1, lexical=True)
 
 
 @register_model_architecture("lasp", "lasp_base")
@@ -124,7 +122,8 @@ def base(args: Namespace) -> None:
 @register_model_architecture("lasp", "lasp_512")
 def paper(args: Namespace) -> None:
     """Section 4.2 gives the parser's hidden size. The others are from the ranges that it searched."""
-    _set_defaults(args, embed=300, hidden=512, splitter_embed=100, splitter_hidden=256)
+    sizes = (300, 256, 300, 512, 100, 256, 10)
+    _set_defaults(args, sizes, dropout=0.5, vector_dropout=0.0, embed_spread=None, lexical=False)
 
 
 @register_model_architecture("lasp", "lasp_base_512")
