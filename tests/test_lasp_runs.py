@@ -81,13 +81,13 @@ def test_the_pretrained_parser_finds_split_points_and_the_modules_take_turns(run
 def test_clauses_are_concatenated_after_heuristic_splits_and_spansub_mixes_in(run, tmp_path):
     verbs, nouns = ["own", "see", "paint", "sell", "find", "lose"], ["car", "hat", "dog", "cup", "map", "key", "pen"]
     pairs = [
-        Pair.from_text(f"who can {verb} some {noun}", f"SELECT ?x WHERE {{ ?y a :{noun} . ?x :{verb} ?y }}")
+        Pair.from_text(f"who can {verb} some {noun}", f"SELECT ?x WHERE {{ ?y a {noun} . ?x {verb} ?y }}")
         for verb in verbs
         for noun in nouns
     ]
     file = write_pairs(tmp_path / "pairs.tsv", pairs)
     stages = ["--max-update", 150, "--parser-updates", 10, "--splitter-updates", 90, "--dropout", 0]
-    compgen("run", file, "--", *stages, test=file, model="lasp", out=tmp_path / "sparql")
+    compgen("run", file, "--", *stages, "--warmup-updates", 10, test=file, model="lasp", out=tmp_path / "sparql")
     result = json.loads((tmp_path / "sparql/result.json").read_text())
     assert result["exact_match"] > 80 and result["split_share"] > 50
 

@@ -18,6 +18,7 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.models.bart import BARTModel, bart_base_architecture
 from fairseq.tasks.denoising import DenoisingTask
+from huggingface_hub.utils import disable_progress_bars
 
 from fairseq_compgen.bart import vocabulary
 from fairseq_compgen.bart.folder import DEFAULT_BART, DICTIONARY, MODEL, RECORD, VERSION
@@ -65,7 +66,7 @@ def convert(name: str, out: Path) -> None:
 
 def _download(name: str, files: list[str], weights: bool = False) -> Path:
     if not sys.stderr.isatty():
-        huggingface_hub.utils.disable_progress_bars()
+        disable_progress_bars()
     try:
         folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=files + [SAFETENSORS] * weights))
         if weights and not (folder / SAFETENSORS).exists():
