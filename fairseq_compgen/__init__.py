@@ -1,7 +1,20 @@
 """Compositional data augmentation for fairseq. Importing this package loads neither torch nor fairseq."""
 
-from fairseq_compgen.api import predict, spansub
+from typing import TYPE_CHECKING
+
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+
+if TYPE_CHECKING:
+    from fairseq_compgen.api import predict, spansub
 
 __version__ = "0.1.0"
 __all__ = ["CompgenError", "NothingToSubstituteError", "__version__", "predict", "spansub"]
+
+
+def __getattr__(name: str) -> object:
+    """The functions are loaded when they are asked for, which spares `compgen --help` the aligners."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from fairseq_compgen import api
+
+    return getattr(api, name)

@@ -25,4 +25,6 @@ run scan/mcd1 transformer spansub+l2s2 "$@"
 for data in geoquery/{query,question}; do
     run "$data" lstm spansub "$@"
     run "$data" bart spansub "$@"
+    run "$data" lasp none "$@"
+    run "$data" lasp-base none "$@"
 done

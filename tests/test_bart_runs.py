@@ -39,10 +39,14 @@ def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart,
     assert compgen("predict", tmp_path, stdin=source).strip() == prediction
 
 
-@pytest.mark.parametrize(("method", "size"), [("rands2", "paper"), ("geca", "small")])
-def test_other_methods_and_the_papers_recipe_run(files, bart, tmp_path, method, size):
-    result = run(files, bart, tmp_path, "--max-update", 2, "--augmenter-warmup", 0, method=method, size=size)
-    assert (result["total"], result["signature"]["updates"]) == (37, 2)
+def test_the_papers_recipe_keeps_its_last_epoch(files, bart, tmp_path):
+    result = run(files, bart, tmp_path, "--max-epoch", 2, "--augmenter-warmup", 0, method="rands2", size="paper")
+    assert result["total"] == 37
+    assert [line["epoch"] for line in logged((tmp_path / "train.log").read_text(), "valid")] == [2]
+
+
+def test_a_folder_that_was_prepared_for_another_bart_asks_for_it(bart_data, tmp_path):
+    assert "holds no weights; pass --bart" in compgen("run", bart_data, model="bart", out=tmp_path, fails=True)
 
 
 def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed(bart):

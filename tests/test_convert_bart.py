@@ -87,6 +87,12 @@ def test_a_broken_file_is_named(hugging_face, tmp_path, file, content, message):
     assert message in compgen("convert-bart", tmp_path / "copy", out=tmp_path / "out", fails=True)
 
 
+def test_a_name_that_cannot_be_had_gets_one_message(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    error = compgen("convert-bart", "nobody/nothing", out=tmp_path / "out", fails=True, afresh=True)
+    assert "nobody/nothing is not a folder, and cannot be had" in error
+
+
 def test_what_fairseq_would_compute_differently_is_refused(tmp_path):
     write_hugging_face(tmp_path / "scaled", scale_embedding=True)
     assert "has scaled embeddings" in compgen("convert-bart", tmp_path / "scaled", out=tmp_path / "out", fails=True)

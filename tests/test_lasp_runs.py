@@ -94,7 +94,17 @@ def test_clauses_are_concatenated_after_heuristic_splits_and_spansub_mixes_in(ru
     stages = ["--max-update", 4, "--parser-updates", 0, "--log-interval", 1]
     compgen("run", run / "data", "-n", 200, "--", *stages, model="lasp", method="spansub", out=tmp_path / "mixed")
     log = (tmp_path / "mixed/train.log").read_text()
+    assert "ends the run before trajectory search" in log
     assert "mixing 200 generated pairs" in log and float(logged(log, "train_inner")[0]["split_share"]) > 75
+
+
+def test_the_base_parser_writes_brackets_that_do_not_match(tmp_path):
+    pairs = [Pair.from_text(*pair) for pair in [("smile", "ok : )"), ("range", "x [ 0 , 1 )"), ("frown", "no : (")]]
+    file = write_pairs(tmp_path / "pairs.tsv", pairs * 4)
+    flags = ["--max-update", 60, "--dropout", 0, "--rare-dropout", 0]
+    assert "12 of 12" in compgen(
+        "run", file, "--", *flags, dev=file, test=file, model="lasp-base", out=tmp_path / "run"
+    )
 
 
 def test_what_lasp_cannot_do_is_refused_before_training(files, data, run, tmp_path):

@@ -107,7 +107,7 @@ def test_a_users_gpt2_folder_is_substituted_in_within_the_limits(numerals, bart,
 
 
 def test_numerals_are_never_taken_for_words(numerals, tmp_path):
-    error = train(numerals, tmp_path, fails=True, **ONLINE)
+    error = train(numerals, tmp_path, fails=True, tokenizer="moses", **ONLINE)
     assert "--bpe gpt2 --gpt2-encoder-json encoder.json --gpt2-vocab-bpe vocab.bpe" in error
     write_pairs(tmp_path / "new.tsv", PAIRS)
     assert "--gpt2-encoder-json" in train(numerals, tmp_path, fails=True, augmented=tmp_path / "new.tsv", **ONLINE)
@@ -157,6 +157,16 @@ def test_prepare_learns_pieces_after_moses_and_scoring_undoes_both(in_pieces, se
     output = generate(in_pieces, tmp_path / "longer", beam=1)
     assert lines_of("T", output) == {row: " ".join(pair.target) for row, pair in enumerate(PAIRS)}
     assert last_score(output) > 30
+
+
+def test_offline_pairs_are_tokenised_where_moses_changes_only_their_targets(tmp_path):
+    pairs = [
+        Pair.from_text(f"mail {word} {name}", f"sent_{word} ( {name} )") for word in ("to", "by") for name in "ABC"
+    ]
+    file = write_pairs(tmp_path / "pairs.tsv", pairs[1:])
+    compgen("prepare", file, dev=file, tokenizer="moses", out=tmp_path / "data")
+    new = write_pairs(tmp_path / "new.tsv", pairs[:1])
+    assert "mixing 1 generated" in train(tmp_path / "data", tmp_path, augmented=new, augmenter="none", max_update=1)
 
 
 @pytest.mark.parametrize("named", [True, False])

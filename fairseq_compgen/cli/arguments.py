@@ -95,9 +95,12 @@ def subwords_of(args: argparse.Namespace, for_bart: bool = False) -> Plan:
     ]:
         if value and not met:
             raise CompgenError(f"{flag} goes with {needs}")
+    prepared = Prepared.find(Path(args.source))
     if not (bpe or args.tokenizer):
-        prepared = Prepared.find(Path(args.source))
         return Plan.stored(prepared) if prepared else Plan()
+    made_for = ((prepared and prepared.subwords) or {}).get("bart", DEFAULT_BART)
+    if bpe == "gpt2" and not args.bart and made_for != DEFAULT_BART:
+        raise CompgenError(f"{args.source} was prepared for the BART {made_for}, and holds no weights; pass --bart")
     pieces = (args.pieces or DEFAULT_PIECES) if bpe == "sentencepiece" else None
     bart = Bart.fetch(args.bart or DEFAULT_BART) if bpe == "gpt2" else None
     return Plan(bpe, pieces, (args.moses_lang or "en") if args.tokenizer else None, bart)

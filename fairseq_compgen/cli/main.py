@@ -7,40 +7,45 @@ import gc
 import io
 import logging
 import sys
+from importlib import import_module
 
 from fairseq_compgen import __version__
-from fairseq_compgen.cli import augment, convert_bart, predict, prepare, report, run, score, spans
 from fairseq_compgen.errors import CompgenError, exit_on_error
 
 COMMANDS = {
-    "prepare": prepare,
-    "augment": augment,
-    "spans": spans,
-    "run": run,
-    "predict": predict,
-    "score": score,
-    "report": report,
-    "convert-bart": convert_bart,
+    "prepare": "write a folder that fairseq takes as its data argument",
+    "augment": "write new pairs, made by recombining spans of the training pairs",
+    "spans": "show what was learned from the training pairs",
+    "run": "prepare, train, decode and score",
+    "predict": "print a run's target for each raw sentence",
+    "score": "print the exact match of some predictions",
+    "report": "write one HTML page about some runs",
+    "convert-bart": "write a pre-trained BART as a fairseq checkpoint",
 }
+"""Each is a module of this package, with `add_arguments` and `main`."""
 
 _HINTS = {"run": ". Flags for fairseq-train go after --", "predict": ". A file of sentences goes after --input"}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str | None) -> argparse.ArgumentParser:
+    """With the flags of that command alone, so that no other's modules are loaded."""
     parser = argparse.ArgumentParser(prog="compgen", description="Compositional data augmentation for fairseq.")
     parser.add_argument("--version", action="version", version=f"fairseq-compgen {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        )
+    for name, summary in COMMANDS.items():
+        flags = commands.add_parser(name, help=summary, allow_abbrev=False)
+        if name == command:
+            module = import_module(f"{__package__}.{name.replace('-', '_')}")
+            module.add_arguments(flags)
+            flags.description = module.__doc__
+            flags.set_defaults(main=module.main)
     return parser
 
 
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     split = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
-    parser = build_parser()
+    parser = build_parser(argv[0] if argv else None)
     args, unknown = parser.parse_known_args(argv[:split])
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{_HINTS.get(args.command, '')}")
@@ -54,7 +59,7 @@ def main(argv: list[str] | None = None) -> None:
     gc.set_threshold(1_000_000)
     with exit_on_error():
         try:
-            COMMANDS[args.command].main(args)
+            args.main(args)
         except BrokenPipeError:
             raise SystemExit(141) from None
         except OSError as error:

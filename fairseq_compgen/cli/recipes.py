@@ -55,10 +55,9 @@ _LASP_PAPER = "--batch-size 64 --lr 1e-3 --end-learning-rate 1e-5"
 RECIPES = {
     ("lasp", "small"): f"--arch lasp {_LASP} --max-update 1500",
     ("lasp-base", "small"): f"--arch lasp_base {_LASP} --max-update 1500",
-    (
-        "lasp",
-        "paper",
-    ): f"--arch lasp_512 {_LASP_PAPER} --max-update 10000 --parser-updates 1000 --splitter-updates 3000",
+    ("lasp", "paper"): f"""
+        --arch lasp_512 {_LASP_PAPER} --max-update 10000 --parser-updates 1000 --splitter-updates 3000
+    """,
     ("lasp-base", "paper"): f"--arch lasp_base_512 {_LASP_PAPER} --max-update 5500",
     ("bart", "small"): f"""
         {_BART} --arch bart_lean --adapter-rank 32 --frozen-layers 2 --cut-vocabulary --autocast auto --dropout 0.1
@@ -80,10 +79,9 @@ RECIPES = {
         --decoder-ffn-embed-dim 128 --encoder-normalize-before --decoder-normalize-before --dropout 0
         --batch-size 32 --max-update 4000 --lr 3e-3 --warmup-updates 400 --end-learning-rate 3e-5
     """,
-    (
-        "transformer",
-        "paper",
-    ): f"--arch transformer_3x3 {_PAPER} --lr 5e-4 --warmup-updates 400 --end-learning-rate 3e-5",
+    ("transformer", "paper"): f"""
+        --arch transformer_3x3 {_PAPER} --lr 5e-4 --warmup-updates 400 --end-learning-rate 3e-5
+    """,
 }
 
 # Where the dev set is unlike the test set it would choose badly, so the last checkpoint counts as the best.
@@ -159,6 +157,8 @@ GENERATE_ADJUSTMENTS = {
 
 MODELS_GENERATE = {"bart": "--batch-size 16", "lasp": "--print-spans"}
 
+ALSO_IN_DECODING = ("--cpu", "--left-pad-source", "--autocast", "--trajectory-beam")
+
 MAY_CHANGE = frozenset(
     """
     --max-update --max-epoch --stop-time-hours --stop-min-lr --patience
@@ -198,7 +198,8 @@ def is_lasp(model: str) -> bool:
 
 
 def _task(model: str) -> str:
-    return f"--user-dir fairseq_compgen --task {'lasp' if is_lasp(model) else 'l2s2_augment'}"
+    task = "lasp --distributed-world-size 1" if is_lasp(model) else "l2s2_augment"
+    return f"--user-dir fairseq_compgen --task {task}"
 
 
 def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:

@@ -167,6 +167,10 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     flags.update({"--seed": [str(args.seed)], "--save-dir": [str(args.out / "checkpoints")]})
     if offline:
         flags["--augmented"] = [str(args.out / AUGMENTED)]
+    if "--max-epoch" in flags:  # fairseq validates and saves when updates run out, but not when epochs do
+        flags |= {
+            flag: flags["--max-epoch"] for flag in ("--validate-interval", "--save-interval") if flag not in extra
+        }
     arguments = [str(args.out / "data"), *as_words(flags)]
     run_fairseq("train", arguments, args.out / "train.log", _threads(args), recipes.update_limit(flags))
     if bart:
@@ -181,7 +185,7 @@ def _evaluate(args: argparse.Namespace, source: Source, extra: Flags) -> None:
     flags = recipes.generate_flags(_kind(source), args.model)
     flags.update({"--path": [str(checkpoint)], "--results-path": [str(folder)]})
     trained = recipes.train_flags(_kind(source), args.model, args.size, extra)
-    flags.update({flag: trained[flag] for flag in ("--cpu", "--left-pad-source", "--autocast") if flag in trained})
+    flags.update({flag: trained[flag] for flag in recipes.ALSO_IN_DECODING if flag in trained})
     (folder / "generate.log").unlink(missing_ok=True)
     run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(args))
     rows = read_predictions(folder / "generate-test.txt", test)

@@ -23,13 +23,18 @@ class AdversarialNll(FairseqCriterion):
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, float]]:
         """`sample` holds φ's `actions` for B examples, and `batches` of the B x T generated ones, numbered by `id`."""
-        probability, entropy = sample["actions"].probability, sample["actions"].entropy
+        probability = sample["actions"].probability
         rewards = probability.new_zeros(probability.numel())
         training = model.training
         model.eval()
         for batch in sample["batches"]:
             rewards[batch["id"]] = self.nll(model, batch)
         model.train(training)
+        return self.rewarded(sample["actions"], rewards)
+
+    def rewarded(self, actions: Any, rewards: Tensor) -> tuple[Tensor, int, dict[str, float]]:
+        """φ's loss, from θ's on each of the B x T generated examples."""
+        probability, entropy = actions.probability, actions.entropy
         rewards = rewards.view_as(probability)
         # An example's samples are each other's baseline. A lone sample has only the other examples.
         baseline = rewards.mean(dim=1, keepdim=True) if rewards.size(1) > 1 else rewards.mean()
@@ -42,9 +47,9 @@ class AdversarialNll(FairseqCriterion):
         return loss, len(rewards), log
 
     @torch.no_grad()
-    def nll(self, model: Any, batch: dict[str, Any]) -> Tensor:
-        """Each row's loss in nats. Padding does not count."""
-        output = model(**batch["net_input"])
+    def nll(self, model: Any, batch: dict[str, Any], output: Any = None) -> Tensor:
+        """Each row's loss in nats. Padding does not count. `output` is the model's, if it has run already."""
+        output = model(**batch["net_input"]) if output is None else output
         log_probs, target = model.get_normalized_probs(output, log_probs=True), model.get_targets(batch, output)
         real = batch["target"].ne(self.padding_idx)
         nll = -log_probs.gather(2, target.unsqueeze(2)).squeeze(2).masked_fill(~real, 0).sum(dim=1)

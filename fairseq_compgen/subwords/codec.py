@@ -82,6 +82,10 @@ class Subwords:
     def __bool__(self) -> bool:
         return any(side.bpe or side.moses for side in (self.source, self.target))
 
+    @property
+    def has_bpe(self) -> bool:
+        return bool(self.source.bpe or self.target.bpe)
+
     def split(self, pair: Pair) -> Pair:
         return Pair(self.source.split(pair.source), self.target.split(pair.target))
 

@@ -60,6 +60,7 @@ class Plan:
             record["cut_words"] = [moses.cut_words(side) for side in zip(*train, strict=True)]
             texts = list(map(moses.encode, texts))
         if self.bart:
+            record["bart"] = self.bart.name
             for name in BPE_FILES["gpt2"].values():
                 shutil.copyfile(self.bart.folder / name, folder / name)
         elif self.bpe:

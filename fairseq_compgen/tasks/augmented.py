@@ -28,7 +28,7 @@ class Augmented(NamedTuple):
 def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher) -> Augmented:
     rows = read_rows(path)
     source, target = batcher.dataset.src_dict, batcher.dataset.tgt_dict
-    in_pieces = _in_pieces([pair for _, pair in rows], subwords, source)
+    in_pieces = _in_pieces([pair for _, pair in rows], subwords, source, target)
     fitting = []
     for where, official in rows:
         pair = form.encode(official)
@@ -37,7 +37,7 @@ def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher)
         pair = pair if in_pieces else subwords.split(pair)
         for words, dictionary in zip(pair, (source, target), strict=True):
             if unseen := [word for word in words if word not in dictionary.indices]:
-                needs_bpe = not subwords and are_numerals(dictionary.symbols[dictionary.nspecial :][:10])
+                needs_bpe = not subwords.has_bpe and are_numerals(dictionary.symbols[dictionary.nspecial :][:10])
                 hint = f"; if that is GPT-2's, pass {GPT2_FLAGS}" if needs_bpe else ""
                 raise CompgenError(f"{where}: {unseen[0]!r} is not in the training data's dictionary{hint}")
         if batcher.fits(pair):
@@ -49,8 +49,10 @@ def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher)
     return Augmented(fitting, fingerprint(pair for _, pair in rows))
 
 
-def _in_pieces(pairs: Sequence[Pair], subwords: Subwords, dictionary: Any) -> bool:
+def _in_pieces(pairs: Sequence[Pair], subwords: Subwords, source: Any, target: Any) -> bool:
     """With a folder of the user's own, the file may have been through the same recipe."""
     first = pairs[0].source
     comes_back = subwords.source.split(subwords.source.merge(first) or ()) == first
-    return comes_back and all(dictionary.indices.keys() >= set(pair.source) for pair in pairs)
+    return comes_back and all(
+        source.indices.keys() >= set(pair.source) and target.indices.keys() >= set(pair.target) for pair in pairs
+    )

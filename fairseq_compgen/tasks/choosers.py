@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,19 @@ import torch
 from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
-from fairseq_compgen.models.augmenter import SIZES, Augmenter
+from fairseq_compgen.models.augmenter import SIZES, Actions, Augmenter
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
 from fairseq_compgen.spans.loops import DEEP_SHARE, Loops
 from fairseq_compgen.subwords.codec import Subwords
-from fairseq_compgen.tasks.batches import Batcher
+from fairseq_compgen.tasks.batches import Batch, Batcher
 from fairseq_compgen.tasks.config import L2S2Config
 from fairseq_compgen.tasks.watch import Watch
 
 Log = dict[str, float]
+Rows = dict[int, Pair]
+"""Some pairs of a batch, by their place in it."""
 
 CACHED_TREES = 20_000
 
@@ -72,17 +75,22 @@ class RandomChooser:
             elif found := self.bank.choices(example):
                 examples.append(example)
                 choices[row] = found
-        rows = [pairs[row] for row in choices]
+        rows = {row: pairs[row] for row in choices}
         generated, log = self._generate(rows, examples, list(choices.values()), model, rng) if choices else ([], {})
         changed.update(zip(choices, generated, strict=True))
         return [changed.get(row) or pair for row, pair in enumerate(pairs)], log
 
+    @contextmanager
+    def watching(self, model: Any, batches: list[Batch], log: Log) -> Iterator[None]:
+        """Around θ's training on the `batches` that hold what `substitute` gave."""
+        yield
+
     def _generate(
-        self, rows: list[Pair], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
+        self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
         """A pair for each example. Where the substitution fails, that is the row as it came."""
         generated = []
-        for row, example, options in zip(rows, examples, choices, strict=True):
+        for row, example, options in zip(rows.values(), examples, choices, strict=True):
             site, pool = options[rng.integers(len(options))]
             spans = self.bank.pools[pool]
             generated.append(self._apply(example, site, spans[rng.integers(len(spans))]) or row)
@@ -108,23 +116,47 @@ class LearnedChooser(RandomChooser):
         self.optimizer = torch.optim.Adam(self.augmenter.parameters(), lr=cfg.augmenter_lr, foreach=True)
         self._criterion, self._samples, self._device = criterion, cfg.augmenter_samples, device
         self._examples_since_step = 0
+        self._unrewarded: tuple[Actions, list[int]] | None = None
         self.watch = Watch(self.augmenter)
 
     def _generate(
-        self, rows: list[Pair], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
+        self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
         """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on the first."""
-        actions = self.augmenter(examples, choices, self._samples, rng)
+        actions = self.augmenter(examples, choices, self._samples or 1, rng)
         generated = [
             self._apply(example, site, span) or row
-            for row, example, substitutions in zip(rows, examples, actions.substitutions, strict=True)
+            for row, example, substitutions in zip(rows.values(), examples, actions.substitutions, strict=True)
             for site, span in substitutions
         ]
+        if not self._samples:
+            self._unrewarded = actions, list(rows)
+            return generated, {}
         sample = {"actions": actions, "batches": self.batcher.batches(generated, self._device)}
-        loss, count, log = self._criterion(model, sample)
+        return generated[:: self._samples], self._learn(*self._criterion(model, sample))
+
+    @contextmanager
+    def watching(self, model: Any, batches: list[Batch], log: Log) -> Iterator[None]:
+        """With T = 0, φ's reward is read from the passes that train θ."""
+        if not self._unrewarded:
+            yield
+            return
+        (actions, rows), self._unrewarded = self._unrewarded, None
+        rewards = actions.probability.new_zeros(sum(batch["nsentences"] for batch in batches))
+
+        def record(model: Any, positional: Any, net_input: dict[str, Any], output: Any) -> None:
+            for batch in batches:
+                if net_input.get("src_tokens") is batch["net_input"]["src_tokens"]:
+                    rewards[batch["id"]] = self._criterion.nll(model, batch, output).float()
+
+        with model.register_forward_hook(record, with_kwargs=True):
+            yield
+        log.update(self._learn(*self._criterion.rewarded(actions, rewards[rows])))
+
+    def _learn(self, loss: torch.Tensor, count: int, log: Log) -> Log:
         loss.backward()
         self._examples_since_step += count
-        return generated[:: self._samples], log
+        return log
 
     def step(self, group: Any = None) -> None:
         """Updates φ from the micro-batches since the last step. Every worker of `group` must call this."""

@@ -39,7 +39,7 @@ class L2S2Config(WordsConfig):
     clean_share: float = _flag(0.5, "share of each batch that is left unchanged")
     sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")
-    augmenter_samples: int = _flag(4, "T, the substitutions that φ tries on each example")
+    augmenter_samples: int = _flag(4, "T, the substitutions scored for φ on each example; 0 reuses θ's training loss")
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
     augmenter_size: SizeChoice = _flag("small", "size of φ; paper is that of appendix B.1")
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")
@@ -78,8 +78,11 @@ def l2s2_settings(cfg: L2S2Config) -> list[str]:
 
 def check(cfg: WordsConfig) -> None:
     requirements = {
-        "0 or more": (lambda value: value >= 0, "augmenter_warmup augmenter_lr parser_updates splitter_updates"),
-        "1 or more": (lambda value: value >= 1, "augmenter_samples memory_size trajectory_beam"),
+        "0 or more": (
+            lambda value: value >= 0,
+            "augmenter_warmup augmenter_lr augmenter_samples parser_updates splitter_updates",
+        ),
+        "1 or more": (lambda value: value >= 1, "memory_size trajectory_beam"),
         "at least 0 and below 1": (lambda value: 0 <= value < 1, "clean_share search_threshold label_smoothing"),
     }
     for requirement, (is_met, names) in requirements.items():

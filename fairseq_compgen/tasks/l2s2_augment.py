@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import math
 from collections import Counter
 from typing import Any
@@ -28,6 +29,8 @@ from fairseq_compgen.tasks.pretrained import TolerantGpt2, check_dictionary_on_l
 from fairseq_compgen.tasks.search import PatientBeamSearch
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 from fairseq_compgen.tasks.words_task import Step, WordsTask
+
+logger = logging.getLogger(__name__)
 
 STOCK_LENGTH_LIMIT = (0, 200)
 
@@ -81,17 +84,16 @@ class L2S2AugmentTask(WordsTask):
             pairs, chooser_log = training.chooser.substitute(originals, training.model, rng)
             log.update({**chooser_log, "substituted": sum(a != b for a, b in zip(pairs, originals, strict=True))})
             batches = list(training.batcher.batches(pairs, sample["target"].device))
-        losses, size = [], 0
-        for batch in batches:
-            # Workers may split their batches differently, so only the last part may exchange gradients.
-            alone = batch is not batches[-1] and training.group is not None and hasattr(model, "no_sync")
-            with model.no_sync() if alone else contextlib.nullcontext():
-                loss, part_size, part_log = super().train_step(
-                    batch, model, criterion, optimizer, update_num, ignore_grad
-                )
-            losses.append(loss.detach())
-            size += part_size
-            log.update(part_log)
+        losses, size, arguments = [], 0, (model, criterion, optimizer, update_num, ignore_grad)
+        with training.chooser.watching(training.model, batches, log):
+            for batch in batches:
+                # Workers may split their batches differently, so only the last part may exchange gradients.
+                alone = batch is not batches[-1] and training.group is not None and hasattr(model, "no_sync")
+                with model.no_sync() if alone else contextlib.nullcontext():
+                    loss, part_size, part_log = super().train_step(batch, *arguments)
+                losses.append(loss.detach())
+                size += part_size
+                log.update(part_log)
         return sum(losses[1:], losses[0]), size, dict(log)
 
     def _not_begun(self) -> L2S2Training:
@@ -134,8 +136,11 @@ class L2S2AugmentTask(WordsTask):
             generator.search = PatientBeamSearch(self.tgt_dict)
         if hasattr(generator, "search") and all(isinstance(model, BARTModel) for model in models):
             targets = self._training_side(self.cfg.target_lang)
-            if targets is not None:
-                keep_first_token(generator.search, self.tgt_dict.bos(), forced=targets[0][0] == self.tgt_dict.bos())
+            if self.prepared or targets is not None:
+                forced = self.subwords.target.start if self.prepared else targets[0][0] == self.tgt_dict.bos()
+                keep_first_token(generator.search, self.tgt_dict.bos(), forced)
+            else:
+                logger.warning("%s has no training targets to show whether <s> comes first", self.cfg.data)
         return generator
 
     def _length_limit(self) -> tuple[int, int]:

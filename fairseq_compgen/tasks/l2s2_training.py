@@ -77,7 +77,7 @@ class L2S2Training(Training):
             pairs = [pair for pair in map(self._subwords.merge, pairs) if pair and all(pair)]
             if not pairs:
                 raise CompgenError(f"{cfg.data}: every training row has an empty side")
-            if not (task.prepared or self._subwords):
+            if not (task.prepared or self._subwords.has_bpe):
                 refuse_numerals(pairs)
             forms = Forms(trees=Unglued.learn(pairs))
             analysis = cached_analysis(task.folder, encode_all(forms.trees, pairs))

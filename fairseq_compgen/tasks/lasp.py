@@ -13,6 +13,7 @@ from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.splits import Shown
+from fairseq_compgen.models.lasp.composition import WHOLE
 from fairseq_compgen.models.lasp.generator import Reading, decode
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.tasks.batches import Batch
@@ -63,18 +64,19 @@ class LaspTask(WordsTask):
     def _sources(self, sample: Batch) -> list[Words]:
         return list(map(self.src_dict.decode, sample["net_input"]["src_tokens"].tolist()))
 
-    def _with_pairs(self, sample: Batch) -> Batch:
-        targets = (closed(self.tgt_dict.decode(ids)) for ids in sample["target"].tolist())
+    def _with_pairs(self, sample: Batch, model: Any) -> Batch:
+        targets = map(self.tgt_dict.decode, sample["target"].tolist())
+        targets = targets if model.composition.name == WHOLE else map(closed, targets)
         return {**sample, "pairs": list(map(Pair, self._sources(sample), targets))}
 
     def train_step(
         self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
     ) -> Step:
-        sample = self._with_pairs(sample) | {"update": update_num}
+        sample = self._with_pairs(sample, model) | {"update": update_num}
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> Step:
-        sample = self._with_pairs(sample)
+        sample = self._with_pairs(sample, model)
         loss, size, log = super().valid_step(sample, model, criterion)
         best = [readings[0] for readings in decode(model, self._sources(sample), beam=1, trajectories=1)]
         matched = sum(reading.meaning == pair.target for reading, pair in zip(best, sample["pairs"], strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 from fairseq_compgen.benchmarks import HEURISTIC, OWN_ALIGNERS
@@ -19,6 +20,8 @@ from fairseq_compgen.tasks.config import LASP_SETTINGS
 from fairseq_compgen.tasks.span_cache import cached_analysis
 from fairseq_compgen.tasks.training import Training
 
+logger = logging.getLogger(__name__)
+
 
 class LaspTraining(Training):
     KEY = "lasp"
@@ -34,6 +37,20 @@ class LaspTraining(Training):
         """A parser that is to find the split points must have learned something first."""
         if self.model.splitter:
             self.pretraining = self._pretraining(task)
+            self._warn_of_missed_stage()
+
+    def _warn_of_missed_stage(self) -> None:
+        starts = {"the splitter's training": self.parser_updates}
+        if not self._cfg.no_trajectory_search:
+            starts["trajectory search"] = self.parser_updates + self._cfg.splitter_updates
+        for stage, start in starts.items():
+            if 0 < self._max_update <= start:
+                logger.warning(
+                    "--max-update %d ends the run before %s, which starts after update %d;"
+                    " see --parser-updates and --splitter-updates",
+                    *(self._max_update, stage, start),
+                )
+                return
 
     def _pretraining(self, task: Any) -> Pretraining:
         kind, max_span = str(task.cfg.pretraining), self.model.splitter.max_span

@@ -18,6 +18,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.derivation import Pattern
 
 PLACEHOLDERS = "placeholders"
+WHOLE = "whole"
 CONJUNCTIONS = (".", ";", "AND", "and", "&&", ",")
 """What may stand between clauses."""
 
@@ -118,8 +119,32 @@ class Concatenation:
         return next((inner for inner in options if self.compose(sub_form, inner) == meaning), None)
 
 
+class Whole:
+    """For the base parser alone, on targets whose brackets do not match. It writes every token."""
+
+    name = WHOLE
+
+    def parts(self, meaning: Words) -> list[Words]:
+        return []
+
+    def compose(self, sub_form: Pattern, inner: Sequence[Words]) -> Words | None:
+        return None if inner else tuple(map(str, sub_form))
+
+    def outer(self, meaning: Words, inner: Sequence[Words]) -> Pattern | None:
+        return None if inner else meaning
+
+    def inner(self, meaning: Words, sub_form: Pattern, count: int) -> list[Words] | None:
+        return [] if sub_form == meaning and not count else None
+
+
 def composition_named(name: str, form: Form) -> Composition:
-    return Placeholders(form) if name == PLACEHOLDERS else Concatenation(name)
+    return Whole() if name == WHOLE else Placeholders(form) if name == PLACEHOLDERS else Concatenation(name)
+
+
+def unsplit_composition(targets: Sequence[Words], form: Form) -> Composition:
+    """The base parser alone is spared the last brackets too, where they can be put back."""
+    can_close = getattr(form, "bracketed", False) or all(closed(opened(target)) == target for target in targets)
+    return Placeholders(form) if can_close else Whole()
 
 
 def find_composition(targets: Sequence[Words], form: Form) -> Composition:

@@ -13,7 +13,7 @@ from torch import Tensor
 from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.models.lasp.base_parser import BaseParser, Vectors
-from fairseq_compgen.models.lasp.composition import PLACEHOLDERS, composition_named, find_composition
+from fairseq_compgen.models.lasp.composition import composition_named, find_composition, unsplit_composition
 from fairseq_compgen.models.lasp.splitter import SpanVectors, Splitter
 from fairseq_compgen.models.lasp.tags import tagger, tags_of
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Word
@@ -66,7 +66,9 @@ class LaspModel(BaseFairseqModel):
         if not hasattr(args, "composition"):
             targets = task.training_targets()
             args.longest_target = max(map(len, targets))
-            args.composition = find_composition(targets, task.forms.model).name if args.splits else PLACEHOLDERS
+            args.composition = (find_composition if args.splits else unsplit_composition)(
+                targets, task.forms.model
+            ).name
         return cls(args, task)
 
     def max_positions(self) -> None:
