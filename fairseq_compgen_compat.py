@@ -48,6 +48,19 @@ def report_hydra_errors(module: Any, run: Run) -> None:
     module.print_exception = lambda etype, value, tb: traceback.print_exception(type(value), value, tb)
 
 
+def find_hydra_plugins(module: Any, run: Run) -> None:
+    """hydra loads its plugins through a finder's `find_module`, which Python 3.12 removed."""
+    import pkgutil
+    from importlib import import_module
+    from types import SimpleNamespace
+
+    run(module)
+    finder = SimpleNamespace(find_module=lambda name: SimpleNamespace(load_module=import_module))
+    module.pkgutil = SimpleNamespace(
+        walk_packages=lambda **where: ((finder, *found[1:]) for found in pkgutil.walk_packages(**where))
+    )
+
+
 def allow_checkpoint_types(module: Any, run: Run) -> None:
     """Let `weights_only` read the inert types in fairseq's checkpoints: its settings, and arrays in its meters."""
     import argparse
@@ -159,6 +172,7 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
 
 FIXES: dict[str, Fix] = {
     "hydra.conf": allow_dataclass_defaults,
+    "hydra.core.plugins": find_hydra_plugins,
     "hydra._internal.utils": report_hydra_errors,
     "fairseq.dataclass.configs": allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,

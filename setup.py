@@ -29,7 +29,7 @@ setup(
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10,<3.12",
+    python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_compgen", "fairseq_compgen.*"]),
     py_modules=["fairseq_compgen_compat"],
     package_data={"fairseq_compgen": ["py.typed", "config/*.yaml", "evaluation/report/page.html"]},

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 fail() { echo "setup: $*" >&2; exit 1; }
-supported() { "$1" -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 11))' 2>/dev/null; }
+supported() { "$1" -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))' 2>/dev/null; }
 
 torch=${TORCH:-torch==2.13.0}
 stamp="$PWD $torch $(cat setup.py scripts/setup.sh | cksum)"
@@ -13,10 +13,10 @@ stamp="$PWD $torch $(cat setup.py scripts/setup.sh | cksum)"
 
 if ! supported .venv/bin/python || [ ! -x .venv/bin/pip ]; then
     python=
-    for candidate in ${PYTHON:-python3.11 python3.10 python3}; do
+    for candidate in ${PYTHON:-python3.11 python3.12 python3.10 python3}; do
         if supported "$candidate"; then python=$candidate; break; fi
     done
-    [ -n "$python" ] || fail "Python 3.10 or 3.11 is needed. Install one, and name it if it is not on PATH: PYTHON=/path/to/python3.11 $0"
+    [ -n "$python" ] || fail "Python 3.10, 3.11 or 3.12 is needed. Install one, and name it if it is not on PATH: PYTHON=/path/to/python3.11 $0"
     "$python" -m venv --clear .venv || fail "$python cannot make a virtual environment. On Debian or Ubuntu, install python3-venv."
 fi
 
