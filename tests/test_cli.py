@@ -150,7 +150,8 @@ def python(code, cwd):
 def test_compgen_starts_without_torch_and_other_programs_without_us(tmp_path):
     loaded = "import sys; print(*sorted({'torch', 'fairseq', 'fairseq_compgen'} & set(sys.modules)))"
     assert python(loaded, tmp_path) == "\n"
-    assert python(f"import fairseq_compgen.cli.main; {loaded}", tmp_path) == "fairseq_compgen\n"
+    commands = "from fairseq_compgen.cli.main import COMMANDS, build_parser; list(map(build_parser, COMMANDS))"
+    assert python(f"{commands}; {loaded}", tmp_path) == "fairseq_compgen\n"
 
 
 @pytest.mark.parametrize("first", ["pass", "import fairseq_compgen"])

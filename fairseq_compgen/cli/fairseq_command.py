@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from fairseq_compgen.corpus.files import writing
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.training_log import read_point
 
@@ -29,6 +30,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
     program = f"from fairseq_cli.{command} import cli_main; cli_main()"
     last_line = ""
     with (
+        writing(log),
         log.open("a", encoding="utf-8", buffering=1) as file,
         tqdm(total=updates, unit=" updates", disable=None if updates else True, leave=False) as progress,
         subprocess.Popen(

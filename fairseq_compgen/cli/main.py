@@ -6,6 +6,7 @@ import argparse
 import gc
 import io
 import logging
+import signal
 import sys
 from importlib import import_module
 
@@ -57,6 +58,7 @@ def main(argv: list[str] | None = None) -> None:
     logging.getLogger("fairseq_compgen").setLevel(logging.INFO)
     # Derivations are millions of small objects without cycles, which the collector would search again and again.
     gc.set_threshold(1_000_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed, and fairseq is stopped
     with exit_on_error():
         try:
             args.main(args)
@@ -65,5 +67,5 @@ def main(argv: list[str] | None = None) -> None:
         except OSError as error:
             raise CompgenError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
         except KeyboardInterrupt:
-            print("interrupted", file=sys.stderr)
+            print("interrupted" + "; the same command resumes" * (args.command == "run"), file=sys.stderr)
             raise SystemExit(130) from None

@@ -58,6 +58,7 @@ class RunFolder:
                 portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
             except portalocker.LockException:
                 raise CompgenError(f"another compgen run is working in {self.path}") from None
+            self.finished_with = self.open(self.path, self.settings).finished_with  # another may have come and gone
             self.save()
             yield
 

@@ -47,10 +47,22 @@ def _new_file(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = _draft_of(path)
     try:
-        yield draft
-        draft.replace(path)
+        with writing(path):
+            yield draft
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A full disk's error names no file, and another's would name the draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and ".draft" not in str(error.filename):
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -76,8 +88,9 @@ def new_folder(path: Path) -> Iterator[Path]:
     draft = _draft_of(path)
     draft.mkdir(parents=True)
     try:
-        yield draft
-        draft.replace(path)
+        with writing(path):
+            yield draft
+            draft.replace(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

@@ -24,7 +24,7 @@ from fairseq_compgen.tasks.config import l2s2_settings
 from fairseq_compgen.tasks.precision import Autocast
 from fairseq_compgen.tasks.pretrained import cut_vocabulary
 from fairseq_compgen.tasks.span_cache import cached_analysis
-from fairseq_compgen.tasks.training import VERSION, Training
+from fairseq_compgen.tasks.training import Training
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ class L2S2Training(Training):
         if not isinstance(self.chooser, LearnedChooser):
             return
         state = task_state.get(self.KEY, {})
-        before = state["settings"] if state.get("format_version") == VERSION else {}
+        before = state.get("settings", {})
         if any(before.get(name) != self.settings[name] for name in ("the spans and classes", "--augmenter-size")):
             logger.info("the checkpoint has no augmenter for these spans, so a new one starts")
             return

@@ -21,6 +21,8 @@ class Predictor:
             self._models, _, self._task = checkpoint_utils.load_model_ensemble_and_task(
                 [str(checkpoint)], arg_overrides={"data": str(data)}
             )
+        except SystemExit as error:  # how our tasks end fairseq's commands
+            raise CompgenError(str(error).removeprefix("error: ")) from None
         except Exception as error:  # torch raises many kinds for a broken file
             raise CompgenError(f"{checkpoint} or {data} is damaged ({type(error).__name__}: {error!s:.80})") from None
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -9,19 +9,17 @@ from typing import Any
 
 from fairseq import utils
 
-from fairseq_compgen.corpus.files import check_version
 from fairseq_compgen.corpus.forms import Form
 from fairseq_compgen.corpus.pairs import Pair, fingerprint
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.tasks.augmented import read_augmented
 from fairseq_compgen.tasks.batches import Batcher
+from fairseq_compgen.tasks.checkpoints import VERSION, claim
 from fairseq_compgen.tasks.config import flag_of
 from fairseq_compgen.tasks.mixed_dataset import MixedDataset
 
 logger = logging.getLogger(__name__)
-
-VERSION = 1
 
 
 class Training:
@@ -33,6 +31,8 @@ class Training:
         self._cfg = cfg = task.cfg
         self._max_update = trainer.cfg.optimization.max_update
         saving = trainer.cfg.checkpoint
+        if trainer.data_parallel_rank == 0:
+            claim(saving)
         if saving.best_checkpoint_metric == "exact_match" and not saving.maximize_best_checkpoint_metric:
             raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
         if cfg.augmented or getattr(cfg, "augmenter", "none") != "none":
@@ -69,7 +69,6 @@ class Training:
         """A checkpoint of another task has nothing to compare, and may be continued."""
         if self.KEY not in task_state:
             return
-        check_version(filename, task_state[self.KEY]["format_version"], VERSION)
         before = task_state[self.KEY]["settings"]
         shared = [name for name in self.settings if name in before]
         if changed := [

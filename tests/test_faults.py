@@ -1,0 +1,99 @@
+"""Interruptions, a full disk, broken checkpoints, and two runs in one folder."""
+
+import json
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+import torch
+from commands import ROOT, TRAIN, checkpoint, command_line, compgen, generate, train
+
+from fairseq_compgen.cli.run_folder import RunFolder
+from fairseq_compgen.errors import CompgenError
+
+ENDLESS = ("--", "--max-update", 100_000, "--save-interval-updates", 20)
+
+
+def with_room_for(size, program, *arguments, **options):
+    """The errors of a command for which no file can grow beyond `size`, as on a disk that fills up."""
+    done = subprocess.run(
+        command_line(program, *arguments, **options),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    return done.stderr
+
+
+@pytest.fixture(scope="module")
+def trained(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    train(data, folder, max_update=2)
+    return folder
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "copy")
+
+
+def test_a_run_keeps_others_out_and_resumes_after_an_interruption(data, tmp_path):
+    line = command_line("compgen", "run", data, *ENDLESS, method="none", out=tmp_path)
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while process.poll() is None and not (tmp_path / "checkpoints/checkpoint_last.pt").exists():
+                time.sleep(0.1)
+            process.send_signal(signal.SIGSTOP)
+            assert "another compgen run" in compgen("run", data, *ENDLESS, method="none", out=tmp_path, fails=True)
+            assert "another fairseq-train" in train(data, tmp_path / "checkpoints", fails=True)
+        finally:
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+        assert process.stderr.read().endswith("interrupted; the same command resumes\n")
+    updates = checkpoint(tmp_path / "checkpoints")["optimizer_history"][-1]["num_updates"]
+    compgen("run", data, *ENDLESS, "--max-update", updates + 1, method="none", out=tmp_path)
+    assert f"@ {updates} updates)" in (tmp_path / "train.log").read_text().split("Loaded checkpoint")[1].splitlines()[0]
+
+
+def test_a_run_that_was_slow_to_start_does_not_take_over_another(tmp_path):
+    slow = RunFolder.open(tmp_path, {"--seed": "2"})
+    with RunFolder.open(tmp_path, {"--seed": "1"}).claimed():
+        pass
+    with pytest.raises(CompgenError, match=r"--seed \(was 1, is 2\)"), slow.claimed():
+        pass
+    assert json.loads((tmp_path / "run.json").read_text())["settings"] == {"--seed": "1"}
+
+
+@pytest.mark.parametrize(("command", "out"), [("augment", "old.tsv"), ("prepare", "data")])
+def test_a_full_disk_names_the_output_and_leaves_what_was_there(files, tmp_path, command, out):
+    (tmp_path / "old.tsv").write_text("old")
+    error = with_room_for(100, "compgen", command, files[0], out=tmp_path / out)
+    assert error.endswith(f"error: {tmp_path / out}: File too large\n")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old.tsv": "old"}
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(data, copy):
+    before = {path.name: path.read_bytes() for path in copy.iterdir()}
+    error = with_room_for(100_000, "fairseq-train", data, **TRAIN, max_update=3, save_dir=copy)
+    assert f"cannot save a checkpoint in {copy}: File too large" in error
+    assert {path.name: path.read_bytes() for path in copy.iterdir()} == before
+
+
+def test_a_truncated_checkpoint_is_named_and_left(data, copy):
+    last = copy / "checkpoint_last.pt"
+    last.write_bytes(last.read_bytes()[:50_000])
+    assert f"{last} is damaged" in train(data, copy, max_update=3, fails=True)
+    assert f"{last} is damaged" in generate(data, copy, fails=True)
+    assert last.stat().st_size == 50_000
+
+
+def test_a_checkpoint_of_a_later_release_is_refused_by_name(data, copy):
+    state = checkpoint(copy)
+    state["task_state"]["l2s2_augment"]["format_version"] = 99
+    torch.save(state, copy / "checkpoint_last.pt")
+    assert "checkpoint_last.pt has format version 99" in generate(data, copy, fails=True)
