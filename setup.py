@@ -51,6 +51,7 @@ setup(
         "pos": ["textblob"],
         "dev": [
             "hypothesis",
+            "import-linter",
             "mypy",
             "playwright",
             "pytest",

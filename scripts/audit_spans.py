@@ -25,7 +25,8 @@ UNALIGNED = "ε"
 
 def read(row: dict[str, str]) -> tuple[Pair, Links]:
     """A symbol that repeats takes its words in order."""
-    target, source, links = split_target(tuple(row["MR"].split())), [], set()
+    target, links = split_target(tuple(row["MR"].split())), set()
+    source: list[str] = []
     seen: Counter[str] = Counter()
     for words, symbol in ast.literal_eval(f"[{row['ALIGNMENT']}]"):
         start = len(source)

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Lints, checks types and runs the tests. Arguments go to pytest.
+# Lints, checks imports and types, and runs the tests. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh
 .venv/bin/ruff check .
 .venv/bin/ruff format --check .
+.venv/bin/lint-imports --no-cache
 .venv/bin/mypy
 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder "$@"

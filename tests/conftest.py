@@ -11,6 +11,7 @@ from tiny_bart import write_hugging_face
 os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("seeded")
 
 

@@ -7,7 +7,9 @@ import runpy
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["fairseq", "torch._dynamo"])
@@ -33,4 +35,31 @@ def _become(line, cwd, streams):
     os.chdir(cwd)
     sys.stdin, sys.argv = os.fdopen(0), line
     logging.root.handlers.clear()
+    if line[1:2] == ["run"]:
+        from fairseq_compgen.cli import fairseq_command
+
+        fairseq_command.subprocess = SimpleNamespace(Popen=_fork, PIPE=None, STDOUT=None)
     runpy.run_path(line[0], run_name="__main__")
+
+
+@contextmanager
+def _fork(line, **_):
+    """The same for the commands that compgen run starts, as `python -u -c CODE ARGUMENTS`."""
+    read, write = os.pipe()
+
+    def become():
+        os.dup2(write, 1)
+        os.dup2(write, 2)
+        sys.stdout.reconfigure(line_buffering=True)
+        sys.argv = ["-c", *line[4:]]
+        logging.root.handlers.clear()
+        exec(line[3], {})
+
+    child = multiprocessing.get_context("fork").Process(target=become)
+    child.start()
+    os.close(write)
+    with os.fdopen(read) as output:
+        process = SimpleNamespace(stdout=output, terminate=child.terminate)
+        yield process
+    child.join()
+    process.returncode = child.exitcode

@@ -55,8 +55,8 @@ class FailsOn(torch.nn.Module):
         return batch["target"]
 
 
-def learned(size="small"):
-    cfg = L2S2Config(clean_share=0.0, seed=1, augmenter_size=size)
+def learned(size="small", samples=4, clean_share=0.0):
+    cfg = L2S2Config(clean_share=clean_share, seed=1, augmenter_size=size, augmenter_samples=samples)
     return LearnedChooser(Trees(analyse(PAIRS).bank, Forms()), BATCHER, cfg, AdversarialNll(TASK), CPU)
 
 
@@ -79,6 +79,21 @@ def test_the_span_that_the_model_fails_on_becomes_likelier(size, token, steps):
         chooser.step()
     assert before < 0.3 and share() > before + 0.2
     assert model.log_probs.grad is None and model.training
+
+
+def test_so_it_does_from_the_passes_that_train_the_model():
+    chooser, model = learned(samples=0, clean_share=0.3), FailsOn("BLUE").eval()
+    others = [pair for pair in PAIRS if "BLUE" not in pair.target]
+    shares = []
+    for step in range(150):
+        new, _ = chooser.substitute(others, model, np.random.default_rng(step))
+        batches = list(Batcher(BATCHER.dataset, (100, 100), max_tokens=100).batches(new, CPU))
+        with chooser.watching(model, batches, {}):
+            for batch in batches:
+                model(**batch["net_input"])
+        chooser.step()
+        shares.append(np.mean(["BLUE" in pair.target for pair in new]))
+    assert len(batches) > 1 and np.mean(shares[-10:]) > np.mean(shares[:10]) + 0.15
 
 
 def test_padding_earns_no_reward():

@@ -21,7 +21,9 @@ def run(files, bart, out, *flags, **options):
 
 def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart, tmp_path):
     flags = ["--max-update", 400, "--lr", 0.01, "--dropout", 0, "--save-interval-updates", 100, "--autocast", "off"]
-    result = run(files, bart, tmp_path, *flags, "--adapter-rank", 8, "--augmenter-warmup", 380)
+    result = run(
+        files, bart, tmp_path, *flags, "--adapter-rank", 8, "--augmenter-warmup", 380, "--augmenter-samples", 0
+    )
     assert result["exact_match"] > 70
     assert result["signature"]["weights"].endswith(Bart.read(bart).fingerprint)
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == [

@@ -4,8 +4,20 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from commands import checkpoint, generate, last_score, logged, same, train, train_observed, weights
+from commands import (
+    checkpoint,
+    compgen,
+    generate,
+    last_score,
+    logged,
+    same,
+    train,
+    train_observed,
+    weights,
+    write_pairs,
+)
 from fairseq.optim.amp_optimizer import AMPOptimizer
+from mail import mail
 from tiny_bart import model_flags
 
 from fairseq_compgen.tasks.precision import overflowed
@@ -23,6 +35,16 @@ def steps_of_phi(save_dir):
 def test_the_lstm_learns_on_a_gpu_and_decodes_on_either_device(data, tmp_path, precision):
     assert "CUDA enviroments" in train(data, tmp_path, max_update=300, augmenter_warmup=20, **precision)
     assert min(last_score(generate(data, tmp_path, cpu=cpu)) for cpu in (None, True)) > 85
+
+
+@CUDA
+def test_lasp_goes_through_its_stages_on_a_gpu_and_decodes_alike_on_either_device(tmp_path):
+    file = write_pairs(tmp_path / "pairs.tsv", mail(200))
+    compgen("prepare", file, test=file, out=tmp_path / "data")
+    stages = {"parser_updates": 20, "splitter_updates": 200, "max_update": 240, "distributed_world_size": 1}
+    assert "CUDA enviroments" in train(tmp_path / "data", tmp_path, task="lasp", arch="lasp", **stages)
+    on_gpu, on_cpu = (last_score(generate(tmp_path / "data", tmp_path, task="lasp", cpu=cpu)) for cpu in (None, True))
+    assert on_gpu > 60 and on_gpu == pytest.approx(on_cpu, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,11 @@ def test_until_the_warm_up_ends_the_task_is_translation(data, tmp_path):
     "options",
     [
         {"arch": "lstm", "decoder_out_embed_dim": 16, "augmenter": "random", "update_freq": 3, "eval_bleu": True},
+        {"arch": "lstm", "decoder_out_embed_dim": 16, "augmenter_samples": 0, "update_freq": 2},
         {"arch": "transformer", "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_embed_dim": 16}
         | {"criterion": "label_smoothed_cross_entropy", "label_smoothing": 0.1, "batch_size": None, "max_tokens": 60},
     ],
-    ids=["lstm", "transformer"],
+    ids=["lstm", "own loss", "transformer"],
 )
 def test_a_stock_model_trains_under_the_task_and_decodes_without_it(data, tmp_path, options):
     output = train(
@@ -48,6 +49,7 @@ def test_a_stock_model_trains_under_the_task_and_decodes_without_it(data, tmp_pa
     )
     updates = logged(output, "train_inner")
     assert max(float(update["substituted"]) for update in updates) > 0
+    assert options.get("augmenter") == "random" or float(updates[-1]["augmenter_reward"]) > 0
     assert max(float(update["bsz"]) for update in updates) > 16 or "update_freq" not in options
     assert "of 37 correct" in generate(data, tmp_path, max_len_b=8)
     assert "BLEU4" in generate(data, tmp_path, task="translation", user_dir=None, scoring=None, max_len_b=8)

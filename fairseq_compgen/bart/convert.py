@@ -21,11 +21,10 @@ from fairseq.tasks.denoising import DenoisingTask
 from huggingface_hub.utils import disable_progress_bars
 
 from fairseq_compgen.bart import vocabulary
-from fairseq_compgen.bart.folder import DEFAULT_BART, DICTIONARY, MODEL, RECORD, VERSION
+from fairseq_compgen.bart.folder import DEFAULT_BART, DICTIONARY, GPT2_FILES, MODEL, RECORD, VERSION
 from fairseq_compgen.bart.vocabulary import Vocabulary, misfit
 from fairseq_compgen.corpus.files import new_folder, read_bytes, write_lines, write_versioned
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.subwords.codec import BPE_FILES
 
 Weights = dict[str, torch.Tensor]
 Sizes = dict[str, Any]
@@ -53,7 +52,7 @@ def convert(name: str, out: Path) -> None:
     with new_folder(out) as draft:
         weights, sizes = (_from_fairseq if (source / MODEL).is_file() else _from_hugging_face)(source, draft)
         args = Namespace(arch="bart_base", task="denoising", data=str(out.resolve()), seed=1, **sizes)
-        vars(args).update({flag: str(out.resolve() / file) for flag, file in BPE_FILES["gpt2"].items()}, bpe="gpt2")
+        vars(args).update({flag: str(out.resolve() / file) for flag, file in GPT2_FILES.items()}, bpe="gpt2")
         weights = _fitted(weights, args, draft / DICTIONARY, name)
         history = [{"criterion_name": "CrossEntropyCriterion", "best_loss": None}]
         torch.save({"args": args, "model": weights, "optimizer_history": history, "extra_state": {}}, draft / MODEL)
@@ -124,8 +123,8 @@ def _from_fairseq(source: Path, draft: Path) -> tuple[Weights, Sizes]:
         weights = {**state["model"], EMBEDDING: state["model"][EMBEDDING]}
         sizes = {name: getattr(args, name) for name in (*SIZES, "activation_fn")}
     (draft / DICTIONARY).write_bytes(read_bytes(source / DICTIONARY))
-    if all((source / file).is_file() for file in BPE_FILES["gpt2"].values()):
-        for file in BPE_FILES["gpt2"].values():
+    if all((source / file).is_file() for file in GPT2_FILES.values()):
+        for file in GPT2_FILES.values():
             shutil.copyfile(source / file, draft / file)
     else:
         try:

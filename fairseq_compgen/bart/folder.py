@@ -12,6 +12,7 @@ from fairseq_compgen.corpus.files import cache_folder, damaged, read_versioned
 logger = logging.getLogger(__name__)
 
 VERSION = 1
+GPT2_FILES = {"gpt2_encoder_json": "encoder.json", "gpt2_vocab_bpe": "vocab.bpe"}
 RECORD = "bart.json"
 MODEL = "model.pt"
 DICTIONARY = "dict.txt"

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from fairseq.data.encoders.gpt2_bpe_utils import bytes_to_unicode
 
+from fairseq_compgen.bart.folder import GPT2_FILES
 from fairseq_compgen.corpus.files import read_bytes, read_lines, write_lines
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.subwords.codec import BPE_FILES
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 MASK = "<mask>"
@@ -51,7 +51,7 @@ class Vocabulary:
         return {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
 
     def write_bpe(self, folder: Path) -> None:
-        encoder, merges = BPE_FILES["gpt2"].values()
+        encoder, merges = GPT2_FILES.values()
         write_lines(folder / encoder, [json.dumps(self.numbers)])
         write_lines(folder / merges, ["#version: 0.2", *self.merges])
 

@@ -105,7 +105,7 @@ _MANY_PAIRS = "--max-update 4000 --embed-spread 0.1"
 _LARGER = ("cogs", "cwq", "language/some", "language/many")
 _LONGER = "--max-update 3000 --lr 5e-3"
 
-ADJUSTMENTS = {
+ADJUSTMENTS: dict[tuple[str, ...], str] = {
     # (how a benchmark's name or the kind of a user's data starts, model, size) or the first one or two:
     # flags that win over the recipe's
     ("scan/mcd", "lstm", "paper"): "--arch lstm_copy_1x512",

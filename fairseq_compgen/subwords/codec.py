@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from fairseq_compgen.bart.folder import GPT2_FILES
 from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.subwords.moses import Moses
@@ -13,7 +14,7 @@ from fairseq_compgen.subwords.moses import Moses
 START = "<s>"
 
 BPE_FILES = {
-    "gpt2": {"gpt2_encoder_json": "encoder.json", "gpt2_vocab_bpe": "vocab.bpe"},
+    "gpt2": GPT2_FILES,
     "sentencepiece": {"sentencepiece_model": "sentencepiece.bpe.model"},
 }
 """For each `--bpe`, fairseq's flags, and the names that their files have in our folders."""

@@ -74,7 +74,7 @@ class L2S2AugmentTask(WordsTask):
         if training.chooser is None:
             return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
         # Workers sum their logs by position, so each must have every key, even for a dummy batch.
-        log: Counter[str] = Counter(dict.fromkeys(AdversarialNll.LOGGED, 0))
+        log: Any = Counter(dict.fromkeys(AdversarialNll.LOGGED, 0))
         log.update(substituted=0, substitutable=sample["nsentences"])
         batches = [sample]
         training.warming_up = update_num < self._warmup

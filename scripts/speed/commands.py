@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.corpus.files import write_lines
@@ -44,7 +44,7 @@ def costs_by_size(root: Path | None, folder: Path) -> dict[str, list[Cost]]:
         write_lines(file, rows)
         task = "--user-dir fairseq_compgen --task l2s2_augment --arch lstm_copy --optimizer adam --batch-size 32"
         one_update = "--max-update 1 --no-save --disable-validation --cpu --num-workers 0"
-        lines = [
+        lines: list[tuple[Any, ...]] = [
             ("compgen", "prepare", file, "--out", data),
             ("compgen", "augment", data, "-n", len(rows), "--out", folder / "new.tsv"),
             ("fairseq-train", data, *task.split(), *one_update.split(), "--save-dir", folder / "none"),

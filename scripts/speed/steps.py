@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,7 @@ class Trial:
         self._trainer = Trainer(self.cfg, self.task, self.model, self.task.build_criterion(self.cfg.criterion))
         self._epochs = checkpoint_utils.load_checkpoint(self.cfg.checkpoint, self._trainer)[1]
         self._batches = self._every_batch()
-        self.spent: Counter[str] = Counter()
+        self.spent: dict[str, float] = defaultdict(float)
         if chooser := self.task.training.chooser:
             chooser.substitute = self._timed("choosing", chooser.substitute)
             batcher = self.task.training.batcher
@@ -79,7 +79,7 @@ class Trial:
         self._timed("decoding", self.task.inference_step)(generator, [self.model.eval()], next(self._batches))
 
 
-def spent_by_variant(data: Path, benchmark: str, updates: int) -> dict[str, Counter[str]]:
+def spent_by_variant(data: Path, benchmark: str, updates: int) -> dict[str, dict[str, float]]:
     logging.disable(logging.INFO)
     torch.set_num_threads(1)
     trials = {"none": Trial(data, benchmark, VARIANTS["none"])}

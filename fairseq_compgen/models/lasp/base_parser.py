@@ -141,7 +141,7 @@ class BaseParser(nn.Module):
             before, live, parents = live, [], []
             for row, choices in options.items():
                 choices.sort(reverse=True)
-                least = max([choices[0], *ended[row]])[0] - MARGIN
+                least = max([choices[0][0], *(score for score, _ in ended[row])]) - MARGIN
                 for score, parent, word in (choice for choice in choices[:beam] if not choice[0] < least):
                     if word == eos:
                         ended[row].append((score, before[parent][2]))

@@ -60,7 +60,7 @@ def search(
         moves, scores = [], []
         for row, choices in options.items():
             choices.sort(reverse=True)
-            least = max([*choices[:1], *ended[row]], key=lambda choice: choice[0])[0] - margin
+            least = max([one[0] for one in choices[:1]] + [score for score, _ in ended[row]]) - margin
             for score, number, action in (choice for choice in choices[:width] if choice[0] >= least):
                 if action == FIN:
                     ended[row].append((score, (*stacks.configurations[number].trajectory, FIN)))

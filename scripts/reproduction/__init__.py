@@ -1,0 +1,1 @@
+"""What scripts/reproduce.sh runs and prints."""

@@ -1,0 +1,145 @@
+"""The tables of docs/results.md: for each cell its run, its measure, and the paper's figure."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+ALL = "exact_match"
+SUBSET = "paper_subset"
+GENERATED = "test_pairs_generated"
+
+
+class Cell(NamedTuple):
+    run: str
+    """The arguments of `compgen run`."""
+    measure: str = ALL
+    """A key of result.json, or a case."""
+    paper: float | None = None
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: dict[str, list[Cell | None]]
+
+    @property
+    def runs(self) -> list[str]:
+        return list(dict.fromkeys(cell.run for row in self.rows.values() for cell in row if cell))
+
+
+def _across(sources: list[str], flags: str, papers: tuple[float, ...] = (), measure: str = ALL) -> list[Cell | None]:
+    """One recipe on several data sets."""
+    figures = papers or [None] * len(sources)
+    return [Cell(f"{one} {flags}".strip(), measure, paper) for one, paper in zip(sources, figures, strict=True)]
+
+
+def _measures(run: str, **papers: float | None) -> list[Cell | None]:
+    """Several measures of one run."""
+    return [Cell(run, measure, paper) for measure, paper in papers.items()]
+
+
+def _cogs(flags: str, *papers: float | None) -> list[Cell | None]:
+    cases = (ALL, "obj_pp_to_subj_pp", "pp_recursion", "cp_recursion")
+    return _measures(f"cogs {flags}".strip(), **dict(zip(cases, papers or [None] * 4, strict=True)))
+
+
+def _geoquery(run: str, paper: float | None = None) -> list[Cell | None]:
+    generated = None if "--method none" in run else Cell(f"geoquery/{run}", GENERATED)
+    return [*_measures(f"geoquery/{run}", exact_match=None, paper_subset=paper), generated]
+
+
+def _lasp(run: str, paper: float | None = None) -> list[Cell | None]:
+    subset = Cell(run, SUBSET) if run.startswith("geoquery") else None
+    return [Cell(run, ALL, paper), subset, None if "lasp-base" in run else Cell(run, "split_share")]
+
+
+_SCAN = ["scan/jump", "scan/around_right", "scan/turn_left", "scan/length"]
+_MCD = ["scan/mcd1", "scan/mcd2", "scan/mcd3"]
+_TABLE_8 = [*_MCD, "cogs"]
+_PAPERS_ALIGNER = "--aligner simple-align --method"
+_LASP = "geoquery/query --model lasp"
+
+TABLES = {
+    "ablation": Table(
+        ["Method", "MCD1", "MCD2", "MCD3", "COGS"],
+        {
+            "`none`": _across(_TABLE_8, "--method none", (8.9, 11.9, 6.0, 55.4)),
+            "`rands2`": _across(_TABLE_8, "--method rands2", (46.6, 52.3, 58.8, 89.7)),
+            "`l2s2`": _across(_TABLE_8, "--method l2s2", (55.1, 54.3, 70.8, 89.7)),
+            "`spansub`": _across(_TABLE_8, "--method spansub", (63.4, 72.9, 74.0, 91.8)),
+            "`spansub+rands2`": _across(_TABLE_8, "--method spansub+rands2", (63.3, 66.2, 71.2, 91.9)),
+            "`spansub+l2s2`, the default": _across(_TABLE_8, "", (67.4, 73.0, 80.2, 92.3)),
+            "The same, `--model transformer`": [*_across(_MCD, "--model transformer", (27.0, 80.2, 63.3)), None],
+            "Generated, by the default": [*_across(_MCD, "", measure=GENERATED), None],
+        },
+    ),
+    "online": Table(
+        ["Method", "MCD1", "MCD2", "MCD3"],
+        {
+            "`rands2`": _across(_MCD, f"{_PAPERS_ALIGNER} rands2", (46.6, 52.3, 58.8)),
+            "`l2s2`": _across(_MCD, f"{_PAPERS_ALIGNER} l2s2", (55.1, 54.3, 70.8)),
+            "`l2s2 -- --augmenter-samples 0`": _across(_MCD, f"{_PAPERS_ALIGNER} l2s2 -- --augmenter-samples 0"),
+        },
+    ),
+    "scan": Table(
+        ["Split", "Exact match", "Generated"],
+        {
+            f"`{name}`": _measures(name, exact_match=paper, test_pairs_generated=None)
+            for name, paper in zip(_SCAN, (100, 100, None, None), strict=True)
+        },
+    ),
+    "cogs": Table(
+        ["Flags", "All", "Subject PP", "PP recursion", "CP recursion"],
+        {
+            "the default": _cogs(""),
+            "`--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
+            "`--form official --sampler uniform`¹": _cogs("--form official --sampler uniform", 92.3, 93.7, 45.1, 10.7),
+        },
+    ),
+    "geoquery": Table(
+        ["Split and flags", "All rows", "Paper's subset", "Generated"],
+        {
+            f"`{run}`": _geoquery(run, paper)
+            for run, paper in {
+                "question": 82.4,
+                "question --method none": 75.2,
+                "query": 81.4,
+                "query --aligner induced": None,
+                "query --method none": 58.6,
+                "query --method geca": 60.6,
+                "query --method lexsym": 80.2,
+                "query --method subs": 77.7,
+                "length": None,
+            }.items()
+        },
+    ),
+    "bart": Table(
+        ["Split and method", "All rows", "Paper's subset", "Generated"],
+        {
+            f"`{split}`, `{method}`": _geoquery(f"{split} --model bart --method {method}", paper)
+            for split, method, paper in [
+                ("query", "none", 71.9),
+                ("query", "spansub", 89.5),
+                ("query", "spansub+l2s2", None),
+                ("question", "spansub", 90.6),
+            ]
+        },
+    ),
+    "lasp": Table(
+        ["Arguments", "All rows", "SpanSub's subset", "`split_share`"],
+        {
+            f"`{run}`": _lasp(run, paper)
+            for run, paper in {
+                f"{_LASP}-base": 62.4,
+                _LASP: 77.7,
+                f"{_LASP} --method spansub": None,
+                f"{_LASP} -- --no-trajectory-search": None,
+                f"{_LASP} -- --pretraining parser": None,
+                f"{_LASP} -- --pretraining parser --no-trajectory-search": 68.2,
+                "geoquery/question --model lasp-base": None,
+                "geoquery/question --model lasp": None,
+                "cwq/resplit --model lasp-base": None,
+                "cwq/resplit --model lasp": None,
+            }.items()
+        },
+    ),
+}

@@ -1,0 +1,100 @@
+"""Adds to tests/samples what it lacks. A sample stands for what users have stored, so none is ever made again.
+
+Usage, from tests/: ../.venv/bin/python make_samples.py
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from commands import ROOT, call, compgen, train, write_pairs
+from tiny_bart import write_hugging_face
+
+from fairseq_compgen.corpus.pairs import Pair
+
+SAMPLES = ROOT / "tests/samples"
+PAIRS = [
+    Pair.from_text(f"{verb} {owner}{name}", f"{verb}({call.format(name)})")
+    for verb in ("call", "mail")
+    for owner, call in (("", "person({})"), ("the boss of ", "boss(person({}))"))
+    for name in ("ann", "bob", "cy")
+]
+SIZES = {f"{side}_{name}": 16 for side in ("encoder", "decoder") for name in ("embed_dim", "hidden_size")}
+LASP = SIZES | {"task": "lasp", "splitter_embed_dim": 8, "splitter_hidden_size": 8, "splitter_updates": 150}
+ARCHITECTURES = {
+    **dict.fromkeys(["lstm_copy_1x512", "lstm_copy_2x512"], SIZES | {"augmenter": "none"}),
+    **dict.fromkeys(["lasp_base", "lasp_512", "lasp_base_512"], LASP),
+    "transformer_3x3": {"augmenter": "none", "lr": 0.003}
+    | {f"{side}_{name}": 16 for side in ("encoder", "decoder") for name in ("embed_dim", "ffn_embed_dim")},
+}
+"""Those that no sample run has."""
+
+
+def run(out, model, options, **own):
+    flags = [
+        word for name, value in options.items() if name != "task" for word in (f"--{name.replace('_', '-')}", value)
+    ]
+    flags = ["--", *flags, "--max-update", 300, "--warmup-updates", 10, "--dropout", 0]
+    flags += ["--no-save-optimizer-state"] * (model != "lstm")
+    compgen("run", "train.tsv", *flags, dev="all.tsv", test="all.tsv", model=model, out=out, cwd=Path.cwd(), **own)
+    if model != "lstm":
+        Path(out, "checkpoints/checkpoint_last.pt").unlink()
+    for pattern in ("*.log", ".lock", "generate-test.txt", "checkpoints/checkpoint_*_*.pt"):
+        for file in Path(out).glob(pattern):  # logs name this machine's paths
+            file.unlink()
+
+
+def checkpoint(out):
+    options = {"max_update": 400, "dropout": 0, "no_save_optimizer_state": True} | ARCHITECTURES[Path(out).stem]
+    train("lstm/data", "saved", arch=Path(out).stem, cwd=Path.cwd(), **options)
+    shutil.move("saved/checkpoint_last.pt", out)
+    shutil.rmtree("saved")
+
+
+def bart(out):
+    compgen("convert-bart", write_hugging_face(Path("tiny"), d_model=16).resolve(), out=out, cwd=Path.cwd())
+
+
+def preprocessed(out):
+    for side, language in enumerate("xy"):
+        Path(f"text.{language}").write_text(
+            "".join(" ".join(pair[side]).replace("(", " ( ").replace(")", " )") + "\n" for pair in PAIRS[1:])
+        )
+    call(
+        "fairseq-preprocess",
+        source_lang="x",
+        target_lang="y",
+        trainpref="text",
+        validpref="text",
+        destdir=out,
+        cwd=Path.cwd(),
+    )
+    train(out, "unsaved", max_update=1, no_save=True, cwd=Path.cwd())
+    Path(out, "preprocess.log").unlink()
+
+
+MAKERS = {
+    "lstm": lambda out: run(out, "lstm", SIZES),
+    "classes.txt": lambda out: compgen("spans", "train.tsv", out=out, cwd=Path.cwd()),
+    "origins.jsonl": lambda out: compgen("augment", "train.tsv", out="new.tsv", origins=out, cwd=Path.cwd()),
+    "preprocessed": preprocessed,
+    "lasp": lambda out: run(out, "lasp", LASP),
+    "converted": bart,
+    "bart": lambda out: run(
+        out, "bart", {"lr": 0.02, "adapter_rank": 8, "autocast": "off"}, bart="converted", method="spansub"
+    ),
+    **{f"{name}.pt": checkpoint for name in ARCHITECTURES},
+}
+
+if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"
+    SAMPLES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(shutil.copytree(SAMPLES, folder, dirs_exist_ok=True))
+        write_pairs(Path("train.tsv"), PAIRS[:-1])
+        write_pairs(Path("all.tsv"), PAIRS)
+        for name, make in MAKERS.items():
+            if not (SAMPLES / name).exists():
+                make(name)
+                shutil.copytree(name, SAMPLES / name) if Path(name).is_dir() else shutil.copy(name, SAMPLES)

@@ -1,0 +1,77 @@
+"""Pins what is public. A line may be added to public.txt, and none may ever be changed or removed."""
+
+import argparse
+import inspect
+import re
+from dataclasses import fields
+
+from commands import ROOT
+from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY
+from fairseq.scoring import SCORER_REGISTRY
+from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY
+from fairseq.tasks.translation import TranslationConfig
+
+import fairseq_compgen
+import fairseq_compgen.tasks.registered
+from fairseq_compgen.aligners import ALIGNERS, CLASSES
+from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS
+from fairseq_compgen.cli.main import COMMANDS, build_parser
+
+PINNED = ROOT / "tests/public.txt"
+
+
+def ours(registry):
+    return [name for name, kind in registry.items() if kind.__module__.startswith("fairseq_compgen")]
+
+
+def flags(parser):
+    for action in parser._actions:
+        for flag in set(action.option_strings) - {"-h", "--help"}:
+            yield from [f"{flag} {choice}" for choice in action.choices or ()] or [flag]
+
+
+def flags_of_model(kind):
+    parser = argparse.ArgumentParser()
+    if kind.__module__.startswith("fairseq_compgen") or kind.__name__ == "BARTModel":
+        kind.add_args(parser)
+    return set(flags(parser))
+
+
+def surface():
+    for name in fairseq_compgen.__all__:
+        value = getattr(fairseq_compgen, name)
+        parameters = inspect.signature(value).parameters.values() if inspect.isfunction(value) else ()
+        yield f"python {name}"
+        for place, one in enumerate(parameters):
+            yield f"python {name} {'*' if one.kind is one.KEYWORD_ONLY else place} {one.replace(annotation=one.empty)}"
+    for command in COMMANDS:
+        parser = build_parser(command)._subparsers._group_actions[0].choices[command]
+        yield from (f"compgen {command} {flag}" for flag in flags(parser))
+    yield from (f"SOURCE {name}" for name in BENCHMARKS)
+    yield from (f"--aligner {name}" for name in (*ALIGNERS, *OWN_ALIGNERS))
+    yield from (f"--classes {name}" for name in CLASSES)
+    for task in ours(TASK_REGISTRY):
+        for field in fields(TASK_DATACLASS_REGISTRY[task]):
+            if field.metadata and field.name not in TranslationConfig.__dataclass_fields__:
+                flag = f"--task {task} --{field.name.replace('_', '-')}"
+                yield from [f"{flag} {choice}" for choice in getattr(field.type, "__members__", ())] or [flag]
+    for model in ours(MODEL_REGISTRY):
+        kind = MODEL_REGISTRY[model]
+        yield from (f"--arch {model} {flag}" for flag in flags_of_model(kind) - flags_of_model(kind.__base__))
+    yield from (
+        f"--arch {name}" for name in (*ours(ARCH_MODEL_REGISTRY), "transformer_3x3") if ARCH_MODEL_REGISTRY[name]
+    )
+    yield from (f"--criterion {name}" for name in ours(CRITERION_REGISTRY))
+    yield from (f"--scoring {name}" for name in ours(SCORER_REGISTRY))
+
+
+def test_the_public_names_and_flags_are_the_pinned_ones():
+    assert set(surface()) == set(PINNED.read_text().splitlines())
+
+
+def test_the_manual_names_every_flag():
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    sides = re.compile(r"--(en|de)coder-")  # these stand as --{encoder,decoder}-…
+    pinned = {flag.replace("--no-", "--") for flag in re.findall(r"--[\w-]+", PINNED.read_text())}
+    assert {flag for flag in pinned if flag[2:] not in manual and not sides.match(flag)} == set()

@@ -1,0 +1,28 @@
+import json
+import subprocess
+
+from commands import ROOT
+from reproduction.__main__ import folder_of
+from reproduction.tables import TABLES
+
+from fairseq_compgen.cli.main import build_parser
+
+
+def reproduce(*arguments):
+    return subprocess.run([ROOT / "scripts/reproduce.sh", *map(str, arguments)], capture_output=True, text=True)
+
+
+def test_finished_runs_are_skipped_and_a_failed_one_is_named_and_left_out(tmp_path):
+    for seed, score in ((1, 90), (2, 94)):
+        (folder := folder_of(tmp_path, "scan/jump", seed)).mkdir()
+        (folder / "result.json").write_text(json.dumps({"format_version": 1, "exact_match": score}))
+    done = reproduce("scan", "--only", "jump", "--out", tmp_path, "--from", tmp_path / "nowhere")
+    assert "| `scan/jump` | 92.0 ± 2.8, 2 seeds (100.0) | not run |" in done.stdout
+    assert done.returncode == 1 and done.stderr.endswith(f"left out: {folder_of(tmp_path, 'scan/jump', 3)}\n")
+
+
+def test_every_run_of_a_table_is_one_that_compgen_takes_and_has_its_own_folder(tmp_path):
+    runs = {run for table in TABLES.values() for run in table.runs}
+    for run in runs:
+        assert build_parser("run").parse_args(["run", *run.split(" -- ")[0].split(), "--out", "x"]).source in run
+    assert len({folder_of(tmp_path, run, 1) for run in runs}) == len(runs)

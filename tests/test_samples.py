@@ -1,0 +1,102 @@
+"""What earlier releases stored still opens. make_samples.py says how each sample was made."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from commands import checkpoint, compgen, train, write_pairs
+from fairseq.models import ARCH_MODEL_REGISTRY
+from make_samples import ARCHITECTURES, PAIRS, SAMPLES
+
+from fairseq_compgen import predict
+from fairseq_compgen.bart.folder import Bart
+from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.spans.class_file import ClassFile
+from fairseq_compgen.tasks.predictor import Predictor
+
+RUNS = ["lstm", "lasp", "bart"]
+SOURCES, TARGETS = ([" ".join(pair[side]) for pair in PAIRS] for side in (0, 1))
+
+
+@pytest.fixture
+def samples(tmp_path):
+    write_pairs(tmp_path / "train.tsv", PAIRS[:-1])
+    write_pairs(tmp_path / "all.tsv", PAIRS)
+    return shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_run_predicts(run):
+    assert predict(SAMPLES / run, SOURCES) == TARGETS
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_a_checkpoint_decodes_its_training_pairs(arch):
+    assert Predictor(SAMPLES / f"{arch}.pt", SAMPLES / "lstm/data", 2, False)(SOURCES[:-1]) == TARGETS[:-1]
+
+
+def test_every_architecture_has_a_sample():
+    kept = {torch.load(path)["cfg"]["model"].arch for path in SAMPLES.rglob("*.pt") if path.name != "model.pt"}
+    assert kept >= {name for name, kind in ARCH_MODEL_REGISTRY.items() if kind.__module__.startswith("fairseq_compgen")}
+
+
+def test_runs_are_reported(samples):
+    compgen("report", *RUNS, out="report.html", cwd=samples)
+    page = (samples / "report.html").read_text()
+    assert '<span class="box">' in page and "<svg" in page
+
+
+def test_a_run_trains_on(samples):
+    flags = json.loads((samples / "lstm/run.json").read_text())["finished_with"]
+    options = {"dev": "all.tsv", "test": "all.tsv", "out": "lstm", "cwd": samples}
+    assert "12 of 12" in compgen("run", "train.tsv", "--", *flags, "--max-update", 301, **options)
+    assert checkpoint(samples / "lstm/checkpoints")["task_state"]["l2s2_augment"]["watched"]["updates"][-1] == 300
+
+
+def test_a_class_file_is_read_and_origins_are_written_as_before(samples):
+    compgen("augment", "train.tsv", classes="classes.txt", out="new.tsv", origins="again.jsonl", cwd=samples)
+    before, now = (
+        json.loads((samples / name).read_text().splitlines()[0]) for name in ("origins.jsonl", "again.jsonl")
+    )
+    assert (samples / "new.tsv").read_text() == f"{PAIRS[-1]}\n"
+    assert now.keys() >= before.keys() and now["steps"][0].keys() >= before["steps"][0].keys()
+
+
+def test_cached_spans_and_a_converted_bart_are_read(samples):
+    before = sorted((samples / "preprocessed").iterdir())
+    assert "spans from the aligner induced" in train(samples / "preprocessed", samples / "saved", max_update=1)
+    assert sorted((samples / "preprocessed").iterdir()) == before
+    assert Bart.read(samples / "converted").flags["--encoder-embed-dim"] == ["16"]
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("lstm/result.json", "report lstm --out report.html"),
+        ("lasp/splits.json", "report lasp --out report.html"),
+        ("lstm/data/spans.json", "spans lstm/data"),
+        ("lstm/run.json", "run lstm/data --out lstm"),
+    ],
+)
+def test_a_newer_version_is_refused_by_name(samples, file, command):
+    (samples / file).write_text(json.dumps(json.loads((samples / file).read_text()) | {"format_version": 99}))
+    assert f"{file} has format version 99" in compgen(*command.split(), cwd=samples, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "read"),
+    [
+        ("lstm/data/compgen.json", lambda path: Prepared.find(path.parent)),
+        ("converted/bart.json", lambda path: Bart.read(path.parent)),
+        ("classes.txt", ClassFile.read),
+    ],
+)
+def test_so_is_that_of_an_input(samples, file, read):
+    text = (samples / file).read_text()
+    (samples / file).write_text(
+        text.replace('format_version": 1', 'format_version": 99').replace("version 1", "version 99")
+    )
+    with pytest.raises(CompgenError, match=f"{file} has format version 99"):
+        read(samples / file)
