@@ -1,6 +1,7 @@
 """Any input gives a result or a CompgenError. For minutes of it: pytest tests/test_fuzz.py --hypothesis-profile fuzz"""
 
 import copy
+import functools
 import json
 from contextlib import suppress
 
@@ -39,7 +40,7 @@ def analysed(pairs, aligner="induced"):
     return analyse(encode_all(Notation.learn(pairs), pairs), aligner, None)
 
 
-@pytest.fixture(scope="module")
+@functools.cache
 def analyses():
     return [analysed(mail(12)), analysed(beads()[::9]), analysed(beads()[::9], "simple-align")]
 
@@ -87,8 +88,8 @@ def test_any_pairs_give_new_ones_or_a_message(pairs, aligner):
 
 
 @given(st.data())
-def test_any_edit_of_a_class_file_is_applied_or_refused(analyses, file, data):
-    analysis = data.draw(st.sampled_from(analyses[:2]))
+def test_any_edit_of_a_class_file_is_applied_or_refused(file, data):
+    analysis = analyses()[data.draw(st.integers(0, 1))]
     lines = "\n".join(class_file_lines(analysis.derivations, analysis.classes)).splitlines()
     typed = st.lists(st.sampled_from(["class", "replaces", "1", "2", "→", "->", "$1", "#", ":", "\\"])).map(" ".join)
     odd = st.sampled_from(["# format_version 0", "# format_version " + "9" * 5000])
@@ -102,8 +103,8 @@ def test_any_edit_of_a_class_file_is_applied_or_refused(analyses, file, data):
 
 
 @given(st.data())
-def test_any_damage_to_stored_derivations_is_harmless_or_refused(analyses, file, data):
-    stored = json.loads(json.dumps({"format_version": 1, **data.draw(st.sampled_from(analyses)).to_json()}))
+def test_any_damage_to_stored_derivations_is_harmless_or_refused(file, data):
+    stored = json.loads(json.dumps({"format_version": 1, **analyses()[data.draw(st.integers(0, 2))].to_json()}))
     parent, key = {"": stored}, ""
     for _ in range(data.draw(st.integers(1, 5))):
         if parent[key] and isinstance(parent[key], dict | list):

@@ -45,7 +45,7 @@ def test_every_architecture_has_a_sample():
 def test_runs_are_reported(samples):
     compgen("report", *RUNS, out="report.html", cwd=samples)
     page = (samples / "report.html").read_text()
-    assert '<span class="box">' in page and "<svg" in page
+    assert '<span class="box">' in page and "data:image/svg" in page
 
 
 def test_a_run_trains_on(samples):

@@ -107,7 +107,7 @@ def test_a_users_gpt2_folder_is_substituted_in_within_the_limits(numerals, bart,
 
 
 def test_numerals_are_never_taken_for_words(numerals, tmp_path):
-    error = train(numerals, tmp_path, fails=True, tokenizer="moses", **ONLINE)
+    error = train(numerals, tmp_path, fails=True, tokenizer="moses", source_lang="x", target_lang="y", **ONLINE)
     assert "--bpe gpt2 --gpt2-encoder-json encoder.json --gpt2-vocab-bpe vocab.bpe" in error
     write_pairs(tmp_path / "new.tsv", PAIRS)
     assert "--gpt2-encoder-json" in train(numerals, tmp_path, fails=True, augmented=tmp_path / "new.tsv", **ONLINE)

@@ -102,7 +102,7 @@ _SOME_PAIRS = f"""
 
 _MANY_PAIRS = "--max-update 4000 --embed-spread 0.1"
 
-_LARGER = ("cogs", "cwq", "language/some", "language/many")
+_LARGER = ("cogs", "language/some", "language/many")
 _LONGER = "--max-update 3000 --lr 5e-3"
 
 ADJUSTMENTS: dict[tuple[str, ...], str] = {
@@ -120,7 +120,9 @@ ADJUSTMENTS: dict[tuple[str, ...], str] = {
     ("language/many", "lstm", "small"): _MANY_PAIRS,
     **{(kind, "lasp", "small"): f"{_LONGER} --splitter-updates 1150" for kind in _LARGER},
     **{(kind, "lasp-base", "small"): _LONGER for kind in _LARGER},
-    ("cwq", "lasp"): "--max-span 16",
+    ("cwq", "lasp"): "--max-span 24",
+    ("cwq", "lasp", "small"): "--max-update 4500 --lr 5e-3 --splitter-updates 1750",
+    ("cwq", "lasp-base", "small"): "--max-update 4500 --lr 5e-3",
     ("", "bart", "small"): _ON_DEV,
     ("", "bart", "paper"): _ON_DEV,
 }

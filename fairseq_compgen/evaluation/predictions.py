@@ -18,8 +18,8 @@ from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
 
-_GENERATED = re.compile(r"([STHD])-(\d+)\t(.*)", re.DOTALL)
-_SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d+) correct)?")
+_GENERATED = re.compile(r"([STHD])-(\d{1,9})\t(.*)", re.DOTALL)
+_SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d{1,9}) correct)?")
 _NAMES = (SOURCE_NAMES, ({"reference", "gold"}, *TARGET_NAMES), ({"prediction", "hypothesis"},))
 
 

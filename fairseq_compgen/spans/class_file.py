@@ -26,7 +26,7 @@ PREAMBLE = f"""\
 # Move rules, start classes or change what they replace, and pass this file to --classes.
 # A rule that you delete is put nowhere new, but its pairs are still trained on and their other parts exchanged."""
 
-_VERSION = re.compile(r"#.*format_version (\d+)")
+_VERSION = re.compile(r"#.*format_version (\d{1,9})")
 _HEADING = re.compile(r"class\s+([^\s:]+):?(?:\s+replaces\b:?(.*))?", re.IGNORECASE)
 _ARROW = re.compile("→|->")
 

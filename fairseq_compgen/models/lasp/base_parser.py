@@ -88,21 +88,32 @@ class BaseParser(nn.Module):
 
     def loss(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> tuple[Tensor, int]:
         """In nats, summed over the tokens, and their number. It reaches inner spans through their vectors."""
+        losses, count = [], 0
+        for _, by_token, real in self._losses(pairs, smoothing):
+            losses.append(by_token[real].sum())
+            count += int(real.sum())
+        return torch.stack(losses).sum(), count
+
+    @torch.no_grad()
+    def log_probs(self, pairs: Sequence[SpanPair]) -> list[float]:
+        found = {}
+        for rows, by_token, real in self._losses(pairs, smoothing=0):
+            found.update(zip(rows, by_token.masked_fill(~real, 0).sum(dim=1).tolist(), strict=True))
+        return [-found[row] for row in range(len(pairs))]
+
+    def _losses(self, pairs: Sequence[SpanPair], smoothing: float) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """For each batch its rows, the loss at each position, and which positions are not padding."""
         vectors: Vectors = {}
         self.add_vectors((part for span, _ in pairs for part in span.inner), vectors)
-        losses, count = [], 0
         for rows in _by_length([span for span, _ in pairs]):
             spans = [pairs[row][0] for row in rows]
             encoded = self._encode(spans, vectors)
             targets = [self._target_ids(*pairs[row]) for row in rows]
             target = padded(targets, self._target.pad(), encoded.states.device)
             previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
-            real = target.ne(self._target.pad())
             log_probs = self.decoder(previous, encoded)[0]
             right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
-            losses.append(-((1 - smoothing) * right + smoothing * spread)[real].sum())
-            count += sum(map(len, targets))
-        return torch.stack(losses).sum(), count
+            yield rows, -((1 - smoothing) * right + smoothing * spread), target.ne(self._target.pad())
 
     def _target_ids(self, span: Span, sub_form: Pattern) -> list[int]:
         outputs, known = self._outputs(span), self._target.indices

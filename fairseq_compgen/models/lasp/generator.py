@@ -12,10 +12,10 @@ from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
 from fairseq_compgen.models.lasp.base_parser import MARGIN as PARSERS_MARGIN
 from fairseq_compgen.models.lasp.base_parser import Parse, Vectors
-from fairseq_compgen.models.lasp.composition import Composition
+from fairseq_compgen.models.lasp.composition import Composition, Concatenation
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.search import search, within
-from fairseq_compgen.models.lasp.trajectory import Span, tree_of
+from fairseq_compgen.models.lasp.trajectory import Question, Span, tree_of
 from fairseq_compgen.spans.derivation import Pattern
 
 MARGIN = 4.0
@@ -56,7 +56,17 @@ def decode(model: LaspModel, sources: Sequence[Words], beam: int, trajectories: 
     parts = (span for row in trees for tree in row if tree.inner for _, span in tree.walk())
     parses |= model.parser.parse(parts, vectors, min(beam, SPAN_BEAM))
     composer = _Composer(parses, model.composition, beam)
-    return [composer.merged(row) for row in trees]
+    readings = [composer.merged(row) for row in trees]
+    if trajectories > 1 and model.splitter and isinstance(model.composition, Concatenation):
+        return [_as_a_whole(model, *row) for row in zip(questions, readings, strict=True)]
+    return readings
+
+
+def _as_a_whole(model: LaspModel, question: Question, readings: list[Reading]) -> list[Reading]:
+    """Clauses that were written apart may not agree on their variables. So the unsplit question has half the say."""
+    wholes = [(Span(question), model.composition.outer(reading.meaning, []) or ()) for reading in readings]
+    scores = zip(readings, model.parser.log_probs(wholes), strict=True)
+    return sorted((one._replace(log_prob=(one.log_prob + whole) / 2) for one, whole in scores), key=_unlikeliness)
 
 
 class _Composer:
