@@ -102,9 +102,17 @@ def test_any_edit_of_a_class_file_is_applied_or_refused(file, data):
         assert is_usable(Analysis("", analysis.derivations, classes))
 
 
+def test_word_classes_that_lack_a_word_are_refused(file):
+    analyses()[2].save(file)
+    file.write_text(file.read_text("utf-8").replace('"ru": 0, ', ""), encoding="utf-8")
+    with pytest.raises(CompgenError, match="has changed since it was written"):
+        Analysis.load(file)
+
+
 @given(st.data())
 def test_any_damage_to_stored_derivations_is_harmless_or_refused(file, data):
-    stored = json.loads(json.dumps({"format_version": 1, **analyses()[data.draw(st.integers(0, 2))].to_json()}))
+    analyses()[data.draw(st.integers(0, 2))].save(file)
+    stored = json.loads(file.read_text("utf-8"))
     parent, key = {"": stored}, ""
     for _ in range(data.draw(st.integers(1, 5))):
         if parent[key] and isinstance(parent[key], dict | list):

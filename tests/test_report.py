@@ -1,7 +1,10 @@
 """The report of two real runs, in a real browser."""
 
+import base64
 import json
+import re
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from commands import compgen, write_pairs
@@ -9,7 +12,9 @@ from languages import beads, split_off
 from playwright.sync_api import sync_playwright
 
 from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.evaluation.report.charts import learning_curves
 from fairseq_compgen.evaluation.report.examples import difference
+from fairseq_compgen.evaluation.training_log import Point
 
 HOSTILE = "<script>document.title=/$x^$/</script>"
 
@@ -78,3 +83,10 @@ def test_bad_input_is_named_and_nothing_is_lost(runs, tmp_path):
     assert "is not a finished run" in compgen("report", tmp_path, out=tmp_path / "r.html", fails=True)
     assert "is no HTML file" in compgen("report", runs[0], out=runs[0] / "result.json", fails=True)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("losses", [[3.4, 1.9], [3.4, 0.001]])
+def test_the_loss_axis_has_labels_however_narrow_its_range(losses):
+    run = SimpleNamespace(name="run", points=[Point(1000 * at, "loss", loss) for at, loss in enumerate(losses, 1)])
+    svg = base64.b64decode(learning_curves([run])[0].partition(",")[2]).decode()
+    assert sum(float(label) < 10 for label in re.findall(r">([\d.]+)</text>", svg)) >= 2

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import hashlib
+import json
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,12 +59,16 @@ class Analysis:
         return {"aligner": self.aligner, "rules": rules, "classes": classes, "derivations": trees}
 
     def save(self, path: Path) -> None:
-        write_versioned(path, VERSION, self.to_json(), indent=None)
+        content = self.to_json()
+        write_versioned(path, VERSION, content | {"digest": digest_of(content)}, indent=None)
 
     @classmethod
     def load(cls, path: Path) -> Analysis:
         stored = read_versioned(path, VERSION)
         with damaged(path):
+            # Rules, trees and classes that do not fit each other would fail far from here.
+            if "digest" in stored and stored.pop("digest") != digest_of(stored):
+                raise ValueError("it has changed since it was written")
             rules = [
                 Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"], tuple(r["sorts"]))
                 for r in stored["rules"]
@@ -76,6 +82,10 @@ class Analysis:
 
             derivations = [tree(iter(numbers)) for numbers in stored["derivations"]]
             return cls(stored["aligner"], derivations, _load_classes(stored["classes"], rules))
+
+
+def digest_of(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
 
 def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:

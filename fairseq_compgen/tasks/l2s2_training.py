@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import hashlib
-import json
 import logging
 from typing import Any
 
@@ -17,7 +15,7 @@ from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
-from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.analysis import Analysis, digest_of
 from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import l2s2_settings
@@ -86,8 +84,7 @@ class L2S2Training(Training):
         except NothingToSubstituteError as error:
             raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
         logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
-        digest = hashlib.sha256(json.dumps(analysis.to_json()).encode()).hexdigest()
-        self.settings["the spans and classes"] = digest[:12]
+        self.settings["the spans and classes"] = digest_of(analysis.to_json())
         gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
         trees = Trees(analysis.bank, forms, gold.derive if gold else None, self._subwords)
         if cfg.augmenter == "random":

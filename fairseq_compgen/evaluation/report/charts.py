@@ -35,7 +35,8 @@ def learning_curves(runs: Sequence[Run]) -> list[str]:
         ]
 
     loss, dev = curves("loss"), curves("exact_match")
-    logarithmic = any(value > 0 for curve in loss for value in curve.values)
+    positive = [value for curve in loss for value in curve.values if value > 0] or [1]
+    logarithmic = max(positive) > 100 * min(positive)  # a narrower axis would have too few labels
     return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev exact match, %", dev)]
 
 
@@ -67,7 +68,8 @@ def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False) -> st
         names = [
             textwrap.shorten(curve.name, 40, placeholder="…") if " " in curve.name else curve.name for curve in curves
         ]
-        figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
+        columns = 2 if all(len(name) <= 30 for name in names) else 1
+        figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
         image = io.BytesIO()
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
