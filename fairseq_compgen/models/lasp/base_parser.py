@@ -96,7 +96,7 @@ class BaseParser(nn.Module):
 
     @torch.no_grad()
     def log_probs(self, pairs: Sequence[SpanPair]) -> list[float]:
-        found = {}
+        found: dict[int, float] = {}
         for rows, by_token, real in self._losses(pairs, smoothing=0):
             found.update(zip(rows, by_token.masked_fill(~real, 0).sum(dim=1).tolist(), strict=True))
         return [-found[row] for row in range(len(pairs))]
