@@ -8,6 +8,8 @@ from hypothesis import settings
 from languages import beads, split_off
 from tiny_bart import write_hugging_face
 
+LONGEST = ("cli", "docs", "lasp_runs", "training", "tutorial", "workers")
+
 os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -20,7 +22,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("cuda") and not torch.cuda.is_available():
             item.add_marker(pytest.mark.skip(reason="torch sees no GPU"))
-    items.sort(key=lambda item: item.path.stem not in ("test_cli", "test_training", "test_tutorial"))
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
 
 
 @pytest.fixture(scope="session")
