@@ -35,9 +35,13 @@ class Encoded(NamedTuple):
     copy_ids: Tensor  # B x S, the output that copying each position gives
     spare_ids: int  # how many outputs there are beyond V
     hidden_words: Tensor | None  # B x V, true for the words that can only be had by copying
+    sentences: Tensor | None = None  # B, the sentence that each row is a copy of
 
     def reordered(self, order: Tensor) -> Encoded:
-        return Encoded._make(part[order] if isinstance(part, Tensor) else part for part in self)
+        # Most steps of a beam search only exchange copies of one sentence.
+        if self.sentences is not None and self.sentences[order].equal(self.sentences):
+            return self
+        return Encoded._make(part.index_select(0, order) if isinstance(part, Tensor) else part for part in self)
 
 
 @register_model("lstm_copy")
@@ -132,7 +136,8 @@ class Encoder(FairseqEncoder):
         states, summary = self.lstm(embedded, src_lengths)
         back = order.argsort(dim=1).unsqueeze(2)
         states, words = (part.gather(1, back.expand_as(part)) for part in (states, embedded))
-        return Encoded(self.dropout(states), words, padding, summary, copy_ids, spare_ids, hidden_words)
+        sentences = torch.arange(len(states), device=states.device)
+        return Encoded(self.dropout(states), words, padding, summary, copy_ids, spare_ids, hidden_words, sentences)
 
     def _hide_words(self, src_tokens: Tensor, copy_ids: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """The source with some words as <unk>, and those of them that the target has, which must now be copied."""
@@ -193,7 +198,7 @@ class Decoder(FairseqIncrementalDecoder):
         copying = self.gate(features).float().sigmoid()
         probs = (1 - copying) * logits.softmax(dim=2)
         if encoder_out.spare_ids:
-            probs = nn.functional.pad(probs, (0, encoder_out.spare_ids))
+            probs = torch.cat([probs, probs.new_zeros(*tokens.shape, encoder_out.spare_ids)], dim=2)
         probs.scatter_add_(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
         return probs.add_(TINY).log(), attention
 
@@ -214,7 +219,8 @@ class Decoder(FairseqIncrementalDecoder):
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         if memory := self.get_incremental_state(incremental_state, "memory"):
-            self.set_incremental_state(incremental_state, "memory", tuple(part[:, new_order] for part in memory))
+            memory = tuple(part.index_select(1, new_order) for part in memory)
+            self.set_incremental_state(incremental_state, "memory", memory)
 
 
 def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: float) -> None:

@@ -96,4 +96,6 @@ class Copies:
         return torch.where(copied & (tokens >= self._width), self._width + position, tokens)
 
     def from_model(self, row: int, tokens: Tensor) -> Tensor:
+        if max(tokens.tolist(), default=0) < self._width:
+            return tokens
         return torch.where(tokens >= self._width, self._words[row, (tokens - self._width).clamp(min=0)], tokens)
