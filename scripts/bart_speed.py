@@ -14,7 +14,8 @@ from pathlib import Path
 
 from fairseq_compgen.bart.folder import Bart
 from fairseq_compgen.cli.fairseq_command import run_fairseq
-from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags, train_flags
+from fairseq_compgen.cli.flags import Flags, as_words, parse_flags
+from fairseq_compgen.cli.recipes import train_flags
 
 WARM_UP = 3
 """The first updates allocate memory and choose kernels."""

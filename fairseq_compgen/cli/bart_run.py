@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 
 from fairseq_compgen.bart.folder import Bart
-from fairseq_compgen.cli.recipes import Flags
+from fairseq_compgen.cli.flags import Flags
 
 KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last-epochs")
 

@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.augment import BASELINES
+from fairseq_compgen.cli.flags import Flags, parse_flags, update_limit
 from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.corpus.terms import BRACKETS
-
-Flags = dict[str, list[str]]
-"""Each flag with its values."""
 
 
 class Method(NamedTuple):
@@ -222,28 +220,7 @@ def train_flags(kind: str, model: str, size: str, extra: Flags) -> Flags:
     return flags | extra
 
 
-def update_limit(flags: Flags) -> int | None:
-    limit = "".join(flags.get("--max-update", [])).lstrip("0")
-    return int(limit) if limit.isdecimal() else None
-
-
 def generate_flags(kind: str, model: str) -> Flags:
     own = [flags for start, flags in GENERATE_ADJUSTMENTS.items() if kind.startswith(start)]
     own += [MODELS_GENERATE.get(model, "")]
     return parse_flags(" ".join([_task(model), GENERATE, *own]).split())
-
-
-def parse_flags(words: list[str]) -> Flags:
-    flags: Flags = {}
-    values = flags[""] = []
-    for word in words:
-        if word.startswith("--"):
-            name, equals, value = word.partition("=")
-            values = flags[name] = [value] if equals else []
-        else:
-            values.append(word)
-    return {name: values for name, values in flags.items() if name or values}
-
-
-def as_words(flags: Flags) -> list[str]:
-    return [word for name, values in flags.items() for word in ([name] if name else []) + values]

@@ -17,9 +17,9 @@ from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_argumen
 from fairseq_compgen.cli.augment import new_pairs, sampler_of
 from fairseq_compgen.cli.bart_run import keep_best_and_last, with_weights
 from fairseq_compgen.cli.fairseq_command import run_fairseq
+from fairseq_compgen.cli.flags import Flags, as_words, parse_flags, update_limit
 from fairseq_compgen.cli.lasp_run import lasp_source
 from fairseq_compgen.cli.prepare import write_prepared
-from fairseq_compgen.cli.recipes import Flags, as_words, parse_flags
 from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.cli.source import Source
 from fairseq_compgen.corpus.files import damaged, new_folder, read_lines, write_lines
@@ -172,7 +172,7 @@ def _train(args: argparse.Namespace, source: Source, extra: Flags) -> None:
             flag: flags["--max-epoch"] for flag in ("--validate-interval", "--save-interval") if flag not in extra
         }
     arguments = [str(args.out / "data"), *as_words(flags)]
-    run_fairseq("train", arguments, args.out / "train.log", _threads(args), recipes.update_limit(flags))
+    run_fairseq("train", arguments, args.out / "train.log", _threads(args), update_limit(flags))
     if bart:
         keep_best_and_last(args.out / "checkpoints", extra)
 

@@ -15,7 +15,8 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 
 import fairseq_compgen.tasks.registered  # noqa: F401
-from fairseq_compgen.cli.recipes import as_words, parse_flags, train_flags
+from fairseq_compgen.cli.flags import as_words, parse_flags
+from fairseq_compgen.cli.recipes import train_flags
 
 WARM_UP = 50
 """Updates that fill the caches, and are not counted."""
