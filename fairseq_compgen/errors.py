@@ -12,6 +12,10 @@ class NothingToSubstituteError(CompgenError):
     """No two spans of the training data can be exchanged."""
 
 
+class NewerFormatError(CompgenError):
+    """A later release wrote the file."""
+
+
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """Around code that a command calls: ends the program with the message alone."""

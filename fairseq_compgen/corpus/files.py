@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.errors import CompgenError, NewerFormatError
 
 
 def read_bytes(path: Path) -> bytes:
@@ -24,6 +24,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> list[str]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise CompgenError(f"{path} is a workbook; export the sheet as CSV in UTF-8")
     return decoded_lines(read_bytes(path), str(path))
 
 
@@ -90,7 +92,11 @@ def new_folder(path: Path) -> Iterator[Path]:
     try:
         with writing(path):
             yield draft
-            draft.replace(path)
+            if path == Path.cwd():  # replacing it would leave the user's shell in a folder that is gone
+                for entry in list(draft.iterdir()):
+                    entry.replace(path / entry.name)
+            else:
+                draft.replace(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -120,7 +126,7 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
 
 def check_version(name: str, found: int, known: int) -> None:
     if found > known:
-        raise CompgenError(
+        raise NewerFormatError(
             f"{name} has format version {found}, and this fairseq-compgen reads up to {known}; upgrade it"
         )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.corpus.files import cache_folder
 from fairseq_compgen.corpus.pairs import Pair, fingerprint
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.errors import CompgenError, NewerFormatError
 from fairseq_compgen.spans.analysis import Analysis
 
 logger = logging.getLogger(__name__)
@@ -19,10 +19,14 @@ def cached_analysis(folder: Path, pairs: list[Pair]) -> Analysis:
     """The file is named after the pairs. It goes in the folder, or in the user's cache if the folder is read-only."""
     paths = [place / f"compgen-spans.{fingerprint(pairs)}.json" for place in (folder, cache_folder())]
     for path in paths:
-        with contextlib.suppress(CompgenError):  # missing or damaged
+        try:
             analysis = Analysis.load(path)
-            logger.info("read the spans from %s", path)
-            return analysis
+        except NewerFormatError:
+            raise
+        except CompgenError:  # missing or damaged
+            continue
+        logger.info("read the spans from %s", path)
+        return analysis
     logger.info("inducing spans from %d training pairs", len(pairs))
     analysis = analyse(pairs)
     for path in paths:
