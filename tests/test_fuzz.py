@@ -105,7 +105,7 @@ def test_any_edit_of_a_class_file_is_applied_or_refused(file, data):
 def test_word_classes_that_lack_a_word_are_refused(file):
     analyses()[2].save(file)
     file.write_text(file.read_text("utf-8").replace('"ru": 0, ', ""), encoding="utf-8")
-    with pytest.raises(CompgenError, match="has changed since it was written"):
+    with pytest.raises(CompgenError, match="do not fit each other"):
         Analysis.load(file)
 
 

@@ -59,16 +59,12 @@ class Analysis:
         return {"aligner": self.aligner, "rules": rules, "classes": classes, "derivations": trees}
 
     def save(self, path: Path) -> None:
-        content = self.to_json()
-        write_versioned(path, VERSION, content | {"digest": digest_of(content)}, indent=None)
+        write_versioned(path, VERSION, self.to_json(), indent=None)
 
     @classmethod
     def load(cls, path: Path) -> Analysis:
         stored = read_versioned(path, VERSION)
         with damaged(path):
-            # Rules, trees and classes that do not fit each other would fail far from here.
-            if "digest" in stored and stored.pop("digest") != digest_of(stored):
-                raise ValueError("it has changed since it was written")
             rules = [
                 Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"], tuple(r["sorts"]))
                 for r in stored["rules"]
@@ -81,7 +77,28 @@ class Analysis:
                 return shared_node(rules[number], tuple([tree(numbers) for _ in range(arities[number])]))
 
             derivations = [tree(iter(numbers)) for numbers in stored["derivations"]]
-            return cls(stored["aligner"], derivations, _load_classes(stored["classes"], rules))
+            classes = _load_classes(stored["classes"], rules)
+            inner = {number for numbers in stored["derivations"] for number in numbers[1:]}
+            if not (derivations and all(_is_sound(rule, classes, at in inner) for at, rule in enumerate(rules))):
+                raise ValueError("its rules, trees and classes do not fit each other")
+            return cls(stored["aligner"], derivations, classes)
+
+
+def _is_sound(rule: Rule, classes: Classes, is_inner: bool) -> bool:
+    """One that is not would fail far from here."""
+    slots = [{symbol for symbol in side if not isinstance(symbol, str)} for side in rule[:2]]
+    if not (rule.source and slots[1] <= slots[0] == set(range(rule.arity))):
+        return False
+    if any(type(slot) is not int for slot in (*slots[0], *slots[1])) or type(rule.opaque) is not bool:
+        return False
+    if not all(isinstance(text, str) for text in (rule.label, *rule.sorts)):
+        return False
+    is_frame = rule.opaque and not is_inner
+    if isinstance(classes, WordClasses):
+        return is_frame or all(word in classes.of_word for word in rule.words)
+    assert isinstance(classes, SlotClasses)
+    has_class = is_frame or isinstance(classes.of_rule.get(rule), int)
+    return has_class and all((rule, slot) in classes.takes for slot in range(rule.arity))
 
 
 def digest_of(content: dict[str, Any]) -> str:
@@ -90,9 +107,9 @@ def digest_of(content: dict[str, Any]) -> str:
 
 def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:
     if stored["kind"] == WordClasses.name:
-        return WordClasses(stored["of_word"], stored["by_root"])
+        return WordClasses({word: int(number) for word, number in stored["of_word"].items()}, stored["by_root"])
     of_rule = {rule: number for rule, number in zip(rules, stored["of_rule"], strict=True) if number is not None}
-    classes = SlotClasses(of_rule, {None: frozenset(stored["sentence_takes"])}, stored["kind"])
+    classes = SlotClasses(of_rule, {None: frozenset(map(int, stored["sentence_takes"]))}, stored["kind"])
     for rule, slots in zip(rules, stored["slots_take"], strict=True):
-        classes.takes.update(((rule, slot), frozenset(numbers)) for slot, numbers in enumerate(slots))
+        classes.takes.update(((rule, slot), frozenset(map(int, numbers))) for slot, numbers in enumerate(slots))
     return classes
