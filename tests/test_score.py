@@ -43,6 +43,10 @@ def test_a_predictions_file(tmp_path):
         ("", None, "no predictions"),
         ("a\tA\tA\nb\n", None, "line 2: expected 3 tab-separated columns"),
         ("a\tA\n", None, "expected 3 columns .source, reference, prediction., found 2"),
+        ('utterance,program\na,"f(a, b)"\nb,"f(b, c)"\n', None, "expected 3 columns"),
+        ("question,expected,output\na,A,A\n", None, "line 1: is this a header"),
+        ("id,utterance,program\n1,a,A\n", None, "line 1: is this a header"),
+        ("Satz;Ziel;Vorhersage\n" + "a b;f(a);f(a)\n" * 5, None, "line 1: is this a header"),
         ("z\tZ\tZ\n", TEST, "'z' is not a source of the test set"),
         (GENERATED * 2, TEST, "line 11: row 1 comes twice"),
         (GENERATED, TEST[::-1], "S-0 is not the source of pair 1"),
@@ -58,3 +62,13 @@ def test_faults(tmp_path, text, test, message):
 def test_a_header_says_which_column_is_which(tmp_path):
     text = '"Run 3"\n"Prediction"\t"id"\t"source"\t"reference"\n"R"\t"1"\t"red"\t"R"\n""\t"2"\t"blue"\t"B"\n'
     assert score(tmp_path, text) == Score(1, 2)
+    assert score(tmp_path, "utterance,expected,predicted\na,A,A\n") == Score(1, 1)
+
+
+def test_rows_that_all_lack_a_prediction_are_wrong(tmp_path):
+    assert score(tmp_path, "a\tA\t\nb\tB\t\n") == score(tmp_path, '"a","A",""\n"b","B",""\n') == Score(0, 2)
+
+
+def test_our_own_file_has_no_header(tmp_path):
+    (tmp_path / "out").write_text("hi\thello\tbye\n" + "a b\tf(a)\tf(a)\n" * 5)
+    assert len(read_predictions(tmp_path / "out", is_ours=True)) == 6

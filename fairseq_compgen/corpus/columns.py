@@ -93,6 +93,16 @@ def choose(header: Sequence[str], used: Sequence[int], layout: Layout, where: st
 
 def is_header(first: Sequence[str], below: Sequence[Sequence[str]], where: str) -> bool:
     """For a first (source, target) whose names are not the usual ones. Raises if it could be either."""
+    verdict = looks_like_header(first, below)
+    if verdict is None:
+        raise CompgenError(f"{where}: is {first[0]!r}, {first[1]!r} a header? Pass --header or --no-header")
+    if verdict:
+        logger.warning("warning: %s is read as a header; --no-header makes it a pair", where)
+    return verdict
+
+
+def looks_like_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool | None:
+    """None if it could be either."""
     if first[0] == first[1] or any(len(cell.split()) > MAX_HEADER_WORDS or _CODE.search(cell) for cell in first):
         return False
     if len(below) < ENOUGH_ROWS:
@@ -103,14 +113,13 @@ def is_header(first: Sequence[str], below: Sequence[Sequence[str]], where: str) 
     if all(target[0] for _, target in styles) or (
         all(is_new) and _style(first[0]) == _style(first[1]) and all(t != _style(first[1]) for _, t in styles)
     ):
-        logger.warning("warning: %s is read as a header; --no-header makes it a pair", where)
         return True
     if _style(first[0]) != _style(first[1]) and styles[_style(first[0]), _style(first[1])]:
         return False
     lone_rows = sum(all(uses[side][word] == 1 for side in (0, 1) for word in _words(row[side])) for row in below)
     has_name = named(first[:1], SOURCE_NAMES) or named(first[1:], TARGET_NAMES)
     if (all(is_new) and 10 * lone_rows < len(below)) or (any(is_new) and has_name):
-        raise CompgenError(f"{where}: is {first[0]!r}, {first[1]!r} a header? Pass --header or --no-header")
+        return None
     return False
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.corpus.cells import read_table
-from fairseq_compgen.corpus.columns import SOURCE_NAMES, TARGET_NAMES, named
+from fairseq_compgen.corpus.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
 from fairseq_compgen.corpus.files import read_lines
 from fairseq_compgen.corpus.notation import split_target
 from fairseq_compgen.corpus.pairs import Pair
@@ -20,7 +20,11 @@ logger = logging.getLogger(__name__)
 
 _GENERATED = re.compile(r"([STHD])-(\d{1,9})\t(.*)", re.DOTALL)
 _SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d{1,9}) correct)?")
-_NAMES = (SOURCE_NAMES, ({"reference", "gold"}, *TARGET_NAMES), ({"prediction", "hypothesis"},))
+_NAMES = (
+    SOURCE_NAMES,
+    ({"reference", "gold"}, *TARGET_NAMES, {"expected", "ref"}),
+    ({"prediction", "hypothesis"}, {"predicted", "pred", "hyp", "model output"}),
+)
 
 
 class Row(NamedTuple):
@@ -30,11 +34,14 @@ class Row(NamedTuple):
     """Empty where there is none."""
 
 
-def read_predictions(path: Path, test: Sequence[Pair] | None = None) -> list[Row]:
-    """One row for each test pair, in order. With `test`, that gives the references and says which rows are missing."""
+def read_predictions(path: Path, test: Sequence[Pair] | None = None, is_ours: bool = False) -> list[Row]:
+    """One row for each test pair, in order. With `test`, that gives the references and says which rows are missing.
+
+    A file that `is_ours` has no header, whatever its first row looks like.
+    """
     lines = read_lines(path)
     generated = any((match := _GENERATED.fullmatch(line)) and match[1] in "HD" for line in lines)
-    rows = _generated_rows(path, lines, test) if generated else _table_rows(path, lines, test)
+    rows = _generated_rows(path, lines, test) if generated else _table_rows(path, lines, test, is_ours)
     if not rows:
         raise CompgenError(f"{path}: there are no predictions in this file")
     return rows
@@ -69,7 +76,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
     return [Row(found["S"].get(row, ""), found["T"].get(row, ""), predictions.get(row, "")) for row in range(count)]
 
 
-def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> list[Row]:
+def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ours: bool) -> list[Row]:
     table = read_table(path, lines, _NAMES)
     header = named_header(path, table, _NAMES)
     columns = [named(table.rows[header], names)[0] for names in _NAMES] if header else [0, 1, 2]
@@ -80,14 +87,31 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -> li
             if not 1 < len(cells) <= width:
                 raise table.wrong_columns(path, line, width)
             rows.append(Row(*((cells + [""] * width)[at] for at in columns)))
-    if rows and not header and not any(line.count(table.separator) >= 2 for line in lines):
-        raise CompgenError(f"{path}: expected 3 columns (source, reference, prediction), found 2")
+    if rows and not header:
+        has_third_cell = any(lines[line - 1].rstrip(' "').endswith(table.separator) for line in table.rows)
+        if not (has_third_cell or any(row.prediction for row in rows)):
+            raise CompgenError(f"{path}: expected 3 columns (source, reference, prediction), found 2")
+        is_data = is_ours or any(pair.source == tuple(rows[0].source.split()) for pair in test or ())
+        if not is_data and _may_be_header(rows):
+            raise CompgenError(
+                f"{path}, line {min(table.rows)}: is this a header?"
+                " One must name the columns source, reference and prediction; put those names in its place or above it"
+            )
     if test is None:
         return rows
     predictions = {tuple(row.source.split()): row.prediction for row in rows}
     if stray := predictions.keys() - {pair.source for pair in test}:
         raise CompgenError(f"{path}: {' '.join(min(stray))!r} is not a source of the test set")
     return [_row(pair, predictions.get(pair.source, "")) for pair in test]
+
+
+def _may_be_header(rows: Sequence[Row]) -> bool:
+    first, *below = rows
+    if first.reference == first.prediction:
+        return False
+    if sum(bool(named(first, names)) for names in _NAMES) > 1:
+        return True
+    return all(looks_like_header((first.source, cell), [row[:2] for row in below]) is not False for cell in first[1:])
 
 
 def _row(pair: Pair, prediction: str) -> Row:
