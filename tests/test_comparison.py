@@ -21,7 +21,7 @@ def test_the_interval_is_near_the_normal_one_on_many_rows():
         ((30, 2, 68), "Augmentation helped."),
         ((6, 4, 90), "did not clearly help"),
         ((2, 0, 0), "did not clearly help"),
-        ((0, 0, 100), "Augmentation did not help."),
+        ((0, 0, 100), "Augmentation did not help here, though the interval does not rule out a gain."),
         ((2, 30, 68), "made the model worse"),
     ],
 )

@@ -1,18 +1,23 @@
 """Interruptions, a full disk, broken checkpoints, and two runs in one folder."""
 
 import json
+import os
 import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
+import portalocker
 import pytest
 import torch
 from commands import ROOT, TRAIN, checkpoint, command_line, compgen, generate, train
+from make_samples import SAMPLES
 
 from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.training_log import read_points
 
 ENDLESS = ("--", "--max-update", 100_000, "--save-interval-updates", 20)
 
@@ -58,6 +63,87 @@ def test_a_run_keeps_others_out_and_resumes_after_an_interruption(data, tmp_path
     updates = checkpoint(tmp_path / "checkpoints")["optimizer_history"][-1]["num_updates"]
     compgen("run", data, *ENDLESS, "--max-update", updates + 1, method="none", out=tmp_path)
     assert f"@ {updates} updates)" in (tmp_path / "train.log").read_text().split("Loaded checkpoint")[1].splitlines()[0]
+
+
+def test_fairseq_does_not_outlive_a_run_that_was_killed(data, tmp_path):
+    line = command_line("compgen", "run", data, *ENDLESS, "--stop-time-hours", 0.02, method="none", out=tmp_path)
+    with subprocess.Popen(line) as process:
+        while process.poll() is None and not (tmp_path / "checkpoints/checkpoint_last.pt").exists():
+            time.sleep(0.1)
+        process.kill()
+    folder = os.open(tmp_path / "checkpoints", os.O_RDONLY)
+    portalocker.lock(folder, portalocker.LOCK_EX)  # waits for fairseq's end
+    os.close(folder)
+    assert checkpoint(tmp_path / "checkpoints")["optimizer_history"][-1]["num_updates"] <= 200
+
+
+def test_a_program_can_train_twice_and_catch_what_the_loader_raises(data, copy):
+    program = """
+import subprocess, sys, pytest
+from fairseq import checkpoint_utils
+from fairseq_cli.train import cli_main
+sys.argv = sys.argv[1:]
+for updates in "34":
+    sys.argv += ["--max-update", updates]
+    cli_main()
+subprocess.run([*sys.argv, "--max-update", "5"], check=True)
+pytest.raises(FileNotFoundError, checkpoint_utils.load_checkpoint_to_cpu, "missing.pt")
+pytest.raises(RuntimeError, checkpoint_utils.load_checkpoint_to_cpu, "README.md")
+"""
+    line = command_line("fairseq-train", data, **TRAIN, save_dir=copy)
+    subprocess.run([sys.executable, "-c", program, *line], cwd=ROOT, check=True)
+    assert checkpoint(copy)["optimizer_history"][-1]["num_updates"] == 5
+
+
+def test_a_finished_run_outlasts_a_mistyped_flag_and_the_loss_of_its_last_checkpoint(data, tmp_path):
+    def run(updates, **options):
+        return compgen("run", data, "--", "--max-update", updates, method="none", out=tmp_path, **options)
+
+    def kept():
+        return [(tmp_path / name).read_bytes() for name in ("result.json", "predictions.tsv", "run.json")]
+
+    run(4)
+    before = kept()
+    assert "invalid int value" in run("2O", fails=True)
+    assert kept() == before
+    (tmp_path / "checkpoints/checkpoint_last.pt").unlink()
+    run(2)
+    assert checkpoint(tmp_path / "checkpoints")["optimizer_history"][-1]["num_updates"] == 4
+
+
+def test_what_was_logged_before_a_new_start_does_not_count(tmp_path):
+    lines = (f'| train_inner | {{"num_updates": "{update}", "loss": "1"}}\n' for update in (1, 2, 3, 1, 2))
+    (tmp_path / "train.log").write_text("".join(lines))
+    assert [point.update for point in read_points(tmp_path / "train.log")] == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["predictions.tsv", "checkpoints/checkpoint_best.pt"])
+def test_no_command_writes_over_a_part_of_a_run(files, tmp_path, name):
+    path = shutil.copytree(SAMPLES / "lstm", tmp_path / "run") / name
+    assert "belongs to a run" in compgen("augment", files[0], out=path, fails=True)
+    assert "belongs to a run" in compgen("spans", files[0], tokens=path, fails=True)
+    assert path.read_bytes() == (SAMPLES / "lstm" / name).read_bytes()
+
+
+def test_the_current_folder_stays_in_place_when_it_is_the_output(files, tmp_path):
+    before = tmp_path.stat().st_ino
+    compgen("prepare", files[0], out=".", cwd=tmp_path)
+    assert tmp_path.stat().st_ino == before and (tmp_path / "compgen.json").exists()
+
+
+def test_a_workbook_is_named_as_one(tmp_path):
+    (tmp_path / "pairs.XLSX").write_bytes(b"PK\x03\x04\xff")
+    assert "export the sheet as CSV" in compgen("spans", tmp_path / "pairs.XLSX", fails=True)
+
+
+def test_an_interrupted_command_leaves_nothing_behind(tmp_path):
+    line = command_line("compgen", "augment", ROOT / "examples/mail.csv", "-n", 50_000, out=tmp_path / "new.tsv")
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not any(tmp_path.iterdir()):
+            time.sleep(0.01)
+        process.terminate()
+        assert process.stderr.read().endswith("interrupted\n")
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_run_that_was_slow_to_start_does_not_take_over_another(tmp_path):

@@ -85,6 +85,12 @@ def test_a_newer_version_is_refused_by_name(samples, file, command):
     assert f"{file} has format version 99" in compgen(*command.split(), cwd=samples, fails=True)
 
 
+def test_newer_cached_spans_are_not_overwritten(samples):
+    (cached,) = (samples / "preprocessed").glob("compgen-spans.*")
+    cached.write_text('{"format_version": 99}')
+    assert "has format version 99" in train(cached.parent, samples / "saved", max_update=1, fails=True)
+
+
 @pytest.mark.parametrize(
     ("file", "read"),
     [

@@ -33,6 +33,7 @@ from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import (
     AUGMENTED,
     CHECKPOINT,
+    PLAIN,
     PREDICTIONS,
     RESULT,
     add_comparison,
@@ -101,11 +102,8 @@ def _run(args: argparse.Namespace, source: Source, extra: Flags, data: Path | No
             write_prepared(source, run.path / "data")
         source = replace(source)  # forgets the analysis, whose memory training needs
         if run.finished_with != args.fairseq_flags:
-            for stale in (result, run.path / PREDICTIONS):
-                stale.unlink(missing_ok=True)
-            _train(args, source, extra)
-            run.finished_with = args.fairseq_flags
-            run.save()
+            with run.training(args.fairseq_flags):
+                _train(args, source, extra)
         if not result.exists():
             _evaluate(args, source, extra)
     stored = read_result(run.path)
@@ -114,7 +112,7 @@ def _run(args: argparse.Namespace, source: Source, extra: Flags, data: Path | No
 
 
 def _compare(args: argparse.Namespace, source: Source, extra: Flags) -> None:
-    plain = argparse.Namespace(**vars(args) | {"method": "none", "out": args.out / "none"})
+    plain = argparse.Namespace(**vars(args) | {"method": "none", "out": args.out / PLAIN})
     _run(plain, source, extra, args.out / "data")
     rows = [read_predictions(folder / PREDICTIONS, source.splits.test) for folder in (args.out, plain.out)]
     difference = Difference.of(*rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,11 +10,16 @@ from pathlib import Path
 
 import portalocker
 
-from fairseq_compgen.corpus.files import damaged, is_free, read_versioned, write_versioned
+from fairseq_compgen.corpus.files import damaged, is_free, read_bytes, read_versioned, write_bytes, write_versioned
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, RESULT
+from fairseq_compgen.evaluation.splits import SPLITS
+
+logger = logging.getLogger(__name__)
 
 VERSION = 1
 RECORD = "run.json"
+LAST = "checkpoints/checkpoint_last.pt"
 
 
 @dataclass
@@ -62,5 +68,41 @@ class RunFolder:
             self.save()
             yield
 
+    @contextmanager
+    def training(self, flags: list[str]) -> Iterator[None]:
+        """The results of earlier training stay until a checkpoint has changed, so a mistyped flag costs nothing."""
+        if (self.path / CHECKPOINT).exists() and not (self.path / LAST).exists():
+            logger.warning("warning: %s is missing, so training resumes from the best checkpoint", self.path / LAST)
+            write_bytes(self.path / LAST, read_bytes(self.path / CHECKPOINT))
+        before, finished_with, self.finished_with = self._checkpoints(), self.finished_with, None
+        self.save()
+        try:
+            yield
+        except BaseException:
+            if self._checkpoints() != before:
+                self._drop_results()
+            elif finished_with is not None:
+                self.finished_with = finished_with
+                self.save()
+            raise
+        self._drop_results()
+        self.finished_with = flags
+        self.save()
+
+    def _drop_results(self) -> None:
+        for stale in (RESULT, PREDICTIONS):
+            (self.path / stale).unlink(missing_ok=True)
+
+    def _checkpoints(self) -> dict[Path, int]:
+        return {path: path.stat().st_mtime_ns for path in (self.path / "checkpoints").glob("*.pt")}
+
     def save(self) -> None:
         write_versioned(self.path / RECORD, VERSION, {"settings": self.settings, "finished_with": self.finished_with})
+
+
+def belongs_to_a_run(path: Path) -> bool:
+    """Whether this is a record, a result or a checkpoint that `compgen run` wrote."""
+    path = path.resolve()
+    if path.parent.name == "checkpoints" and path.suffix == ".pt":
+        return path.exists() and (path.parents[1] / RECORD).exists()
+    return path.name in (RECORD, RESULT, PREDICTIONS, SPLITS) and path.with_name(RECORD).exists()

@@ -12,6 +12,7 @@ from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_ali
 from fairseq_compgen.aligners.supplied import Alignments
 from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS, learn_forms, stored_forms
 from fairseq_compgen.cli.arguments import layout_of
+from fairseq_compgen.cli.run_folder import belongs_to_a_run
 from fairseq_compgen.corpus.forms import Forms, encode_all
 from fairseq_compgen.corpus.holdout import HOLDOUTS, hold_out, hold_out_test
 from fairseq_compgen.corpus.pairs import Pair, Splits, fingerprint
@@ -118,6 +119,8 @@ def refuse_inputs(args: argparse.Namespace, outputs: dict[str, Path | None]) -> 
     for flag, path in outputs.items():
         if path is None:
             continue
+        if belongs_to_a_run(path):
+            raise CompgenError(f"{flag} {path} belongs to a run, and is left as it is")
         prepared = Prepared.find(path.resolve().parent)
         taken.update(dict.fromkeys(prepared.files if prepared else (), "one of the input files of a prepared folder"))
         if path.resolve() in taken:

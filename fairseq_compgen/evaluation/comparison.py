@@ -53,4 +53,4 @@ class Difference:
             return "Augmentation did not help: it made the model worse."
         if self.points > 0:
             return "Augmentation did not clearly help: a gain of this size could be chance."
-        return "Augmentation did not help."
+        return "Augmentation did not help here, though the interval does not rule out a gain."

@@ -16,6 +16,7 @@ VERSION = 1
 RESULT = "result.json"
 AUGMENTED = "augmented.tsv"
 PREDICTIONS = "predictions.tsv"
+PLAIN = "none"
 CHECKPOINT = "checkpoints/checkpoint_best.pt"
 
 

@@ -32,6 +32,10 @@ def read_point(line: str) -> Point | None:
 
 
 def read_points(log: Path) -> list[Point]:
-    """A resumed run logs some updates twice, and the later line counts."""
-    points = filter(None, map(read_point, read_lines(log) if log.exists() else []))
+    """Where a run went back to a checkpoint or to the start, what it had logged beyond that no longer counts."""
+    points: list[Point] = []
+    for point in filter(None, map(read_point, read_lines(log) if log.exists() else [])):
+        while points and points[-1].update > point.update:
+            points.pop()
+        points.append(point)
     return sorted({point[:2]: point for point in points}.values())

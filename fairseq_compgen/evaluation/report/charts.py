@@ -37,7 +37,7 @@ def learning_curves(runs: Sequence[Run]) -> list[str]:
     loss, dev = curves("loss"), curves("exact_match")
     positive = [value for curve in loss for value in curve.values if value > 0] or [1]
     logarithmic = max(positive) > 100 * min(positive)  # a narrower axis would have too few labels
-    return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev exact match, %", dev)]
+    return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev exact match, %", dev, top=100)]
 
 
 def augmenter_curves(watched: dict[str, Any]) -> list[str]:
@@ -51,7 +51,7 @@ def augmenter_curves(watched: dict[str, Any]) -> list[str]:
     return [_chart("Probability of going out", curves("out")), _chart("Probability of coming in", curves("in"))]
 
 
-def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False) -> str:
+def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False, top: int | None = None) -> str:
     """A data URL."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
@@ -59,6 +59,8 @@ def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False) -> st
         axes = figure.subplots()
         lines = [axes.plot(curve.updates, curve.values, marker=".", markersize=4)[0] for curve in curves]
         axes.set(title=title, xlabel="update")
+        if top:
+            axes.set_ylim(-0.03 * top, 1.03 * top)
         if logarithmic:
             axes.set_yscale("log", nonpositive="mask")
             axes.yaxis.set_major_formatter("{x:g}")

@@ -11,9 +11,10 @@ from typing import Any
 from fairseq_compgen.corpus.files import damaged, read_bytes
 from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.exact_match import Score, matches
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import AUGMENTED, PREDICTIONS, RESULT, read_result
+from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, read_result
 from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.spans.analysis import Analysis
@@ -28,7 +29,9 @@ class Run:
             self.signature: dict[str, Any] = dict(self.result["signature"])
             cases = self.result.get("by_case", {})
             self.cases = {name: Score(case["correct"], case["total"]) for name, case in cases.items()}
-        self.rows = read_predictions(folder / PREDICTIONS)
+            compared = self.result.get("comparison")
+            self.difference = compared and Difference(*map(float, [compared["difference"], *compared["interval"]]))
+        self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
         self.right = [matches(row.reference, row.prediction) for row in self.rows]
 
     @functools.cached_property
@@ -67,11 +70,13 @@ class Run:
                 torch.load(path, map_location="cpu", weights_only=True)["task_state"]["l2s2_augment"]["watched"]
             )
         except Exception as error:  # torch raises many kinds for a broken file
-            raise CompgenError(f"{path} is damaged ({type(error).__name__}); remove it to report without it") from None
+            raise CompgenError(f"{path} is damaged ({type(error).__name__}); copy checkpoint_best.pt over it") from None
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
-    """Runs with the same spans share one analysis."""
+    """Runs with the same spans share one analysis. A single run that has `--compare`'s plain one is shown beside it."""
+    if len(folders) == 1 and (folders[0] / PLAIN / RESULT).is_file():
+        folders = [*folders, folders[0] / PLAIN]
     analyses: dict[bytes, Analysis] = {}
     names = [folder.resolve().name for folder in folders]
     runs = []
