@@ -6,12 +6,16 @@ Usage, from tests/: ../.venv/bin/python make_samples.py
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from commands import ROOT, call, compgen, train, write_pairs
 from tiny_bart import write_hugging_face
 
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.benchmarks import learn_forms
+from fairseq_compgen.cli.prepare import write_prepared
+from fairseq_compgen.cli.source import Source
+from fairseq_compgen.corpus.pairs import Pair, Splits
 
 SAMPLES = ROOT / "tests/samples"
 PAIRS = [
@@ -29,6 +33,12 @@ ARCHITECTURES = {
     | {f"{side}_{name}": 16 for side in ("encoder", "decoder") for name in ("embed_dim", "ffn_embed_dim")},
 }
 """Those that no sample run has."""
+
+IN_NOTATION_OF = {
+    "cogs": Pair.from_text("The owl hooted .", "* owl ( x _ 1 ) ; hoot . agent ( x _ 2 , x _ 1 )"),
+    "geoquery/query": Pair.from_text("how big is oz", "answer ( size ( stateid ( 'oz' ) ) )"),
+}
+"""An invented pair for each benchmark whose form stores what it has learned."""
 
 
 def run(out, model, options, **own):
@@ -74,6 +84,24 @@ def preprocessed(out):
     Path(out, "preprocess.log").unlink()
 
 
+def in_form(name, out):
+    pairs = [IN_NOTATION_OF[name]]
+    write_prepared(Source(name, Splits(pairs, pairs, []), learn_forms(name, pairs, None), "induced", "auto"), Path(out))
+
+
+def in_pieces(out):
+    compgen(
+        "prepare",
+        "train.tsv",
+        dev="all.tsv",
+        bpe="sentencepiece",
+        pieces=40,
+        tokenizer="moses",
+        out=out,
+        cwd=Path.cwd(),
+    )
+
+
 MAKERS = {
     "lstm": lambda out: run(out, "lstm", SIZES),
     "classes.txt": lambda out: compgen("spans", "train.tsv", out=out, cwd=Path.cwd()),
@@ -84,6 +112,8 @@ MAKERS = {
     "bart": lambda out: run(
         out, "bart", {"lr": 0.02, "adapter_rank": 8, "autocast": "off"}, bart="converted", method="spansub"
     ),
+    "pieces": in_pieces,
+    **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},
 }
 

@@ -1,10 +1,13 @@
 import json
+import subprocess
 
 import pytest
+from commands import ROOT
 
 from fairseq_compgen.benchmarks import BENCHMARKS, cwq
 from fairseq_compgen.benchmarks.cwq_sparql import normalised
 from fairseq_compgen.benchmarks.cwq_splits import Tokens
+from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 
 HEAD = """PREFIX ns: <http://rdf.freebase.com/ns/>
@@ -83,3 +86,8 @@ def test_the_resplit_keeps_each_seed_question_in_one_part(benchmarks):
     seeds = [{row.seed_id for row in part} for part in parts]
     assert sum(map(len, parts)) == 3531 and sum(map(len, seeds)) == len(set().union(*seeds)) == 344
     assert not any("m.0" in token or '"' in token for part in parts for row in part for token in row.pair.target)
+
+
+def test_the_preprocess_script(benchmarks, tmp_path):
+    subprocess.run([ROOT / "preprocess/cwq.sh", "resplit", tmp_path, "--from", benchmarks], check=True)
+    assert Prepared.find(tmp_path).name == "cwq/resplit"

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 from commands import ROOT, compgen
@@ -105,6 +106,13 @@ def test_the_preprocess_script_and_a_run(benchmarks, tmp_path):
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert result["correct"] == sum(row[1] == row[2] for row in rows) > 0
     assert (result["total"], result["by_case"]["paper_subset"]["total"]) == (276, 253)
+
+
+def test_the_folder_for_choosing_a_recipe_has_training_pairs_only(benchmarks, tmp_path):
+    script = [sys.executable, ROOT / "scripts/held_out.py", "geoquery/query", "--from", benchmarks, "--out", tmp_path]
+    subprocess.run(script, check=True)
+    splits, train = Prepared.find(tmp_path).splits(), BENCHMARKS["geoquery/query"].read(benchmarks).train
+    assert splits.test and set(splits.test) <= set(train) - set(splits.train)
 
 
 def test_a_changed_file_is_named(tmp_path):

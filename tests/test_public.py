@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import itertools
 import re
 from dataclasses import fields
 
@@ -48,9 +49,13 @@ def surface():
     for command in COMMANDS:
         parser = build_parser(command)._subparsers._group_actions[0].choices[command]
         yield from (f"compgen {command} {flag}" for flag in flags(parser))
+        for action in parser._actions:
+            if action.default not in (None, False, argparse.SUPPRESS):
+                yield f"compgen {command} {action.option_strings[0]} defaults to {action.default}"
     yield from (f"SOURCE {name}" for name in BENCHMARKS)
     yield from (f"--aligner {name}" for name in (*ALIGNERS, *OWN_ALIGNERS))
-    yield from (f"--classes {name}" for name in CLASSES)
+    own_classes = [name for one in BENCHMARKS.values() if one.gold for name in one.gold.own_classes]
+    yield from (f"--classes {name}" for name in (*CLASSES, *own_classes))
     for task in ours(TASK_REGISTRY):
         for field in fields(TASK_DATACLASS_REGISTRY[task]):
             if field.metadata and field.name not in TranslationConfig.__dataclass_fields__:
@@ -70,8 +75,13 @@ def test_the_public_names_and_flags_are_the_pinned_ones():
     assert set(surface()) == set(PINNED.read_text().splitlines())
 
 
+def expanded(written):
+    """`--{a,b}-c` is `--a-c` and `--b-c`."""
+    parts = [part.split(",") for part in re.split("[{}]", written)]
+    return map("".join, itertools.product(*parts))
+
+
 def test_the_manual_names_every_flag():
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    sides = re.compile(r"--(en|de)coder-")  # these stand as --{encoder,decoder}-…
-    pinned = {flag.replace("--no-", "--") for flag in re.findall(r"--[\w-]+", PINNED.read_text())}
-    assert {flag for flag in pinned if flag[2:] not in manual and not sides.match(flag)} == set()
+    named = {flag for written in re.findall(r"--[\w{][\w{},-]*[\w}]|--\w", manual) for flag in expanded(written)}
+    assert set(re.findall(r"--[\w-]+", PINNED.read_text())) - named == set()

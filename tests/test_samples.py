@@ -7,13 +7,16 @@ import pytest
 import torch
 from commands import checkpoint, compgen, train, write_pairs
 from fairseq.models import ARCH_MODEL_REGISTRY
-from make_samples import ARCHITECTURES, PAIRS, SAMPLES
+from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, SAMPLES
 
 from fairseq_compgen import predict
 from fairseq_compgen.bart.folder import Bart
+from fairseq_compgen.benchmarks import stored_forms
+from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.class_file import ClassFile
+from fairseq_compgen.subwords.plan import stored_subwords
 from fairseq_compgen.tasks.predictor import Predictor
 
 RUNS = ["lstm", "lasp", "bart"]
@@ -62,6 +65,25 @@ def test_a_class_file_is_read_and_origins_are_written_as_before(samples):
     )
     assert (samples / "new.tsv").read_text() == f"{PAIRS[-1]}\n"
     assert now.keys() >= before.keys() and now["steps"][0].keys() >= before["steps"][0].keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("cogs", ("the owl hooted .", "hooted ( agent = * owl )")),
+        ("geoquery/query", ("how big is oz", "size stateid oz")),
+    ],
+)
+def test_a_benchmarks_stored_form_converts_back(name, written):
+    form = stored_forms(Prepared.find(SAMPLES / name.partition("/")[0])).model
+    assert form.decode(Pair.from_text(*written)) == IN_NOTATION_OF[name]
+    assert form.penalty(IN_NOTATION_OF[name]) == 0
+
+
+def test_stored_subwords_cut_and_join():
+    prepared = Prepared.find(SAMPLES / "pieces")
+    pair, subwords = stored_forms(prepared).model.encode(PAIRS[-1]), stored_subwords(prepared)
+    assert subwords.split(pair) != pair == subwords.merge(subwords.split(pair))
 
 
 def test_cached_spans_and_a_converted_bart_are_read(samples):

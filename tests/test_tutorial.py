@@ -41,11 +41,13 @@ def test_the_comparison_is_printed_and_stored(done):
     assert comparison["difference"] == pytest.approx(result["exact_match"] - plain["exact_match"])
     assert 0 < comparison["interval"][0] < comparison["difference"] < comparison["interval"][1]
     assert re.search(r"spansub\+l2s2: .*\n.*none: .*\ndifference .*\nAugmentation helped\.\n$", outputs[2])
+    page = (runs / "mail.html").read_text()
+    assert "report: mail, none</title>" in page and outputs[2].splitlines()[-2] in page
 
 
 def test_predictions_keep_the_notation_and_match_the_runs(done):
     runs, outputs = done
-    assert outputs[3] == 'call(manager(person("Olga")))\n'
+    assert outputs[4] == 'call(manager(person("Olga")))\n'
     rows = [line.split("\t") for line in (runs / "mail/predictions.tsv").read_text().splitlines()]
     assert predict(runs / "mail", [row[0] for row in rows]) == [row[2] for row in rows]
 
