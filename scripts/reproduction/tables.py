@@ -92,7 +92,7 @@ TABLES = {
         {
             "the default": _cogs(""),
             "`--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
-            "`--form official --sampler uniform`¹": _cogs("--form official --sampler uniform", 92.3, 93.7, 45.1, 10.7),
+            "`--form official --sampler uniform`": _cogs("--form official --sampler uniform", 92.3, 93.7, 45.1, 10.7),
         },
     ),
     "geoquery": Table(
