@@ -7,4 +7,5 @@ scripts/setup.sh
 .venv/bin/ruff format --check .
 .venv/bin/lint-imports --no-cache
 .venv/bin/mypy
+.venv/bin/python -m compileall -q fairseq_compgen # hundreds of processes are about to import it
 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder "$@"

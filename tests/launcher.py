@@ -2,25 +2,35 @@
 
 import logging
 import multiprocessing
+import multiprocessing.forkserver
 import os
 import runpy
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["fairseq", "torch._dynamo"])
+CONTEXT.set_forkserver_preload(["warm"])
 
 
-def run(line, cwd, stdin, timeout):
+@cache
+def start():
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):  # it preloads before it takes our sys.path
+        multiprocessing.forkserver.ensure_running()
+
+
+def run(line, cwd, stdin, timeout, environment=()):
+    start()
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
         for path, text in zip(streams, (stdin or "", "", ""), strict=True):
             path.write_text(text)
-        process = CONTEXT.Process(target=_become, args=(line, cwd, streams))
+        process = CONTEXT.Process(target=_become, args=(line, cwd, streams, environment))
         process.start()
         process.join(timeout)
         if process.is_alive():
@@ -29,10 +39,12 @@ def run(line, cwd, stdin, timeout):
         return subprocess.CompletedProcess(line, process.exitcode, *(path.read_text() for path in streams[1:]))
 
 
-def _become(line, cwd, streams):
+def _become(line, cwd, streams, environment):
     for number, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR), number)
     os.chdir(cwd)
+    os.environ.update(environment)
+    multiprocessing.set_start_method("fork", force=True)  # for data loaders, as in a process of their own
     sys.stdin, sys.argv = os.fdopen(0), line
     logging.root.handlers.clear()
     if line[1:2] == ["run"]:

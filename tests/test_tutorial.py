@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,9 @@ def done(tmp_path_factory):
     (folder / ".venv").symlink_to(sys.prefix)
     outputs = []
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
+        if code.startswith(".venv/bin/compgen"):
+            outputs.append(compgen(*shlex.split(code)[1:], cwd=folder))
+            continue
         line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
         step = subprocess.run(line, cwd=folder, capture_output=True, text=True)
         assert step.returncode == 0, step.stderr

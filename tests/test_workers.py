@@ -1,16 +1,29 @@
 """Two real processes over gloo on loopback, and hydra."""
 
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import launcher
 import pytest
 import torch
 from commands import OBSERVED, ROOT, TRAIN, call, command_line, compgen, generate, last_score, same, weights
 
-LOOPBACK = ["--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 DISTRIBUTED = {"cpu": True, "distributed_world_size": 2, "distributed_backend": "gloo", "ddp_backend": "legacy_ddp"}
 
 
 def train_in_two(data, save_dir, **options):
-    options = TRAIN | DISTRIBUTED | {"save_dir": save_dir, "augmenter_warmup": 0} | options
-    call("torchrun", *LOOPBACK, OBSERVED, *command_line("", data, **options)[1:])
+    """With the variables that torchrun would set. The test of docs/hardware.md runs torchrun itself."""
+    line = command_line(OBSERVED, data, **TRAIN | DISTRIBUTED | {"save_dir": save_dir, "augmenter_warmup": 0} | options)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
+
+    def work(rank):
+        return launcher.run(line, ROOT, None, 400, shared | {"RANK": rank, "LOCAL_RANK": rank})
+
+    launcher.start()
+    with ThreadPoolExecutor(2) as pool:
+        for done in pool.map(work, "01"):
+            assert done.returncode == 0, done.stderr[-4000:]
     return [torch.load(save_dir / f"worker{rank}.pt") for rank in (0, 1)]
 
 
