@@ -38,4 +38,10 @@ if nvidia-smi -L >/dev/null 2>&1 || [ "$(uname)" != Linux ] || ! {
 fi
 
 install --editable '.[dev]' || failed "could not install fairseq-compgen. fairseq builds from source, and needs a C++ compiler and Python's headers (Debian, Ubuntu: build-essential python3-dev)."
+
+# fairseq brings the newest torchaudio, which an older torch cannot load, and transformers imports it.
+if ! .venv/bin/python -c 'import torchaudio' >>.venv/setup.log 2>&1; then
+    release=$(.venv/bin/python -c 'import torch; print(torch.__version__.split("+")[0])')
+    install --no-deps "torchaudio==$release" || echo "setup: no torchaudio fits torch $release, so BART's tests will fail" >&2
+fi
 echo "$stamp" >.venv/.installed
