@@ -39,9 +39,9 @@ fi
 
 install --editable '.[dev]' || failed "could not install fairseq-compgen. fairseq builds from source, and needs a C++ compiler and Python's headers (Debian, Ubuntu: build-essential python3-dev)."
 
-# fairseq brings the newest torchaudio, which an older torch cannot load, and transformers imports it.
-if ! .venv/bin/python -c 'import torchaudio' >>.venv/setup.log 2>&1; then
+# fairseq brings the newest torchaudio, which only some torches can load, and Python 3.10's transformers imports it.
+if ! .venv/bin/python -c 'from transformers import BartModel' >>.venv/setup.log 2>&1; then
     release=$(.venv/bin/python -c 'import torch; print(torch.__version__.split("+")[0])')
-    install --no-deps "torchaudio==$release" || echo "setup: no torchaudio fits torch $release, so BART's tests will fail" >&2
+    install --no-deps "torchaudio==$release" || echo "setup: transformers cannot load BART, so BART's tests will fail. See .venv/setup.log." >&2
 fi
 echo "$stamp" >.venv/.installed
