@@ -1,6 +1,7 @@
 """Calls the real commands. Keywords become flags: `max_update=3` is `--max-update 3`, and `cpu=True` is `--cpu`."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -39,16 +40,18 @@ def command_line(program, *arguments, **options):
     return [str(word) for word in (Path(sys.executable).parent / program, *arguments[:at], *flags, *arguments[at:])]
 
 
-def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, **options):
+def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, variables=None, **options):
     """Standard output, or standard error if the command is meant to fail. `afresh` starts a new interpreter."""
     line = command_line(program, *arguments, **options)
     needs_fairseq = (
         program == OBSERVED or program.startswith("fairseq") or any(word in NEED_FAIRSEQ for word in arguments[:1])
     )
+    variables = variables or {}
     if needs_fairseq and not afresh:
-        done = launcher.run(line, cwd, stdin, timeout=400)
+        done = launcher.run(line, cwd, stdin, timeout=400, environment=variables)
     else:
-        done = subprocess.run(line, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=400)
+        env = os.environ | variables
+        done = subprocess.run(line, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, timeout=400)
     assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
     assert "Traceback" not in done.stderr, done.stderr
     return done.stderr if fails else done.stdout

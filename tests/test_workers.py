@@ -6,24 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 import launcher
 import pytest
 import torch
-from commands import OBSERVED, ROOT, TRAIN, call, command_line, compgen, generate, last_score, same, weights
+from commands import OBSERVED, ROOT, TRAIN, call, compgen, generate, last_score, same, weights
 
 DISTRIBUTED = {"cpu": True, "distributed_world_size": 2, "distributed_backend": "gloo", "ddp_backend": "legacy_ddp"}
 
 
 def train_in_two(data, save_dir, **options):
     """With the variables that torchrun would set. The test of docs/hardware.md runs torchrun itself."""
-    line = command_line(OBSERVED, data, **TRAIN | DISTRIBUTED | {"save_dir": save_dir, "augmenter_warmup": 0} | options)
+    options = TRAIN | DISTRIBUTED | {"save_dir": save_dir, "augmenter_warmup": 0} | options
     with socket.create_server(("127.0.0.1", 0)) as free:
         shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
 
     def work(rank):
-        return launcher.run(line, ROOT, None, 400, shared | {"RANK": rank, "LOCAL_RANK": rank})
+        call(OBSERVED, data, variables=shared | {"RANK": rank, "LOCAL_RANK": rank}, **options)
 
-    launcher.start()
+    launcher.start()  # before the threads, as it changes os.environ for a moment
     with ThreadPoolExecutor(2) as pool:
-        for done in pool.map(work, "01"):
-            assert done.returncode == 0, done.stderr[-4000:]
+        list(pool.map(work, "01"))
     return [torch.load(save_dir / f"worker{rank}.pt") for rank in (0, 1)]
 
 
