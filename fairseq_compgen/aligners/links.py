@@ -101,7 +101,7 @@ class Linker:
                     free.remove(at)
                     links.add((at, token))
                     at += step
-        # A token that comes again without a word of its own has the same one, as in "twice".
+        # A token that comes again without a word of its own has the same one, as after a word for repetition.
         first = {target[token]: word for token, word in word_of.items() if self.explains(source[word], target[token])}
         again = ((first.get(symbol), token) for token, symbol in enumerate(target) if token not in word_of)
         return links | {(word, token) for word, token in again if word is not None}

@@ -30,7 +30,7 @@ class Phrase:
     parts: list[Phrase]
     """In the order of the source."""
     again: list[Term]
-    """Further terms that the same words bring, as after "twice"."""
+    """Further terms that the same words bring, as after a word for repetition."""
 
 
 class PhraseFinder:
