@@ -165,7 +165,7 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
             return
         if folder.is_dir() and folder.name not in sys.modules:
             stock(args)
-        import_module("fairseq_compgen.tasks.registered")
+        import_module("fairseq_compgen.plugin")
 
     module.import_user_module = import_user_module
 

@@ -7,10 +7,10 @@ Then:  compgen run DIR/train.tsv --dev DIR/dev.tsv --test DIR/test.tsv --out RUN
 import argparse
 from pathlib import Path
 
-from fairseq_compgen.benchmarks import BENCHMARKS, learn_forms
-from fairseq_compgen.corpus.files import new_folder, write_bytes
-from fairseq_compgen.corpus.forms import Form, encode_all
-from fairseq_compgen.corpus.pairs import as_tsv
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.data.files import new_folder, write_bytes
+from fairseq_compgen.notations.forms import Form, encode_all
+from fairseq_compgen.pairs import as_tsv
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("--form", help="default: as published")
     args = parser.parse_args()
     splits = BENCHMARKS[args.benchmark].read(args.root)
-    form = learn_forms(args.benchmark, splits.train, args.form).model if args.form else Form()
+    form = BENCHMARKS[args.benchmark].learn_forms(splits.train, args.form).model if args.form else Form()
     with new_folder(args.out) as folder:
         for name, pairs in {"train": splits.train, "dev": splits.dev, "test": splits.test}.items():
             write_bytes(folder / f"{name}.tsv", as_tsv(encode_all(form, pairs)).encode())

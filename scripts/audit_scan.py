@@ -10,15 +10,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from fairseq_compgen.benchmarks import BENCHMARKS, scan_grammar
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks.scan import grammar
+from fairseq_compgen.data.readers import read_pairs
 
 
 def main() -> None:
     splits = list(itertools.takewhile(lambda word: not word.startswith("-"), sys.argv[1:]))
     flags = sys.argv[1 + len(splits) :]
     root = Path(flags[flags.index("--from") + 1]) if "--from" in flags else None
-    truth = {pair.source: pair.target for pair in scan_grammar.language()}
+    truth = {pair.source: pair.target for pair in grammar.language()}
     print(
         "| Split | Pairs | In the language | Of those, right | Sources with two targets | Test pairs made | Seconds |"
     )

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairseq_compgen.aligners import induced
-from fairseq_compgen.aligners.links import Links
-from fairseq_compgen.aligners.projection import project
-from fairseq_compgen.corpus.notation import split_target
-from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
+from fairseq_compgen.aligners.trees.links import Links
+from fairseq_compgen.aligners.trees.projection import project
+from fairseq_compgen.notations.tokens import split_target
+from fairseq_compgen.pairs import Pair, Words, occurrences
 from fairseq_compgen.spans.derivation import Node
 
 UNALIGNED = "ε"

@@ -12,10 +12,10 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from fairseq_compgen.bart.folder import Bart
-from fairseq_compgen.cli.fairseq_command import run_fairseq
-from fairseq_compgen.cli.flags import Flags, as_words, parse_flags
-from fairseq_compgen.cli.recipes import train_flags
+from fairseq_compgen.pipeline.fairseq_command import run_fairseq
+from fairseq_compgen.pipeline.flags import Flags, as_words, parse_flags, train_flags
+from fairseq_compgen.pipeline.recipes import MODELS
+from fairseq_compgen.pretrained.folder import Bart
 
 WARM_UP = 3
 """The first updates allocate memory and choose kernels."""
@@ -41,7 +41,7 @@ def main() -> None:
     def recipe(changes: str) -> Flags:
         timing = f"--max-update {WARM_UP + args.updates} --log-interval 1 --no-save --disable-validation --cpu"
         extra = parse_flags(f"{timing} --augmenter none {changes}".split())
-        return Bart.read(args.bart).flags | train_flags("", "bart", "small", extra)
+        return Bart.read(args.bart).flags | train_flags(MODELS["bart"].small, "l2s2_augment", extra)
 
     stock = {flag: values for flag, values in recipe("--task translation --arch bart_base").items() if flag not in OURS}
     rows = {"stock": stock, "bart_base with --autocast auto": recipe("--arch bart_base"), "the recipe": recipe("")}

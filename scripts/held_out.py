@@ -14,9 +14,11 @@ from dataclasses import replace
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli import prepare
-from fairseq_compgen.cli.arguments import subwords_of
-from fairseq_compgen.cli.source import Source
-from fairseq_compgen.corpus.pairs import Pair, Splits
+from fairseq_compgen.cli.arguments import data_of, filled
+from fairseq_compgen.pairs import Pair, Splits
+from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
+from fairseq_compgen.pipeline.settings import Pieces
+from fairseq_compgen.pipeline.source import Source, read_source
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.loops import Loops
 
@@ -58,9 +60,10 @@ def main() -> None:
     parser.add_argument("--fold", type=int, choices=range(FOLDS), default=0)
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")  # before fairseq does
-    source = Source.read(args)
+    source = read_source(data_of(args))
     splits = deep_pairs(source) if source.name == "cogs" else held_out_templates(source, args.fold)
-    prepare.write_prepared(replace(source, splits=splits, subwords=subwords_of(args)), args.out)
+    subwords = plan_subwords(filled(Pieces, args), data_of(args))
+    write_prepared(replace(source, splits=splits, subwords=subwords), args.out)
 
 
 if __name__ == "__main__":

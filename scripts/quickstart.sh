@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 out=${1:-$root/runs/quickstart}
 "$root/scripts/setup.sh"
-"$root/.venv/bin/python" -m fairseq_compgen.benchmarks.scan_grammar "$out"
+"$root/.venv/bin/python" -m fairseq_compgen.benchmarks.scan.grammar "$out"
 
 run() {
     local method=$1

@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import read_lines
+from fairseq_compgen.data.files import read_lines
 
 
 def renamed(text: str) -> str:

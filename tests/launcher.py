@@ -48,7 +48,7 @@ def _become(line, cwd, streams, environment):
     sys.stdin, sys.argv = os.fdopen(0), line
     logging.root.handlers.clear()
     if line[1:2] == ["run"]:
-        from fairseq_compgen.cli import fairseq_command
+        from fairseq_compgen.pipeline import fairseq_command
 
         fairseq_command.subprocess = SimpleNamespace(Popen=_fork, PIPE=None, STDOUT=None)
     runpy.run_path(line[0], run_name="__main__")

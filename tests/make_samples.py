@@ -12,10 +12,11 @@ from pathlib import Path
 from commands import ROOT, call, compgen, train, write_pairs
 from tiny_bart import write_hugging_face
 
-from fairseq_compgen.benchmarks import learn_forms
-from fairseq_compgen.cli.prepare import write_prepared
-from fairseq_compgen.cli.source import Source
-from fairseq_compgen.corpus.pairs import Pair, Splits
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.pairs import Pair, Splits
+from fairseq_compgen.pipeline.prepare import write_prepared
+from fairseq_compgen.pipeline.source import Source
 
 SAMPLES = ROOT / "tests/samples"
 PAIRS = [
@@ -86,7 +87,10 @@ def preprocessed(out):
 
 def in_form(name, out):
     pairs = [IN_NOTATION_OF[name]]
-    write_prepared(Source(name, Splits(pairs, pairs, []), learn_forms(name, pairs, None), "induced", "auto"), Path(out))
+    write_prepared(
+        Source(name, Splits(pairs, pairs, []), Calls(), BENCHMARKS[name].learn_forms(pairs), "induced", "auto"),
+        Path(out),
+    )
 
 
 def in_pieces(out):

@@ -5,13 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import beads, chains, drums, kitchen, pair, split_off
 
-from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse, grammar, simple_align
-from fairseq_compgen.aligners.compression import compress
-from fairseq_compgen.aligners.lexicon import learn_lexicon
-from fairseq_compgen.aligners.templates import abstract
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.benchmarks.scan_grammar import language as scan
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse
+from fairseq_compgen.aligners.flat import grammar, simple_align
+from fairseq_compgen.aligners.flat.compression import compress
+from fairseq_compgen.aligners.flat.lexicon import learn_lexicon
+from fairseq_compgen.aligners.flat.templates import abstract
+from fairseq_compgen.benchmarks.scan.grammar import language as scan
+from fairseq_compgen.notations.calls import Flat
+from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
 
 
@@ -68,7 +70,7 @@ def test_slots_have_a_direction():
 @pytest.fixture(scope="module")
 def simply_aligned():
     pairs = scan()
-    return {" ".join(tree.source): tree for tree in simple_align.align(pairs)}
+    return {" ".join(tree.source): tree for tree in simple_align.align(pairs, Flat())}
 
 
 def test_simple_align_swaps_repeated_matches_at_once(simply_aligned):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from languages import beads, pair
 
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.tasks.batches import Batcher, split_by_length
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import L2S2Config

@@ -8,9 +8,9 @@ import pytest
 import torch
 from commands import ROOT, checkpoint, compgen, logged
 
-from fairseq_compgen.bart.folder import Bart
-from fairseq_compgen.cli import recipes
-from fairseq_compgen.cli.bart_run import with_weights
+from fairseq_compgen.pipeline.flags import train_flags
+from fairseq_compgen.pipeline.recipes import covering, recipe_for
+from fairseq_compgen.pretrained.folder import Bart
 from fairseq_compgen.tasks.pretrained import keep_first_token
 
 
@@ -51,12 +51,18 @@ def test_a_folder_that_was_prepared_for_another_bart_asks_for_it(bart_data, tmp_
     assert "holds no weights; pass --bart" in compgen("run", bart_data, model="bart", out=tmp_path, fails=True)
 
 
-def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed(bart):
-    recipe = recipes.train_flags("geoquery/query", "bart", "paper", {})
-    assert recipe["--best-checkpoint-metric"] == ["exact_match"] and "--total-num-update" not in recipe
-    assert with_weights(recipe, {}, Bart.read(bart), 100, 0)["--max-epoch"] == ["8"]
-    assert with_weights(recipe, {}, Bart.read(bart), 100, 900)["--max-epoch"] == ["40"]
-    assert "--fp16" not in with_weights(recipe, {"--cpu": []}, Bart.read(bart), 100, 0)
+def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed():
+    recipe = recipe_for("bart", "paper", "geoquery/query")
+    flags = train_flags(recipe, "l2s2_augment", {})
+    assert flags["--best-checkpoint-metric"] == ["exact_match"] and "--total-num-update" not in flags
+    assert flags["--max-epoch"] == flags["--save-interval"] == ["8"]
+    assert covering(recipe, 100, 0).max_epoch == 8
+    assert covering(recipe, 100, 900).max_epoch == 40
+
+
+def test_the_papers_recipe_drops_half_precision_on_a_cpu(files, bart, tmp_path):
+    result = run(files, bart, tmp_path, "--max-update", 1, "--cpu", size="paper", method="none")
+    assert result["signature"]["updates"] == 1 and "'fp16': False" in (tmp_path / "train.log").read_text()
 
 
 @pytest.mark.parametrize("forced", [True, False])

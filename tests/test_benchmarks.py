@@ -6,11 +6,12 @@ from commands import ROOT
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.benchmarks import BENCHMARKS, scan_grammar
+from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.benchmarks.download import PinnedFile
-from fairseq_compgen.corpus.prepared import Prepared
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.benchmarks.scan import grammar as scan_grammar
+from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.offline.spansub import substitute_spans
 
 SIZES = {
     "simple": (16728, 0, 4182),

@@ -8,15 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import pair
 
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.benchmarks import BENCHMARKS, cogs_trees
-from fairseq_compgen.benchmarks.cogs_forms import Bracketed, Official
-from fairseq_compgen.cli.prepare import write_prepared
-from fairseq_compgen.cli.source import Source
-from fairseq_compgen.corpus.files import read_lines
-from fairseq_compgen.corpus.forms import Forms, encode_all
-from fairseq_compgen.corpus.pairs import Pair, Splits
-from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks.cogs import trees as cogs_trees
+from fairseq_compgen.benchmarks.cogs.forms import Bracketed, Official
+from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.forms import Forms, encode_all
+from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.pairs import Pair, Splits
+from fairseq_compgen.pipeline.prepare import write_prepared
+from fairseq_compgen.pipeline.source import Source
 from fairseq_compgen.spans.bank import SpanBank
 
 TRAIN = [
@@ -37,7 +39,7 @@ FORM = Bracketed.learn(TRAIN)
 
 
 def bank_of(form, pairs):
-    trees = cogs_trees.align(encode_all(form, pairs))
+    trees = cogs_trees.align(encode_all(form, pairs), Calls())
     return SpanBank(trees, cogs_trees.learn_frame_classes(trees))
 
 
@@ -119,7 +121,7 @@ def test_the_preprocess_script(benchmarks, tmp_path):
 def prepared(folder, model):
     test = [pair("A cat slept . → cat ( x _ 1 ) AND sleep . agent ( x _ 2 , x _ 1 )"), TRAIN[3]]
     splits = Splits(TRAIN * 4, TRAIN, test, {"new": [0], "seen": [1]})
-    write_prepared(Source("cogs", splits, Forms(FORM, model), "gold", "frames"), folder)
+    write_prepared(Source("cogs", splits, Calls(), Forms(FORM, model), "gold", "frames"), folder)
     return test
 
 

@@ -2,12 +2,13 @@ import pytest
 
 from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.notations.calls import Calls
 
 
 def difference(wins, losses, ties, template=lambda n: f"f{n}(x)"):
     right = [(True, False)] * wins + [(False, True)] * losses + [(True, True)] * ties
     sides = ([Row("q", template(n), template(n) * row[side]) for n, row in enumerate(right)] for side in (0, 1))
-    return Difference.of(*sides)
+    return Difference.of(*sides, Calls())
 
 
 def test_the_interval_is_near_the_normal_one_on_many_rows():

@@ -5,12 +5,15 @@ from languages import pair
 from mail import NOTATIONS, mail
 
 from fairseq_compgen import CompgenError
-from fairseq_compgen.corpus.files import new_folder, read_versioned, write_versioned
-from fairseq_compgen.corpus.holdout import HOLDOUTS, hold_out, hold_out_test, template
-from fairseq_compgen.corpus.notation import split_target
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.data.files import new_folder, read_versioned, write_versioned
+from fairseq_compgen.data.holdout import HOLDOUTS, hold_out, hold_out_test
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.tokens import split_target
+from fairseq_compgen.pairs import Pair
 
 words = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=3).map(tuple)
+
+template = Calls().template
 
 
 @given(st.lists(st.builds(Pair, words, words), min_size=1, max_size=60))
@@ -29,7 +32,7 @@ def test_a_twentieth_is_held_out():
 
 @pytest.mark.parametrize("notation", NOTATIONS)
 def test_held_out_templates_are_new_and_made_of_known_symbols(notation):
-    train, test = hold_out_test(mail(300, notation), "templates")
+    train, test = hold_out_test(mail(300, notation), "templates", Calls())
     seen, new = set(map(template, train)), set(map(template, test))
     assert 60 <= len(test) <= 90 and len(train) + len(test) == 300
     assert len(new) < len(test) and not seen & new
@@ -43,14 +46,14 @@ def test_a_template_leaves_out_names_texts_and_numbers():
 
 
 def test_held_out_lengths_are_the_longest():
-    train, test = hold_out_test(mail(300), "length")
+    train, test = hold_out_test(mail(300), "length", Calls())
     lengths = [[len(split_target(row.target)) for row in rows] for rows in (train, test)]
     assert len(test) == 60 and max(lengths[0]) <= min(lengths[1])
 
 
 @given(st.lists(st.builds(Pair, words, words), min_size=1, max_size=60), st.sampled_from(HOLDOUTS))
 def test_a_test_set_loses_no_row_and_leaks_no_source(pairs, kind):
-    train, test = hold_out_test(pairs, kind)
+    train, test = hold_out_test(pairs, kind, Calls())
     assert sorted(train + test) == sorted(pairs)
     assert not {pair.source for pair in train} & {pair.source for pair in test}
     assert kind != "templates" or not set(map(template, train)) & set(map(template, test))

@@ -4,11 +4,13 @@ import subprocess
 import pytest
 from commands import ROOT
 
-from fairseq_compgen.benchmarks import BENCHMARKS, cwq
-from fairseq_compgen.benchmarks.cwq_sparql import normalised
-from fairseq_compgen.benchmarks.cwq_splits import Tokens
-from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks.cwq import files as cwq
+from fairseq_compgen.benchmarks.cwq.sparql import normalised
+from fairseq_compgen.benchmarks.cwq.splits import Tokens
+from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.calls import Calls
 
 HEAD = """PREFIX ns: <http://rdf.freebase.com/ns/>
 SELECT DISTINCT ?x
@@ -57,7 +59,7 @@ def test_the_official_files_are_read_and_split_where_the_seed_question_ends(tmp_
     benchmark = BENCHMARKS["cwq"]
     splits = benchmark.read(write(tmp_path))
     assert splits.cases == {"composition": [0]} and " ".join(splits.test[0].source) == RECORD["question"]
-    (tree,) = benchmark.gold.read(tmp_path).align([pair := Tokens().encode(splits.train[0])])
+    (tree,) = benchmark.gold.read(tmp_path).align([pair := Tokens().encode(splits.train[0])], Calls())
     assert tree.pair == pair
     assert str(tree.children[0].rule).endswith("the author of the novel Zorblat → ?c book.author.works #entity")
 

@@ -15,9 +15,9 @@ import torch
 from commands import ROOT, TRAIN, checkpoint, command_line, compgen, generate, train
 from make_samples import SAMPLES
 
-from fairseq_compgen.cli.run_folder import RunFolder
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.training_log import read_points
+from fairseq_compgen.pipeline.run_folder import RunFolder
 
 ENDLESS = ("--", "--max-update", 100_000, "--save-interval-updates", 20)
 

@@ -13,13 +13,15 @@ from mail import mail
 
 from fairseq_compgen import CompgenError, spansub
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.benchmarks import cogs_forms, geoquery_forms
-from fairseq_compgen.corpus.forms import encode_all
-from fairseq_compgen.corpus.notation import Notation, split_target
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.terms import parse
+from fairseq_compgen.benchmarks.cogs import forms as cogs_forms
+from fairseq_compgen.benchmarks.geoquery import forms as geoquery_forms
 from fairseq_compgen.models.lasp.composition import Concatenation, Placeholders
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.notations.spaced import Tokens
+from fairseq_compgen.notations.terms import parse_terms as parse
+from fairseq_compgen.notations.tokens import split_target
+from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.class_file import ClassFile, class_file_lines
 
@@ -37,7 +39,7 @@ SOURCES = st.lists(WORDS | st.sampled_from("'?$"), min_size=1, max_size=5).map("
 
 
 def analysed(pairs, aligner="induced"):
-    return analyse(encode_all(Notation.learn(pairs), pairs), aligner, None)
+    return analyse(encode_all(Tokens.learn(pairs), pairs), aligner, None)
 
 
 @functools.cache

@@ -8,14 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import pair
 
-from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.benchmarks import BENCHMARKS
-from fairseq_compgen.benchmarks.geoquery_forms import Compact, Official
-from fairseq_compgen.benchmarks.geoquery_trees import SpanTreeAligner
-from fairseq_compgen.corpus.files import read_lines
-from fairseq_compgen.corpus.forms import encode_all
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.benchmarks.geoquery.forms import Compact, Official
+from fairseq_compgen.benchmarks.geoquery.trees import SpanTreeAligner
+from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.context_classes import learn_context_classes
 
@@ -25,7 +26,7 @@ COMPACT = Compact.learn([pair("q → answer ( state ( all ) )")])
 @pytest.fixture(scope="module")
 def trees(benchmarks):
     train = encode_all(Official(), BENCHMARKS["geoquery/query"].read(benchmarks).train)
-    return dict(zip(train, SpanTreeAligner.read("query", benchmarks).align(train), strict=True))
+    return dict(zip(train, SpanTreeAligner.read("query", benchmarks).align(train, Calls()), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairseq_compgen.corpus.forms import Forms
 from fairseq_compgen.evaluation.exact_match import ILL_FORMED
 from fairseq_compgen.models.lasp.generator import decode
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.search import as_in_training, search, within
 from fairseq_compgen.models.lasp.tags import TAGS
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Span
+from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 K = 3

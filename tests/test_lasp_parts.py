@@ -7,10 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mail import NOTATIONS, mail
 
-from fairseq_compgen.benchmarks.geoquery_forms import Compact
-from fairseq_compgen.corpus.forms import Form
-from fairseq_compgen.corpus.notation import split_target
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.benchmarks.geoquery.forms import Compact
 from fairseq_compgen.criterions.lasp_hard_em import ranked
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import Concatenation, Placeholders, find_composition
@@ -20,6 +17,9 @@ from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, ForSome
 from fairseq_compgen.models.lasp.repair import Verdict, repair
 from fairseq_compgen.models.lasp.search import as_in_training
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Word, trajectory_of, tree_of
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.tokens import split_target
+from fairseq_compgen.pairs import Pair
 
 NESTED, JOINED = Placeholders(Form()), Concatenation(".")
 

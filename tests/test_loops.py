@@ -7,8 +7,8 @@ import pytest
 from languages import beads, chains
 
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.corpus.forms import Forms
+from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.tasks.batches import Batcher
 from fairseq_compgen.tasks.choosers import RandomChooser, Trees
 from fairseq_compgen.tasks.config import L2S2Config

@@ -7,15 +7,16 @@ from mail import NOTATIONS, is_right, mail
 
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.aligners.causes import learn_causes
-from fairseq_compgen.aligners.copies import with_copies
-from fairseq_compgen.aligners.repeats import untangled
-from fairseq_compgen.augment.spansub import substitute_spans
-from fairseq_compgen.corpus.forms import encode_all
-from fairseq_compgen.corpus.notation import Notation, split_target
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.readers import read_pairs
-from fairseq_compgen.corpus.terms import parse
+from fairseq_compgen.aligners.trees.causes import learn_causes
+from fairseq_compgen.aligners.trees.copies import with_copies
+from fairseq_compgen.aligners.trees.repeats import untangled
+from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.notations.spaced import Tokens
+from fairseq_compgen.notations.terms import parse_terms as parse
+from fairseq_compgen.notations.tokens import split_target
+from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.pairs import Pair
 
 
 def texts(pairs):
@@ -23,7 +24,7 @@ def texts(pairs):
 
 
 def analysed(pairs):
-    return analyse(encode_all(Notation.learn(pairs), pairs))
+    return analyse(encode_all(Tokens.learn(pairs), pairs))
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)

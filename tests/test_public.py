@@ -14,10 +14,11 @@ from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY
 from fairseq.tasks.translation import TranslationConfig
 
 import fairseq_compgen
-import fairseq_compgen.tasks.registered
+import fairseq_compgen.plugin
 from fairseq_compgen.aligners import ALIGNERS, CLASSES
-from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS
+from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.cli.main import COMMANDS, build_parser
+from fairseq_compgen.data.known import OWN_ALIGNERS
 
 PINNED = ROOT / "tests/public.txt"
 

@@ -10,9 +10,9 @@ from languages import beads, pair
 from mail import mail
 
 from fairseq_compgen import CompgenError
-from fairseq_compgen.corpus.columns import Layout
-from fairseq_compgen.corpus.pairs import Pair, as_tsv
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.pairs import Pair, as_tsv
 
 CLEAN = "café noir\tBLACK COFFEE\nthé\tTEA\n"
 

@@ -10,11 +10,10 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, SAMPLES
 
 from fairseq_compgen import predict
-from fairseq_compgen.bart.folder import Bart
-from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.prepared import Prepared
+from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pretrained.folder import Bart
 from fairseq_compgen.spans.class_file import ClassFile
 from fairseq_compgen.subwords.plan import stored_subwords
 from fairseq_compgen.tasks.predictor import Predictor
@@ -75,14 +74,14 @@ def test_a_class_file_is_read_and_origins_are_written_as_before(samples):
     ],
 )
 def test_a_benchmarks_stored_form_converts_back(name, written):
-    form = stored_forms(Prepared.find(SAMPLES / name.partition("/")[0])).model
+    form = Prepared.find(SAMPLES / name.partition("/")[0]).read_forms().model
     assert form.decode(Pair.from_text(*written)) == IN_NOTATION_OF[name]
     assert form.penalty(IN_NOTATION_OF[name]) == 0
 
 
 def test_stored_subwords_cut_and_join():
     prepared = Prepared.find(SAMPLES / "pieces")
-    pair, subwords = stored_forms(prepared).model.encode(PAIRS[-1]), stored_subwords(prepared)
+    pair, subwords = prepared.read_forms().model.encode(PAIRS[-1]), stored_subwords(prepared)
     assert subwords.split(pair) != pair == subwords.merge(subwords.split(pair))
 
 

@@ -12,7 +12,7 @@ from commands import ROOT, compgen
 from mail import is_right
 
 from fairseq_compgen import CompgenError, predict
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.data.readers import read_pairs
 
 
 @pytest.fixture(scope="module")

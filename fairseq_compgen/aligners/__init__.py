@@ -7,10 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from fairseq_compgen.aligners import induced, simple_align
+from fairseq_compgen.aligners import induced
+from fairseq_compgen.aligners.flat import simple_align
 from fairseq_compgen.aligners.supplied import IMPORT_PATH, ImportedAligner
-from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import calls_or_flat
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.classes import Classes
 from fairseq_compgen.spans.context_classes import learn_context_classes
@@ -24,7 +27,7 @@ class Aligner(Protocol):
     def CLASSES(self) -> str:
         """The kind of classes that suits its derivations."""
 
-    def align(self, pairs: Sequence[Pair]) -> list[Node]:
+    def align(self, pairs: Sequence[Pair], notation: Notation) -> list[Node]:
         """One derivation for each pair, which renders to exactly that pair."""
 
 
@@ -64,5 +67,6 @@ def analyse(pairs: Sequence[Pair], aligner: str = DEFAULT_ALIGNER, classes: str 
     found = find_aligner(aligner)
     if classes is not None and classes not in CLASSES:
         raise CompgenError(f"classes must be one of {', '.join(CLASSES)}, not {classes!r}")
-    derivations = found.align(list(dict.fromkeys(pairs)))
+    distinct = list(dict.fromkeys(pairs))
+    derivations = found.align(distinct, calls_or_flat(distinct))
     return Analysis(aligner, derivations, CLASSES[classes or found.CLASSES](derivations))

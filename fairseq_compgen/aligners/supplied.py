@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import ClassVar
 
 from fairseq_compgen.aligners import induced
-from fairseq_compgen.aligners.links import Links
-from fairseq_compgen.aligners.projection import project
-from fairseq_compgen.corpus.files import read_lines
-from fairseq_compgen.corpus.forms import Form
-from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.aligners.trees.links import Links
+from fairseq_compgen.aligners.trees.projection import project
+from fairseq_compgen.data.files import read_lines
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node
 
 IMPORT_PATH = re.compile(r"\w+(\.\w+)*[:.]\w+(\.\w+)*")
@@ -54,8 +55,8 @@ class Alignments:
         digest = hashlib.sha256(repr([sorted(own) for own in links.values()]).encode()).hexdigest()
         return cls(f"alignments {digest[:12]}", links)
 
-    def align(self, pairs: Sequence[Pair]) -> list[Node]:
-        return project(pairs, [self.links[pair] for pair in pairs])
+    def align(self, pairs: Sequence[Pair], notation: Notation) -> list[Node]:
+        return project(pairs, notation, [self.links[pair] for pair in pairs])
 
 
 def _parsed(line: str, where: str) -> Links:
@@ -94,7 +95,7 @@ class ImportedAligner:
     CLASSES: ClassVar[str] = induced.CLASSES
     path: str
 
-    def align(self, pairs: Sequence[Pair]) -> list[Node]:
+    def align(self, pairs: Sequence[Pair], notation: Notation) -> list[Node]:
         if "" not in sys.path:
             sys.path.append("")  # the working folder, as `python -m` has it
         try:
@@ -107,4 +108,4 @@ class ImportedAligner:
         for own, pair in zip(links, pairs, strict=True):
             if stray := _outside(own, pair):
                 raise CompgenError(f"the aligner {self.path}, on {' '.join(pair.source)!r}: {stray}")
-        return project(pairs, links)
+        return project(pairs, notation, links)

@@ -9,7 +9,7 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import cache_folder, read_bytes, write_bytes
+from fairseq_compgen.data.files import cache_folder, read_bytes, write_bytes
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)

@@ -6,18 +6,21 @@ import argparse
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
-from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
-from fairseq_compgen.bart.folder import DEFAULT_BART, Bart
-from fairseq_compgen.benchmarks import BENCHMARKS, OWN_ALIGNERS
-from fairseq_compgen.corpus.columns import Layout
-from fairseq_compgen.corpus.holdout import HOLDOUTS
-from fairseq_compgen.corpus.prepared import Prepared
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.holdout import HOLDOUTS
+from fairseq_compgen.data.known import OWN_ALIGNERS
+from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pretrained.folder import DEFAULT_BART
 from fairseq_compgen.spans.loops import SAMPLERS
 from fairseq_compgen.subwords.codec import BPE_FILES
-from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan
+from fairseq_compgen.subwords.plan import DEFAULT_PIECES
+
+Settings = TypeVar("Settings")
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,8 +68,13 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{side}-lang", metavar="END", help=f"parallel text: the {side}s are in FILE.END")
 
 
-def layout_of(args: argparse.Namespace) -> Layout:
-    return Layout(**{field.name: getattr(args, field.name) for field in fields(Layout)})
+def filled(kind: type[Settings], args: argparse.Namespace, **others: Any) -> Settings:
+    """Settings whose fields are the flags of the same names, or `others`."""
+    return kind(**{field.name: (vars(args) | others)[field.name] for field in fields(kind)})  # type: ignore[arg-type]
+
+
+def data_of(args: argparse.Namespace) -> Data:
+    return filled(Data, args, layout=filled(Layout, args))
 
 
 def add_subword_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,28 +90,6 @@ def add_subword_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--tokenizer", choices=["moses"], help="applied before --bpe")
     group.add_argument("--moses-lang", metavar="CODE", help="default: en")
-
-
-def subwords_of(args: argparse.Namespace, for_bart: bool = False) -> Plan:
-    """Without any of the flags, a prepared SOURCE keeps its own subwords, unless those are a BART's."""
-    bpe = args.bpe or ("gpt2" if for_bart or args.bart else None)
-    for flag, value, needs, met in [
-        ("--model bart", for_bart, "--bpe gpt2", bpe == "gpt2"),
-        ("--bart", args.bart, "--bpe gpt2", bpe == "gpt2"),
-        ("--pieces", args.pieces, "--bpe sentencepiece", bpe == "sentencepiece"),
-        ("--moses-lang", args.moses_lang, "--tokenizer moses", args.tokenizer),
-    ]:
-        if value and not met:
-            raise CompgenError(f"{flag} goes with {needs}")
-    prepared = Prepared.find(Path(args.source))
-    if not (bpe or args.tokenizer):
-        return Plan.stored(prepared) if prepared else Plan()
-    made_for = ((prepared and prepared.subwords) or {}).get("bart", DEFAULT_BART)
-    if bpe == "gpt2" and not args.bart and made_for != DEFAULT_BART:
-        raise CompgenError(f"{args.source} was prepared for the BART {made_for}, and holds no weights; pass --bart")
-    pieces = (args.pieces or DEFAULT_PIECES) if bpe == "sentencepiece" else None
-    bart = Bart.fetch(args.bart or DEFAULT_BART) if bpe == "gpt2" else None
-    return Plan(bpe, pieces, (args.moses_lang or "en") if args.tokenizer else None, bart)
 
 
 def add_draw_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import is_free
+from fairseq_compgen.data.files import is_free
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     if not is_free(args.out):
         raise CompgenError(f"{args.out} exists and is not empty; remove it, or choose another --out")
-    from fairseq_compgen.bart.convert import convert  # torch takes seconds to import
+    from fairseq_compgen.pretrained.convert import convert  # torch takes seconds to import
 
     convert(args.name, args.out)
     logger.info("wrote %s: %s", args.out, ", ".join(sorted(file.name for file in args.out.iterdir())))

@@ -50,7 +50,7 @@ def main(argv: list[str] | None = None) -> None:
     args, unknown = parser.parse_known_args(argv[:split])
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{_HINTS.get(args.command, '')}")
-    args.fairseq_flags = argv[split + 1 :]
+    args.fairseq_flags = tuple(argv[split + 1 :])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Before fairseq is imported, which would send its log to standard output.

@@ -6,8 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from fairseq_compgen.api import check_sentence, load_predictor
-from fairseq_compgen.corpus.files import decoded_lines, read_lines
+from fairseq_compgen.data.files import decoded_lines, read_lines
+from fairseq_compgen.pipeline.predict import check_sentence, load_predictor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

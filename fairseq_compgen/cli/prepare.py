@@ -3,28 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import logging
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
-from fairseq_compgen.bart.folder import DICTIONARY
-from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.cli.arguments import add_source_arguments, add_subword_arguments, subwords_of
-from fairseq_compgen.cli.source import Source
-from fairseq_compgen.corpus.files import is_free, new_folder
-from fairseq_compgen.corpus.forms import encode_all
-from fairseq_compgen.corpus.pairs import Pair, Words
-from fairseq_compgen.corpus.prepared import SPANS, Prepared, by_fairseq_name
-from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
-from fairseq_compgen.spans.analysis import Analysis
-from fairseq_compgen.subwords.codec import Subwords
-from fairseq_compgen.subwords.plan import stored_subwords
-
-logger = logging.getLogger(__name__)
-
-POSITIONS = 1024
-"""fairseq's default."""
+from fairseq_compgen.cli.arguments import add_source_arguments, add_subword_arguments, data_of, filled
+from fairseq_compgen.pipeline.prepare import prepare
+from fairseq_compgen.pipeline.settings import Pieces
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,85 +17,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    source = replace(Source.read(args).with_dev(), subwords=subwords_of(args))
-    if not is_free(args.out):
-        if not _holds(args.out, source):
-            raise CompgenError(f"{args.out} exists and holds something else; remove it, or choose another --out")
-        logger.info("%s is already prepared", args.out)
-        return
-    write_prepared(source, args.out)
-    try:
-        source.analysis.bank.require_substitutions()
-    except NothingToSubstituteError as error:
-        logger.warning("warning: %s. The folder will only train with --augmenter none", error)
-
-
-def _holds(folder: Path, source: Source) -> bool:
-    prepared = Prepared.find(folder)
-    if prepared is None or prepared.fingerprints != source.fingerprints:
-        return False
-    prepared.splits()  # raises if one was edited
-    stored = Analysis.load(folder / SPANS)
-    settings = (stored.aligner, stored.classes.name, stored_forms(prepared), (prepared.subwords or {}).get("name", ""))
-    return settings == (source.aligner, source.classes, source.forms, source.subwords.name)
-
-
-def write_prepared(source: Source, folder: Path) -> None:
-    from fairseq_compgen.tasks.data_bin import write_data_bin  # fairseq takes seconds to import
-
-    analysis, splits = source.analysis, source.splits
-    with new_folder(folder) as draft:
-        form, bart = source.forms.model, source.subwords.bart
-        encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
-        record = source.subwords.write(draft, encoded["train"])
-        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record))
-        analysis.save(draft / SPANS)
-        pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
-        if subwords:
-            _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
-        symbols = subwords.target.split(form.symbols)
-        write_data_bin(draft, pieces, symbols, bart.folder / DICTIONARY if bart else None)
-    logger.info(
-        "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
-        folder,
-        len(splits.train),
-        len(splits.dev),
-        len(splits.test),
-        analysis.aligner,
-        sum(tree.explained for tree in analysis.derivations),
-        len(analysis.derivations),
-    )
-    if not splits.dev:
-        logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
-    _warn_of_new_symbols(encoded, form.symbols)
-
-
-def _check_pieces(
-    subwords: Subwords, words: dict[str, list[Pair]], pieces: dict[str, list[Pair]], positions: int
-) -> None:
-    for split, pairs in pieces.items():
-        for row, pair in enumerate(pairs):
-            if (length := max(map(len, pair))) >= positions:
-                raise CompgenError(
-                    f"the {split} pair that starts {' '.join(words[split][row].source[:8])!r} has {length} subwords,"
-                    f" and the model takes at most {positions - 1}"
-                )
-    lost = [pair for pair, cut in zip(words["train"], pieces["train"], strict=True) if subwords.merge(cut) != pair]
-    if lost:
-        logger.warning(
-            "warning: %d training pairs do not come back from their subwords, such as %s", len(lost), lost[0]
-        )
-
-
-def _warn_of_new_symbols(splits: dict[str, list[Pair]], declared: Words) -> None:
-    """A test set in another notation scores near zero, however good the model is."""
-    known = {token for pair in splits["train"] for token in pair.target}.union(declared)
-    test = splits.get("test", [])
-    rows = [new for pair in test if (new := sorted(set(pair.target) - known - set(pair.source)))]
-    if 2 * len(rows) > len(test):
-        [(commonest, _)] = Counter(token for new in rows for token in new).most_common(1)
-        logger.warning(
-            "warning: %d of %d test targets have a token that is in neither their source nor any training target,"
-            " most often %r. The model cannot write it: check that both sets use one notation",
-            *(len(rows), len(test), commonest),
-        )
+    prepare(data_of(args), filled(Pieces, args), args.out)

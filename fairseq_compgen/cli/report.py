@@ -6,9 +6,9 @@ import argparse
 import logging
 from pathlib import Path
 
-from fairseq_compgen.corpus.files import write_lines
+from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.report.runs import read_runs
+from fairseq_compgen.report.runs import read_runs
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def main(args: argparse.Namespace) -> None:
     if args.out.is_file() and args.out.suffix.lower() not in (".html", ".htm"):
         raise CompgenError(f"--out {args.out} exists and is no HTML file, so it is left as it is")
     runs = read_runs(args.runs)
-    from fairseq_compgen.evaluation.report.page import render  # matplotlib is slow to import
+    from fairseq_compgen.report.page import render  # matplotlib is slow to import
 
     write_lines(args.out, [render(runs).strip()])
     logger.info("wrote %s", args.out)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from fairseq_compgen.cli.arguments import add_layout_arguments, layout_of
-from fairseq_compgen.corpus.readers import read_pairs
+from fairseq_compgen.cli.arguments import add_layout_arguments, filled
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.readers import read_pairs
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
 
@@ -28,5 +29,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    rows = read_predictions(args.predictions, read_pairs(args.test, layout_of(args)) if args.test else None)
+    rows = read_predictions(args.predictions, read_pairs(args.test, filled(Layout, args)) if args.test else None)
     print(Score.of((row.reference, row.prediction) for row in rows))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_compgen.corpus.holdout import template
-from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.evaluation.exact_match import matches
 from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair
 
 RESAMPLES = 10_000
 
@@ -25,14 +25,14 @@ class Difference:
     high: float
 
     @classmethod
-    def of(cls, augmented: Sequence[Row], plain: Sequence[Row]) -> Difference:
+    def of(cls, augmented: Sequence[Row], plain: Sequence[Row], notation: Notation) -> Difference:
         """A paired bootstrap over templates, since the rows of one are right or wrong together.
 
         One imagined win and one imagined loss keep a handful of like results from seeming certain.
         """
         gains: dict[object, list[int]] = defaultdict(list)
         for one, other in zip(augmented, plain, strict=True):
-            gains[template(Pair.from_text(*one[:2]))].append(matches(*one[1:]) - matches(*other[1:]))
+            gains[notation.template(Pair.from_text(*one[:2]))].append(matches(*one[1:]) - matches(*other[1:]))
         groups = Counter((sum(group), len(group)) for group in gains.values())
         size = len(plain) // len(gains)
         groups.update([(size, size), (-size, size)])

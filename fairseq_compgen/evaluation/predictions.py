@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.cells import read_table
-from fairseq_compgen.corpus.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
-from fairseq_compgen.corpus.files import read_lines
-from fairseq_compgen.corpus.notation import split_target
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.tables import named_header
+from fairseq_compgen.data.cells import read_table
+from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
+from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.pairs import Pair
 
 logger = logging.getLogger(__name__)
 
@@ -117,6 +117,5 @@ def _may_be_header(rows: Sequence[Row]) -> bool:
 def _row(pair: Pair, prediction: str) -> Row:
     """A prediction that differs from the reference only in spaces beside brackets and marks gets its spelling."""
     reference, words = " ".join(pair.target), tuple(prediction.split())
-    is_respaced = words != pair.target and "".join(words) == "".join(pair.target)
-    is_same = is_respaced and split_target(words) == split_target(pair.target)
+    is_same = words != pair.target and Calls().same(pair, words)
     return Row(" ".join(pair.source), reference, reference if is_same else prediction)

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.models.bilstm import BiLstm
+from fairseq_compgen.pairs import Words
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.eligible import Site, Span

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.corpus.files import damaged, read_versioned, write_versioned
+from fairseq_compgen.data.files import damaged, read_versioned, write_versioned
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Rule

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.errors import NothingToSubstituteError
+from fairseq_compgen.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute

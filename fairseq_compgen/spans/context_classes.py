@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fairseq_compgen.corpus.terms import Kind, parse
+from fairseq_compgen.notations.terms import Kind, parse_terms
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.clusters import cluster, predict
 from fairseq_compgen.spans.derivation import BINDS, Node, Rule, bare_sort
@@ -118,7 +118,7 @@ def _head(rule: Rule) -> Head:
     return Head(rule.sort, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _edge(rule, 0))
 
 
-_top = functools.lru_cache(100_000)(lambda rule: parse(rule.target))
+_top = functools.lru_cache(100_000)(lambda rule: parse_terms(rule.target))
 
 
 def _symbol(rule: Rule) -> Hashable:

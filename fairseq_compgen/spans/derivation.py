@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.pairs import Pair, Words, occurrences
+from fairseq_compgen.pairs import Pair, Words, occurrences
 
 Pattern = tuple[str | int, ...]
 """Words, and the numbers of slots."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from fairseq_compgen.bart.folder import GPT2_FILES
-from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.pretrained.folder import GPT2_FILES
 from fairseq_compgen.subwords.moses import Moses
 
 START = "<s>"

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from fairseq_compgen.corpus.forms import Form
-from fairseq_compgen.corpus.pairs import Pair, fingerprint
-from fairseq_compgen.corpus.readers import read_rows
+from fairseq_compgen.data.readers import read_rows
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.found import GPT2_FLAGS, are_numerals
 from fairseq_compgen.tasks.batches import Batcher

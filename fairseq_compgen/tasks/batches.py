@@ -11,7 +11,7 @@ import torch
 from fairseq import utils
 from fairseq.data import LanguagePairDataset
 
-from fairseq_compgen.corpus.pairs import Pair
+from fairseq_compgen.pairs import Pair
 
 Batch = dict[str, Any]
 

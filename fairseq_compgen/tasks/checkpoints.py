@@ -12,7 +12,7 @@ import portalocker
 from fairseq import checkpoint_utils
 from fairseq.distributed import utils as distributed_utils
 
-from fairseq_compgen.corpus.files import check_version
+from fairseq_compgen.data.files import check_version
 from fairseq_compgen.errors import CompgenError, exit_on_error
 
 VERSION = 1

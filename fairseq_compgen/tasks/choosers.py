@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_compgen.corpus.forms import Forms
-from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.models.augmenter import SIZES, Actions, Augmenter
+from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairseq.data import indexed_dataset
 
-from fairseq_compgen.corpus.pairs import Pair, Words
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 LANGUAGES = ("src", "tgt")

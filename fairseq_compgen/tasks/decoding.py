@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_compgen.corpus.forms import Form
-from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.vocabulary import Copies, OpenDictionary

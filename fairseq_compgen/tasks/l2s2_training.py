@@ -8,13 +8,13 @@ from typing import Any
 
 from fairseq.criterions import CRITERION_REGISTRY
 
-from fairseq_compgen.benchmarks import BENCHMARKS, GOLD
-from fairseq_compgen.corpus.forms import Forms, encode_all
-from fairseq_compgen.corpus.glued import Unglued
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.prepared import SPANS
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.data.known import GOLD
+from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.notations.forms import Forms, encode_all
+from fairseq_compgen.notations.glued import Unglued
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis, digest_of
 from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
 from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
@@ -85,8 +85,8 @@ class L2S2Training(Training):
             raise NothingToSubstituteError(f"{cfg.data}: {error}. --augmenter none trains without it") from None
         logger.info("%d spans from the aligner %s", len(analysis.bank.spans), analysis.aligner)
         self.settings["the spans and classes"] = digest_of(analysis.to_json())
-        gold = BENCHMARKS[task.prepared.name].gold if analysis.aligner == GOLD else None
-        trees = Trees(analysis.bank, forms, gold.derive if gold else None, self._subwords)
+        reader = task.prepared.data_set.derive if analysis.aligner == GOLD else None
+        trees = Trees(analysis.bank, forms, reader, self._subwords)
         if cfg.augmenter == "random":
             return RandomChooser(trees, self.batcher, cfg)
         known: dict[str, Any] = {n: kind for n, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}

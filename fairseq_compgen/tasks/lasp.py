@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import torch
 from fairseq.tasks import register_task
 
-from fairseq_compgen.corpus.notation import closed
-from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.splits import Shown
 from fairseq_compgen.models.lasp.composition import WHOLE
 from fairseq_compgen.models.lasp.generator import Reading, decode
 from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.notations.tokens import closed
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.tasks.batches import Batch
 from fairseq_compgen.tasks.config import LaspConfig
 from fairseq_compgen.tasks.decoding import Hypotheses

@@ -5,15 +5,15 @@ from __future__ import annotations
 import logging
 from typing import Any
 
-from fairseq_compgen.benchmarks import HEURISTIC, OWN_ALIGNERS
-from fairseq_compgen.corpus.forms import Forms
-from fairseq_compgen.corpus.notation import closed, opened
-from fairseq_compgen.corpus.pairs import Pair
-from fairseq_compgen.corpus.prepared import SPANS
+from fairseq_compgen.data.known import HEURISTIC, OWN_ALIGNERS
+from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import PLACEHOLDERS
 from fairseq_compgen.models.lasp.memory import Memory
 from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, ByDerivations, ByParser, ForSome, Pretraining
+from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.notations.tokens import closed, opened
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.tasks.config import LASP_SETTINGS

@@ -10,7 +10,6 @@ from fairseq import checkpoint_utils, utils
 from fairseq.dataclass.configs import GenerationConfig
 
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.tasks import registered  # noqa: F401
 
 BATCH = 64
 

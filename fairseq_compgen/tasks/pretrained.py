@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairseq_compgen.bart.vocabulary import misfit
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.pretrained.vocabulary import misfit
 from fairseq_compgen.subwords.codec import Bpe
 
 logger = logging.getLogger(__name__)

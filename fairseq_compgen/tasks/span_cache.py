@@ -7,9 +7,9 @@ import logging
 from pathlib import Path
 
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.corpus.files import cache_folder
-from fairseq_compgen.corpus.pairs import Pair, fingerprint
+from fairseq_compgen.data.files import cache_folder
 from fairseq_compgen.errors import CompgenError, NewerFormatError
+from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.spans.analysis import Analysis
 
 logger = logging.getLogger(__name__)

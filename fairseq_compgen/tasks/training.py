@@ -9,9 +9,9 @@ from typing import Any
 
 from fairseq import utils
 
-from fairseq_compgen.corpus.forms import Form
-from fairseq_compgen.corpus.pairs import Pair, fingerprint
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.tasks.augmented import read_augmented
 from fairseq_compgen.tasks.batches import Batcher

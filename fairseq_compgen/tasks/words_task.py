@@ -13,12 +13,11 @@ from fairseq.data import data_utils
 from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
-from fairseq_compgen.benchmarks import stored_forms
-from fairseq_compgen.corpus.forms import Forms, encode_all
-from fairseq_compgen.corpus.prepared import Prepared
 from fairseq_compgen.criterions.logs import log_ratio
+from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.scorer import ExactMatchScorer
+from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import stored_subwords
 from fairseq_compgen.tasks import config, trainer_hook  # noqa: F401
@@ -39,7 +38,7 @@ class WordsTask(TranslationTask):
         self.folder = Path(utils.split_paths(cfg.data)[0])
         self.prepared = Prepared.find(self.folder)
         self.training: Any = None
-        self.forms = stored_forms(self.prepared) if self.prepared else Forms()
+        self.forms = self.prepared.read_forms() if self.prepared else Forms()
         self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
         """Those of a prepared folder, which the task makes and undoes itself."""
         self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords)

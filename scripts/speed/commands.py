@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_compgen.benchmarks import BENCHMARKS
-from fairseq_compgen.corpus.files import write_lines
-from fairseq_compgen.corpus.forms import encode_all
+from fairseq_compgen.data.files import write_lines
+from fairseq_compgen.notations.forms import encode_all
 
 
 class Cost(NamedTuple):

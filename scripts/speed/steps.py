@@ -14,9 +14,9 @@ from fairseq import checkpoint_utils, options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 
-import fairseq_compgen.tasks.registered  # noqa: F401
-from fairseq_compgen.cli.flags import as_words, parse_flags
-from fairseq_compgen.cli.recipes import train_flags
+import fairseq_compgen.plugin  # noqa: F401
+from fairseq_compgen.pipeline.flags import as_words, parse_flags, train_flags
+from fairseq_compgen.pipeline.recipes import recipe_for
 
 WARM_UP = 50
 """Updates that fill the caches, and are not counted."""
@@ -38,7 +38,7 @@ class Trial:
 
     def __init__(self, data: Path, benchmark: str, changes: str) -> None:
         extra = parse_flags(f"{changes} --augmenter-warmup 0 --cpu --no-save --save-dir {data}/none".split())
-        flags = train_flags(benchmark, "lstm", "small", extra)
+        flags = train_flags(recipe_for("lstm", "small", benchmark), "l2s2_augment", extra)
         del flags["--user-dir"]
         args = options.parse_args_and_arch(options.get_training_parser(), [str(data), *as_words(flags)])
         self.cfg = convert_namespace_to_omegaconf(args)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from fairseq_compgen.corpus.pairs import Pair
 from fairseq_compgen.models.lasp.pieces import Piece, Split
+from fairseq_compgen.pairs import Pair
 
 QUESTIONS = 30_000
 """Beyond this many, the one that was stored longest ago is forgotten."""

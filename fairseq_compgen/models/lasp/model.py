@@ -10,13 +10,13 @@ import torch
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor
 
-from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.models.lasp.base_parser import BaseParser, Vectors
 from fairseq_compgen.models.lasp.composition import composition_named, find_composition, unsplit_composition
 from fairseq_compgen.models.lasp.splitter import SpanVectors, Splitter
 from fairseq_compgen.models.lasp.tags import tagger, tags_of
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Word
+from fairseq_compgen.pairs import Words
 
 SIZES = {
     "encoder_embed_dim": "the parser's word embeddings",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.models.lasp.composition import Composition
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Trajectory, trajectory_of, tree_of
+from fairseq_compgen.pairs import Words
 from fairseq_compgen.spans.derivation import Pattern
 
 

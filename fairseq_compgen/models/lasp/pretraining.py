@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Protocol
 
-from fairseq_compgen.corpus.pairs import Pair, Words
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.pieces import Example, Piece
 from fairseq_compgen.models.lasp.trajectory import Span
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node
 
 HEURISTIC_SHARE = 0.2

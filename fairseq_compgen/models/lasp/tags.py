@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from fairseq_compgen.corpus.pairs import Words
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pairs import Words
 
 TAG_SIZE = 30
 

@@ -1,0 +1,1 @@
+"""Aligners for targets that show no tree of their own."""

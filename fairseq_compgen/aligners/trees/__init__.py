@@ -1,0 +1,1 @@
+"""Aligns the words of a source with the terms of its target's tree."""

@@ -1,0 +1,139 @@
+"""Derivations from links: a node for each term of the target whose words are one stretch of the source."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
+
+from fairseq_compgen.aligners.trees.boundaries import Gap, Share, share_out
+from fairseq_compgen.aligners.trees.copies import with_copies
+from fairseq_compgen.aligners.trees.habits import Habits, Row, find_implied, find_variables
+from fairseq_compgen.aligners.trees.links import Linker, Links
+from fairseq_compgen.aligners.trees.phrases import Explains, Phrase, PhraseFinder, Stretch
+from fairseq_compgen.aligners.trees.repeats import untangled
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.terms import Kind
+from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque
+
+MAX_SOURCE, MAX_TARGET = 100, 400
+"""A pair with more tokens is left unexplained."""
+
+
+def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | None = None) -> list[Node]:
+    """With the links that are given, or else with learned ones."""
+    within = (pair for pair in pairs if len(pair.source) <= MAX_SOURCE and len(pair.target) <= MAX_TARGET)
+    tops = {pair: top for pair in within if (top := notation.parse(pair.target))}
+    variables = find_variables(list(tops.items()))
+    unspoken = variables | (find_implied(list(tops.items())) if given is None else frozenset())
+    words = {pair: [at for at in top.words() if pair.target[at] not in unspoken] for pair, top in tops.items()}
+    explains: Explains | None = None
+    if given is None:
+        bare = {pair: Pair(pair.source, tuple([pair.target[at] for at in words[pair]])) for pair in tops}
+        constants = {pair.target[t.head] for pair, top in tops.items() for t in top.walk() if t.kind is Kind.WORD}
+        linker = Linker(list(bare.values()), constants)
+        links = {pair: {(word, words[pair][at]) for word, at in linker.links(bare[pair])} for pair in tops}
+        links = {pair: with_copies(pair, top, untangled(pair, top, links[pair])) for pair, top in tops.items()}
+        explains = linker.explains
+    else:
+        supplied = dict(zip(pairs, given, strict=True))
+        links = {pair: {link for link in supplied[pair] if link[1] in words[pair]} for pair in tops}
+    rows = [Row(pair, top, links[pair]) for pair, top in tops.items()]
+    habits = Habits(rows)
+    found = ((row, PhraseFinder(row, words[row.pair], habits, variables, explains).sentence()) for row in rows)
+    sentences = [(row, sentence) for row, sentence in found if sentence]
+    _join_wrappers(sentences)
+    _widen([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
+    shared = functools.cache(Node)
+    trees = {row.pair: _node(row.pair, sentence, shared) for row, sentence in sentences}
+    return [trees.get(pair) or opaque(pair) for pair in pairs]
+
+
+def _join_wrappers(sentences: list[tuple[Row, Phrase]]) -> None:
+    """Where only a name tells which of several calls is around it, the two are one phrase."""
+    wrapped: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
+    for row, sentence in sentences:
+        waiting = list(sentence.parts)
+        while waiting:
+            outer = waiting.pop()
+            waiting += outer.parts
+            for name in outer.parts if outer.term.kind is Kind.CALL else ():
+                if name.term.kind is not Kind.CALL and (name.start, name.stop) == (outer.start, outer.stop):
+                    wrapped[name.sort].append((row.pair.target[outer.term.head], outer))
+    for calls in wrapped.values():
+        if len({head for head, _ in calls}) > 1:
+            for _, outer in calls:
+                outer.label, outer.parts = outer.parts[0].label, []
+
+
+_Located = tuple[Gap, list[Phrase], list[Phrase]]
+"""A gap, with the phrases that end before it and that begin after it."""
+
+
+def _gaps(row: Row, phrase: Phrase) -> Iterator[_Located]:
+    """Wherever a part of the phrase, or of a part, meets a linked word, another part or an end of the source."""
+    source, target = row.pair
+    linked = {word for word, _ in row.links}
+
+    def place(phrase: Phrase, *where: object) -> Hashable:
+        return target[phrase.term.head] if phrase.term.head >= 0 else "", phrase.label, *where
+
+    def nested(part: Phrase | None, end: int) -> list[Phrase]:
+        """A bare word or text takes on nothing."""
+        chain = []
+        while part and part.term.parts:
+            chain.append(part)
+            inner = part.parts[end] if part.parts else None
+            part = inner if inner and (inner.stop == part.stop if end else inner.start == part.start) else None
+        return chain
+
+    waiting = [phrase]
+    while waiting:
+        outer = waiting.pop()
+        waiting += outer.parts
+        covered = {at for part in outer.parts for at in range(part.start, part.stop)}
+        items = [(at, at + 1, None) for at in range(outer.start, outer.stop) if at in linked and at not in covered]
+        row_of: list[tuple[int, int, Phrase | None]] = [*items, *((p.start, p.stop, p) for p in outer.parts)]
+        row_of.sort(key=lambda item: item[0])
+        if outer is phrase:
+            row_of = [(0, 0, None), *row_of, (len(source), len(source), None)]
+        for (first, start, left), (stop, last, right) in pairwise(row_of):
+            if left or right:
+                ending, beginning = nested(left, -1), nested(right, 0)
+                inside = place(outer, bool(left), bool(right), first == start, stop == last)
+                ends = (tuple([place(p, end) for p in side]) for side, end in ((ending, "end"), (beginning, "start")))
+                at_end = first == start or stop == last
+                yield Gap(next(ends), inside, next(ends), source[start:stop], at_end), ending, beginning
+
+
+def _widen(gaps: list[_Located]) -> None:
+    shares = share_out(Counter(gap for gap, _, _ in gaps))
+    for gap, ending, beginning in gaps:
+        share = shares.get(gap, Share())
+        for phrase in ending[: share.ending + 1]:
+            phrase.stop += share.left
+        for phrase in beginning[: share.beginning + 1]:
+            phrase.start -= share.right
+
+
+def _node(pair: Pair, phrase: Phrase, make: Callable[[Rule, tuple[Node, ...]], Node]) -> Node:
+    parts, term = list(enumerate(phrase.parts)), phrase.term
+    source = _pattern(pair.source, (phrase.start, phrase.stop), [((p.start, p.stop), slot) for slot, p in parts])
+    slots = sorted(((t.start, t.stop), slot) for slot, part in parts for t in (part.term, *part.again))
+    target = _pattern(pair.target, (term.start, term.stop), slots)
+    children = tuple([_node(pair, part, make) for part in phrase.parts])
+    if source == target == (0,):
+        return children[0]
+    return make(Rule(source, target, phrase.label, sorts=(phrase.sort, *[p.sort for p in phrase.parts])), children)
+
+
+def _pattern(words: Words, whole: Stretch, slots: list[tuple[Stretch, int]]) -> Pattern:
+    """`slots` are in the order of the words."""
+    pattern: Pattern = ()
+    at = whole[0]
+    for (start, stop), slot in slots:
+        pattern += (*words[at:start], slot)
+        at = stop
+    return pattern + words[at : whole[1]]

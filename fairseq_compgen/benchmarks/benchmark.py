@@ -1,0 +1,44 @@
+"""What describes a benchmark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairseq_compgen.aligners import Aligner, LearnClasses
+from fairseq_compgen.data.known import GOLD
+from fairseq_compgen.notations.forms import Form, Forms
+from fairseq_compgen.pairs import Pair, Splits
+from fairseq_compgen.recipe import Recipe
+from fairseq_compgen.spans.derivation import Node
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The aligner that uses a benchmark's annotation."""
+
+    read: Callable[[Path | None], Aligner]
+    own_classes: Mapping[str, LearnClasses] = field(default_factory=dict)
+    classes: str = "contexts"
+    derive: Callable[[Pair], Node] | None = None
+    name: str = GOLD
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    read: Callable[[Path | None], Splits]
+    """Reads from a root folder, or from the cache."""
+    recipe: Callable[[Recipe, str, str], Recipe]
+    """Adapts the recipe of a model and size."""
+    gold: Gold | None = None
+    forms: Sequence[type[Form]] = (Form,)
+    """The forms that a model can be given, the default first."""
+    tree_form: type[Form] = Form
+    sampler: str = "balanced"
+    fragment: int | None = None
+    """The most words of a GECA fragment, where GECA's author uses another number than the usual."""
+
+    def learn_forms(self, train: Sequence[Pair], wanted: str | None = None) -> Forms:
+        trees, kind = self.tree_form.learn(train), next(kind for kind in self.forms if wanted in (None, kind.name))
+        return Forms(trees, trees if kind is self.tree_form else kind.learn(train))

@@ -1,0 +1,208 @@
+"""The two forms of COGS's targets.
+
+source     The cat on a mat slept .
+official   * cat ( x _ 1 ) ; cat . nmod . on ( x _ 1 , x _ 4 ) AND mat ( x _ 4 ) AND sleep . agent ( x _ 5 , x _ 1 )
+bracketed  slept ( agent = * cat ( on = a mat ) )
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.spans.bank import GROWTH
+
+ROLES = frozenset({"agent", "theme", "recipient", "ccomp", "xcomp"})
+DEFINITE, INDEFINITE = "*", "a"
+_MARKS = frozenset({"(", ")", ",", "=", DEFINITE, INDEFINITE})
+
+_NOUN = re.compile(r"(?:^|AND |; )(\* )?\S+ \( x _ (\d+) \)")
+_RELATION = re.compile(r"(\S+) \. (?:nmod \. )?(\S+) \( x _ (\d+) , (?:x _ (\d+)|(\S+)) \)")
+
+
+class Term(NamedTuple):
+    """A verb, noun or name of a bracketed target, with all that depends on it."""
+
+    word: str
+    position: int
+    mark: str
+    """DEFINITE or INDEFINITE for a common noun, else empty."""
+    arguments: list[tuple[str, Term]]
+
+
+def parse(pair: Pair) -> Term | None:
+    """Reads a bracketed target. Its words are found in the source from left to right, a verb after its subject."""
+    source, tokens = pair.source, (*pair.target, "")
+    at = cursor = 0
+
+    def find(word: str) -> int:
+        nonlocal cursor
+        cursor = source.index(word, cursor) + 1
+        return cursor - 1
+
+    def term() -> Term:
+        nonlocal at
+        mark = tokens[at] if tokens[at] in (DEFINITE, INDEFINITE) else ""
+        at += 2 if mark else 1
+        word = tokens[at - 1]
+        if word in _MARKS:
+            raise ValueError
+        if tokens[at] != "(":
+            return Term(word, find(word), mark, [])
+        position = find(word) if mark else -1
+        arguments: list[tuple[str, Term]] = []
+        while tokens[at] == ("," if arguments else "("):
+            role = tokens[at + 1]
+            if tokens[at + 2] != "=" or (role in ROLES) == bool(mark):
+                raise ValueError
+            at += 3
+            arguments.append((role, term()))
+            position = find(word) if position < 0 else position
+        if tokens[at] != ")":
+            raise ValueError
+        at += 1
+        return Term(word, position, mark, arguments)
+
+    try:
+        top = term()
+    except (ValueError, IndexError, RecursionError):
+        return None
+    return top if at == len(pair.target) and top.arguments and not top.mark else None
+
+
+def is_primitive(pair: Pair) -> bool:
+    """A one-word row, whose target keeps its notation in both forms."""
+    return len(pair.source) == 1
+
+
+@dataclass(frozen=True)
+class Bracketed(Form):
+    """No variables and no lemmas: each word stands as in the source, so a model can copy it."""
+
+    name: ClassVar[str] = "bracketed"
+    lemmas: dict[str, str]
+    """Of the verbs of training."""
+
+    @classmethod
+    def learn(cls, train: Sequence[Pair]) -> Bracketed:
+        lemmas = {
+            pair.source[int(head)]: lemma
+            for pair in train
+            for lemma, role, head, _, _ in _RELATION.findall(" ".join(pair.target))
+            if role in ROLES
+        }
+        return cls({word: lemma for word, lemma in lemmas.items() if word != lemma})
+
+    def source(self, words: Words) -> Words:
+        """A first article loses its capital, so that a subject can move."""
+        return (words[0].lower(), *words[1:]) if words[:1] in (("The",), ("A",)) else words
+
+    def encode(self, pair: Pair) -> Pair | None:
+        if is_primitive(pair):
+            return _with_noun(pair, pair.source[0])
+        try:
+            encoded = Pair(self.source(pair.source), tuple(_bracketed(pair)))
+        except (IndexError, RecursionError):
+            return None
+        return encoded if self.decode(encoded) == pair else None
+
+    def decode(self, pair: Pair) -> Pair | None:
+        if is_primitive(pair):
+            return _with_noun(pair, pair.source[0].lower())
+        top = parse(pair)
+        if top is None:
+            return None
+        first = pair.source[0]
+        source = (first.capitalize(), *pair.source[1:]) if first in ("the", "a") else pair.source
+        return Pair(source, tuple(self._official(top).split()))
+
+    def _official(self, top: Term) -> str:
+        """Definite nouns first, then the conjuncts, both in the order of their words."""
+        definite: list[str] = []
+        conjuncts: list[tuple[int, str]] = []
+
+        def visit(term: Term) -> str:
+            word, position, mark, arguments = term
+            variable = f"x _ {position}"
+            if mark == DEFINITE:
+                definite.append(f"* {word.lower()} ( {variable} ) ; ")
+            elif mark:
+                conjuncts.append((position, f"{word.lower()} ( {variable} )"))
+            elif not arguments:
+                return word
+            head = f"{word.lower()} . nmod" if mark else self.lemmas.get(word, word)
+            subject = ""
+            for role, argument in arguments:
+                if role == "xcomp":  # an infinitive, whose agent is the subject
+                    value = f"x _ {argument.position}"
+                    lemma = self.lemmas.get(argument.word, argument.word)
+                    conjuncts.append((argument.position, f"{lemma} . agent ( {value} , {subject} )"))
+                else:
+                    value = visit(argument)
+                subject = subject or value
+                conjuncts.append((position, f"{head} . {role} ( {variable} , {value} )"))
+            return variable
+
+        visit(top)
+        conjuncts.sort(key=lambda conjunct: conjunct[0])
+        return "".join(definite) + " AND ".join([text for _, text in conjuncts])
+
+
+def _with_noun(primitive: Pair, noun: str) -> Pair:
+    """Official targets have a common noun in lower case, and bracketed ones as in the source."""
+    match primitive.target:
+        case ("LAMBDA", "a", ".", old, "(", "a", ")") if old.lower() == noun.lower():
+            return Pair(primitive.source, ("LAMBDA", "a", ".", noun, "(", "a", ")"))
+    return primitive
+
+
+def _bracketed(pair: Pair) -> list[str]:
+    text = " ".join(pair.target)
+    marks = {position: [DEFINITE if star else INDEFINITE] for star, position in _NOUN.findall(text)}
+    arguments: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+    for _, role, head, position, name in _RELATION.findall(text):
+        arguments[head].append((role, position, name))
+    dependents = {position for relations in arguments.values() for _, position, _ in relations}
+    tokens: list[str] = []
+
+    def write(head: str, relations: list[tuple[str, str, str]]) -> None:
+        tokens.extend([*marks.get(head, ()), pair.source[int(head)]])
+        for number, (role, position, name) in enumerate(relations):
+            tokens.extend(["," if number else "(", role, "="])
+            if name:
+                tokens.append(name)
+            else:
+                write(position, [] if role == "xcomp" else arguments.pop(position, []))
+        if relations:
+            tokens.append(")")
+
+    top = [head for head in arguments if head not in dependents][0]  # noqa: RUF015
+    write(top, arguments.pop(top))
+    return tokens
+
+
+@dataclass(frozen=True)
+class Official(Form):
+    """The published targets, with `x _ 1` as one token, as the paper trains on them."""
+
+    positions: int
+    """The most words in a source that substitution can make."""
+
+    @classmethod
+    def learn(cls, train: Sequence[Pair]) -> Official:
+        return cls(GROWTH * max(len(pair.source) for pair in train))
+
+    @property
+    def symbols(self) -> Words:
+        return tuple(f"x_{position}" for position in range(self.positions))
+
+    def encode(self, pair: Pair) -> Pair:
+        return Pair(pair.source, tuple(" ".join(pair.target).replace("x _ ", "x_").split()))
+
+    def decode(self, pair: Pair) -> Pair:
+        return Pair(pair.source, tuple(" ".join(pair.target).replace("x_", "x _ ").split()))

@@ -1,0 +1,114 @@
+"""Splits the lines of a table into cells: at tabs, or at commas, semicolons or bars with a spreadsheet's quoting."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fairseq_compgen.data.columns import Names, named
+from fairseq_compgen.errors import CompgenError
+
+SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+
+SAMPLE = 200
+MAX_TITLE_ROWS = 10
+
+_DECLARED = re.compile(r'"?sep=([\t,;|])"?[\t,;|]*', re.IGNORECASE)
+_CELL = r'(?:"(?:[^"]|"")*"|[^"\t\n]*)'
+_QUOTING = re.compile(rf"{_CELL}(?:[\t\n]{_CELL})*")
+
+Rows = dict[int, list[str]]
+"""Cells by line number, without empty rows or the empty cells that end a row."""
+
+
+class Table(NamedTuple):
+    rows: Rows
+    separator: str
+
+    def wrong_columns(self, path: Path, line: int, expected: object) -> CompgenError:
+        found, name = len(self.rows[line]), SEPARATORS[self.separator]
+        split = self.separator != "\t" and isinstance(expected, int) and found > expected
+        hint = f"; a cell that holds a {name} needs double quotes around it" if split else ""
+        return CompgenError(f"{path}, line {line}: expected {expected} {name}-separated columns, found {found}{hint}")
+
+
+def read_table(path: Path, lines: list[str], names: Sequence[Names]) -> Table:
+    """`names` are those of the wanted columns, whose header settles the separator."""
+    if lines and (declared := _DECLARED.fullmatch(lines[0])):
+        separator, lines = declared[1], ["", *lines[1:]]
+    else:
+        separator = _separator(path, lines, names)
+    return Table(_tab_rows(path, lines) if separator == "\t" else _quoted_rows(path, lines, separator), separator)
+
+
+def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
+    sample = [line[:10_000] for line in lines[: 50 * SAMPLE] if line.strip("".join(SEPARATORS) + " ")][:SAMPLE]
+    if 2 * sum("\t" in line for line in sample) >= len(sample):
+        return "\t"
+
+    def merit(separator: str) -> tuple[bool, float, bool]:
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in sample]
+        has_header = any(len(row) > 1 and all(named(row, own) for own in names) for row in rows[: MAX_TITLE_ROWS + 1])
+        whole = (row for row in rows if len(row) > 1 and all(map(_is_whole, row)))
+        width, regular = max(Counter(map(len, whole)).items(), key=lambda item: item[1], default=(0, 0))
+        split = sum(len(row) > 1 for row in rows)
+        return has_header, regular + split / 2, width == len(names)
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best, second = sorted(merits, key=merits.__getitem__, reverse=True)[:2]
+    if merits[best] == merits[second] and merits[best][1]:
+        raise CompgenError(
+            f"{path}: either {best!r} or {second!r} could separate the columns; add a first line such as sep={best}"
+        )
+    return best
+
+
+def _is_whole(cell: str) -> bool:
+    return all(cell.count(opener) == cell.count(closer) for opener, closer in ("()", "[]", "{}"))
+
+
+def _tab_rows(path: Path, lines: list[str]) -> Rows:
+    """Quotes are text, unless they all stand as a spreadsheet puts them and something shows that one did."""
+    rows = _filled({number: line.split("\t") for number, line in enumerate(lines, 1)})
+    text = "\n".join(lines)
+    if '"' not in text or not _QUOTING.fullmatch(text):
+        return rows
+    cells = [cell for row in rows.values() for cell in row if cell]
+    quoted = [cell for cell in cells if '"' in cell]
+    by_spreadsheet = (
+        len(quoted) >= sum(not cell.isdecimal() for cell in cells)
+        or any('""' in cell[1:-1] for cell in quoted)
+        or (any(cell.count('"') == 1 for cell in quoted) and len(set(map(len, rows.values()))) > 1)
+        or all(("," in cell) == ('"' in cell) for cell in cells)
+    )
+    return _quoted_rows(path, lines, "\t") if by_spreadsheet else rows
+
+
+def _quoted_rows(path: Path, lines: list[str], separator: str) -> Rows:
+    reader = csv.reader(
+        (f"{line.rstrip(' ')}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows, start = {}, 1
+    try:
+        for cells in reader:
+            rows[start], start = cells, reader.line_num + 1
+    except csv.Error as error:
+        raise CompgenError(
+            f"{path}, line {start}: {error}; a quoted cell must end at its closing quote, with quotes inside doubled"
+        ) from None
+    return _filled(rows)
+
+
+def _filled(rows: Rows) -> Rows:
+    filled = {}
+    for number, row in rows.items():
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            filled[number] = cells
+    return filled

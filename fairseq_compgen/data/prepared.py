@@ -1,0 +1,87 @@
+"""The text half of a prepared folder: its splits, word for word, and the manifest that vouches for them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq_compgen.data.files import damaged, read_lines, read_versioned, write_lines, write_versioned
+from fairseq_compgen.data.known import KNOWN, DataSet
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.pairs import Pair, Splits, fingerprint
+
+VERSION = 2
+"""Version 2 adds subwords. A folder without them is written as version 1, which older releases read."""
+MANIFEST = "compgen.json"
+SPANS = "spans.json"
+
+
+def by_fairseq_name(splits: Splits) -> dict[str, list[Pair]]:
+    """fairseq-train needs a `valid` split, so training stands in where it could spare no dev set."""
+    named = {"train": splits.train, "valid": splits.dev or splits.train, "test": splits.test}
+    return {name: pairs for name, pairs in named.items() if pairs}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path
+    name: str
+    fingerprints: dict[str, str]
+    forms: dict[str, Any]
+    """The name of each form and what it learned. The splits' text is never in a form; their binaries are."""
+    cases: dict[str, list[int]]
+    subwords: dict[str, Any] | None
+    """How the binaries' words were cut up, if they were."""
+
+    @classmethod
+    def find(cls, folder: Path) -> Prepared | None:
+        if not (folder / MANIFEST).is_file():
+            return None
+        manifest = read_versioned(folder / MANIFEST, VERSION)
+        with damaged(folder / MANIFEST):
+            splits, forms, cases = (dict(manifest[key]) for key in ("splits", "forms", "cases"))
+            return cls(folder, manifest["name"], splits, forms, cases, manifest.get("subwords"))
+
+    @classmethod
+    def write(cls, folder: Path, name: str, splits: Splits, forms: Forms, subwords: dict[str, Any] | None) -> Prepared:
+        named = by_fairseq_name(splits)
+        for split, pairs in named.items():
+            write_lines(folder / f"{split}.tsv", pairs)
+        fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
+        stored = {role: {"name": form.name, "learned": asdict(form)} for role, form in vars(forms).items()}
+        manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
+        manifest |= {"subwords": subwords} if subwords else {}
+        write_versioned(folder / MANIFEST, VERSION if subwords else 1, manifest, indent=None)
+        return cls(folder, name, fingerprints, stored, splits.cases, subwords)
+
+    @property
+    def data_set(self) -> DataSet:
+        return KNOWN.get(self.name, DataSet())
+
+    def read_forms(self) -> Forms:
+        kinds = {kind.name: kind for kind in self.data_set.forms}
+        with damaged(self.folder / MANIFEST):
+            return Forms(**{role: kinds[form["name"]](**form["learned"]) for role, form in self.forms.items()})
+
+    @property
+    def files(self) -> list[Path]:
+        patterns = [MANIFEST, SPANS, "dict.*", "*.bin", "*.idx", *(f"{split}.tsv" for split in self.fingerprints)]
+        patterns += ["encoder.json", "*.bpe", "*.bpe.model"] if self.subwords else []
+        return [file for pattern in patterns for file in self.folder.glob(pattern)]
+
+    def pairs(self, split: str) -> list[Pair]:
+        """The pairs of a split, or none if the folder lacks it."""
+        if split not in self.fingerprints:
+            return []
+        path = self.folder / f"{split}.tsv"
+        pairs = [Pair.from_text(*line.partition("\t")[::2]) for line in read_lines(path)]
+        if fingerprint(pairs) != self.fingerprints[split]:
+            raise CompgenError(
+                f"{path} has changed since the folder was prepared; remove the folder and prepare it again"
+            )
+        return pairs
+
+    def splits(self) -> Splits:
+        return Splits(self.pairs("train"), self.pairs("valid"), self.pairs("test"), self.cases)

@@ -1,0 +1,59 @@
+"""Reads a file of pairs, whichever of the formats it has."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.limits import checked
+from fairseq_compgen.data.parallel import parallel_files, parallel_pairs
+from fairseq_compgen.data.records import record_pairs
+from fairseq_compgen.data.tables import Texts, table_pairs
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pairs import Pair
+
+UNSAID = Layout()
+
+_MARKED = re.compile(r"\s*IN:(.*?)(?:\sOUT:(.*))?", re.IGNORECASE | re.DOTALL)
+_JSON = re.compile(r'[\[ ]*(\{ *"[^"]*" *:|\[ *"[^"]*" *,|\{?$)')
+
+
+def read_pairs(path: str | os.PathLike[str], layout: Layout = UNSAID) -> list[Pair]:
+    """The pairs of a UTF-8 file, gzipped or not. Raises CompgenError with the file and line of the first fault."""
+    return [pair for _, pair in read_rows(Path(path), layout)]
+
+
+def read_rows(path: Path, layout: Layout = UNSAID) -> list[tuple[str, Pair]]:
+    """Each pair after the file and line that it stands in."""
+    rows = [(where, checked(Pair.from_text(source, target), where)) for where, source, target in _texts(path, layout)]
+    if not rows:
+        raise CompgenError(f"{path}: there are no pairs in this file")
+    return rows
+
+
+def files_of(path: Path, layout: Layout = UNSAID) -> tuple[Path, ...]:
+    return parallel_files(path, layout) or (path,)
+
+
+def _texts(path: Path, layout: Layout) -> Texts:
+    if files := parallel_files(path, layout):
+        return parallel_pairs(files, layout)
+    lines = read_lines(path)
+    filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
+    endings = {suffix.lower() for suffix in path.suffixes[-2:]}
+    first = next(iter(filled.values()), "\t").strip(" ")
+    if endings & {".json", ".jsonl", ".ndjson"} or ("\t" not in first and _JSON.match(first)):
+        return record_pairs(path, lines, layout)
+    marked = sum(bool((match := _MARKED.fullmatch(line)) and match[2] is not None) for line in filled.values())
+    return _marked_pairs(path, filled) if 2 * marked >= len(filled) else table_pairs(path, lines, layout)
+
+
+def _marked_pairs(path: Path, lines: dict[int, str]) -> Texts:
+    for number, line in lines.items():
+        match = _MARKED.fullmatch(line)
+        if not match or match[2] is None:
+            raise CompgenError(f"{path}, line {number}: expected 'IN: source OUT: target', as in the other lines")
+        yield f"{path}, line {number}", match[1], match[2]

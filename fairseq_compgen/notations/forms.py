@@ -1,0 +1,73 @@
+"""Forms: other ways to write a data set's pairs, which are easier to recombine or to learn, and convert back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from fairseq_compgen.notations.terms import Kind, parse_terms
+from fairseq_compgen.pairs import Pair, Words
+
+
+@dataclass(frozen=True)
+class Form:
+    """This one leaves pairs as they are. A subclass keeps what it learns in fields of plain types."""
+
+    name: ClassVar[str] = "official"
+
+    @classmethod
+    def learn(cls, train: Sequence[Pair]) -> Form:
+        return cls()
+
+    @property
+    def symbols(self) -> Words:
+        """Target symbols of the notation that a generated pair may need although no training pair does."""
+        return ()
+
+    def source(self, words: Words) -> Words:
+        """A source of the data set in this form."""
+        return words
+
+    def encode(self, pair: Pair) -> Pair | None:
+        """A pair of the data set in this form, or None if its target is ill-formed."""
+        return pair
+
+    def decode(self, pair: Pair) -> Pair | None:
+        """The inverse of `encode`, or None if the target is ill-formed."""
+        return pair
+
+    def converted(self, pair: Pair, old: Form) -> Pair | None:
+        """A pair of another form of the same data set in this one."""
+        if old.name == self.name:
+            return pair
+        official = old.decode(pair)
+        return official and self.encode(official)
+
+    def terms(self, target: Words) -> dict[int, int]:
+        """The start and stop of each call in a target of this form, or in one of its calls."""
+        tree = parse_terms(target)
+        return {term.start: term.stop for term in tree.walk() if term.kind is Kind.CALL} if tree else {}
+
+    def penalty(self, official: Pair) -> float:
+        """How many nats a decoded prediction loses against the others of its beam."""
+        return 0
+
+
+@dataclass(frozen=True)
+class Forms:
+    trees: Form = Form()
+    """The form that derivations render to."""
+    model: Form = Form()
+    """The form that the model reads and writes."""
+
+    def to_model(self, pair: Pair) -> Pair | None:
+        return self.model.converted(pair, self.trees)
+
+    def to_trees(self, pair: Pair) -> Pair | None:
+        return self.trees.converted(pair, self.model)
+
+
+def encode_all(form: Form, pairs: Sequence[Pair]) -> list[Pair]:
+    """For the pairs of a data set itself. One that the form cannot write stays as it is."""
+    return [form.encode(pair) or pair for pair in pairs]

@@ -1,0 +1,86 @@
+"""SpanSub: offline span substitution (Algorithm 1)."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from fairseq_compgen.offline.new_pairs import NewPairs
+from fairseq_compgen.offline.origins import Step, Steps
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.loops import DEEP_SHARE, SAMPLERS, Loops
+
+DEFAULT_COUNT = 100_000
+DEFAULT_DEPTH = 4
+
+WINDOW = 4000
+DRY = 0.002
+"""The last round ends when WINDOW draws add at most this share to the pairs found."""
+
+DRY_EARLY = 0.02
+"""The same for earlier rounds, whose rare finds the later ones will make anyway."""
+
+MAX_EACH = 16
+
+Made = TypeVar("Made", Node, Pair)
+
+
+def substitute_spans(
+    bank: SpanBank, count: int, depth: int, seed: int, sampler: str = SAMPLERS[0], steps: Steps | None = None
+) -> list[Pair]:
+    """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
+
+    Where the data is recursive, the balanced sampler adds a round that nests the earlier rounds' results.
+    What made each pair is added to `steps`.
+    """
+    bank.require_substitutions()
+    rng = random.Random(seed)
+    loops = Loops(bank, sampler)
+    shallow = math.ceil(count * (1 - DEEP_SHARE)) if loops else count
+    trees = [example for example in bank.examples if example.explained]
+    new = NewPairs(bank)
+
+    def take(draws: Iterator[tuple[Made | None, Step]], wanted: int, dry: float) -> list[Made]:
+        kept = []
+        while len(new) < wanted:
+            before = len(new)
+            for made, step in itertools.islice(draws, WINDOW):
+                if made and new.add(made.source, made.target):
+                    kept.append(made)
+                    if steps is not None:
+                        steps[Pair(made.source, made.target)] = step
+                if len(new) == wanted:
+                    break
+            progress.update(len(new) - before)
+            if len(new) - before <= int(dry * len(new)):
+                break
+        return kept
+
+    with tqdm(total=count, desc="substituting", unit=" pairs", disable=None, leave=False) as progress:
+        for rounds_left in range(depth, 0, -1):
+            wanted = len(new) + math.ceil((shallow - len(new)) / rounds_left)
+            each = min(4, 1 + wanted // len(trees)) * math.ceil(count / DEFAULT_COUNT)
+            made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
+            trees = [tree for tree in trees + made if tree.source in new.targets or bank.in_training(tree.source)]
+        if loops:
+            examples = (rng.choice(trees) for _ in itertools.count())
+            take(((loops.deepened(example, rng), (example, None, None)) for example in examples), count, DRY)
+    return new.finish()
+
+
+def _draws(bank: SpanBank, examples: list[Node], rng: random.Random, each: int) -> Iterator[tuple[Node | None, Step]]:
+    """A uniform example, a uniform span of it, a uniform span that fits there. Finding an example's spans
+    costs more than a draw, so where many pairs are wanted it serves `each` draws."""
+    while True:
+        example = rng.choice(examples)
+        if choices := bank.choices(example):
+            for site, pool in rng.choices(choices, k=each):
+                span = rng.choice(bank.pools[pool])
+                yield bank.substituted(example, site, span), (example, site.span, bank.spans[span])

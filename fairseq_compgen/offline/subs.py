@@ -1,0 +1,32 @@
+"""SUBS (Yang et al., 2022): exchange one whole subtree for another of the same class."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from fairseq_compgen.offline.new_pairs import first_new, shuffled_options
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.eligible import Span, places
+
+
+def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[Pair]:
+    subtrees: dict[Hashable, dict[Node, None]] = defaultdict(dict)
+    sites = []
+    for example in bank.examples:
+        for node, path, _ in places(example):
+            if path and not node.rule.opaque:
+                kind = bank.classes.of_span(Span(node, node.source))
+                subtrees[kind][node] = None
+                sites.append((example, path, kind))
+    members = {kind: list(nodes) for kind, nodes in subtrees.items()}
+
+    def exchanged(site: int, member: int) -> Pair | None:
+        example, path, kind = sites[site]
+        new = bank.admitted(example.replaced(path, members[kind][member]), example)
+        return new.pair if new else None
+
+    options = shuffled_options([len(members[kind]) for _, _, kind in sites], count, seed)
+    return first_new(bank, (exchanged(*option) for option in options), count)

@@ -1,0 +1,67 @@
+"""Runs one of fairseq's own commands, with its output in a log file and its progress on the terminal."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from fairseq_compgen.data.files import writing
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.training_log import read_point
+
+logger = logging.getLogger(__name__)
+
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+"""On a CPU torch keeps an LSTM kernel for each of 1,024 batch shapes. With long pairs that is most of a gigabyte."""
+
+ENDS_WITH_READER = "import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
+"""If we are killed outright, fairseq ends at its next line of output. Its logger would let it train on unseen."""
+
+
+def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
+    """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
+    logger.info("$ %s", shlex.join([f"fairseq-{command}", *arguments]))
+    environment = (
+        KERNEL_CACHES | ({"OMP_NUM_THREADS": str(threads)} if threads else {}) | os.environ | {"PYTHONUTF8": "1"}
+    )
+    program = f"{ENDS_WITH_READER}; from fairseq_cli.{command} import cli_main; cli_main()"
+    last_line = ""
+    with (
+        writing(log),
+        log.open("a", encoding="utf-8", buffering=1) as file,
+        tqdm(total=updates, unit=" updates", disable=None if updates else True, leave=False) as progress,
+        subprocess.Popen(
+            [sys.executable, "-u", "-c", program, *arguments],
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            for line in process.stdout or ():
+                file.write(line)
+                last_line = line.strip() or last_line
+                _show(line, progress)
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode:
+        cause = f"signal {-process.returncode}" if process.returncode < 0 else last_line.split("error: ", 1)[-1]
+        raise CompgenError(f"fairseq-{command} failed: {cause}\nIts output is in {log}")
+
+
+def _show(line: str, progress: tqdm) -> None:
+    if "| WARNING | fairseq_compgen" in line:
+        tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip().removeprefix('warning: ')}", file=sys.stderr)
+    elif point := read_point(line):
+        progress.update(point.update - progress.n)
+        if point.measure == "exact_match":
+            tqdm.write(f"update {point.update}: dev exact match {point.value:g}", file=sys.stderr)

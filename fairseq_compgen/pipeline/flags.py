@@ -1,0 +1,101 @@
+"""The one place where a recipe becomes fairseq's flags, under those that a user gave after `--`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from fairseq_compgen.recipe import Choice, Decoding, Recipe
+
+Flags = dict[str, list[str]]
+"""Each flag with its values."""
+
+_ALWAYS = "--user-dir fairseq_compgen --required-batch-size-multiple 1 --num-workers 0"
+
+# Validation and saving go by updates, since an epoch of a small data set is only a few of them.
+_TRAINING = """
+    --keep-interval-updates 1 --no-epoch-checkpoints --validate-interval 1000000 --save-interval 1000000
+    --log-interval 100 --log-format json
+"""
+
+_ALSO_IN_DECODING = ("--cpu", "--left-pad-source", "--autocast", "--trajectory-beam")
+
+MAY_CHANGE = frozenset(
+    """
+    --max-update --max-epoch --stop-time-hours --stop-min-lr --patience
+    --log-interval --log-format --log-file --no-progress-bar --tensorboard-logdir --wandb-project --aim-repo
+    --save-interval --save-interval-updates --keep-interval-updates --keep-last-epochs --keep-best-checkpoints
+    --no-epoch-checkpoints --validate-interval --validate-interval-updates --validate-after-updates
+    --num-workers --data-buffer-size --distributed-world-size
+    """.split()  # noqa: SIM905
+)
+"""Stopping limits, logging, saving and worker counts: the flags that may differ when a run is resumed."""
+
+SET_BY_RUN = {
+    "--seed": "--seed",
+    "--save-dir": "--out",
+    "--task": "--method",
+    "--augmenter": "--method",
+    "--augmented": "--method",
+    "--sampler": "--sampler",
+}
+"""fairseq-train's flags that a result's signature depends on, and the option of `compgen run` that sets each."""
+
+
+def parse_flags(words: Sequence[str]) -> Flags:
+    flags: Flags = {}
+    values = flags[""] = []
+    for word in words:
+        if word.startswith("--"):
+            name, equals, value = word.partition("=")
+            values = flags[name] = [value] if equals else []
+        else:
+            values.append(word)
+    return {name: values for name, values in flags.items() if name or values}
+
+
+def as_words(flags: Flags) -> list[str]:
+    return [word for name, values in flags.items() for word in ([name] if name else []) + values]
+
+
+def update_limit(flags: Flags) -> int | None:
+    limit = "".join(flags.get("--max-update", [])).lstrip("0")
+    return int(limit) if limit.isdecimal() else None
+
+
+def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
+    """The learning rate reaches its end at the last update, wherever the user has put that."""
+    updates, schedule = update_limit(extra) or recipe.max_update or 0, recipe.schedule
+    if "".join(extra.get(schedule.FLAG, [schedule.name])).startswith(schedule.FAMILY):
+        warmup = updates // 10 if updates <= (schedule.warmup_updates or 0) else schedule.warmup_updates
+        schedule = replace(schedule, name=schedule.FAMILY[0], warmup_updates=warmup, total_num_update=updates)
+    flags = _task_flags(task) | parse_flags(_TRAINING.split()) | _flags_of(replace(recipe, schedule=schedule), extra)
+    if epochs := (flags | extra).get("--max-epoch"):  # fairseq would end the last epoch without validating or saving
+        flags |= {"--validate-interval": epochs, "--save-interval": epochs}
+    return flags | extra
+
+
+def generate_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
+    trained = train_flags(recipe, task, extra)
+    shared = {flag: trained[flag] for flag in _ALSO_IN_DECODING if flag in trained}
+    return _task_flags(task) | {"--scoring": ["exact_match"]} | _flags_of(recipe.decoding, {}) | shared
+
+
+def _task_flags(task: str) -> Flags:
+    one_worker = {"--distributed-world-size": ["1"]} if task == "lasp" else {}
+    return parse_flags(_ALWAYS.split()) | {"--task": [task]} | one_worker
+
+
+def _flags_of(part: Any, extra: Flags) -> Flags:
+    flags: Flags = {}
+    for field in fields(part):
+        value = getattr(part, field.name)
+        if isinstance(value, Choice):
+            if "".join(extra.get(value.FLAG, value.FAMILY[:1])).startswith(value.FAMILY):
+                flags |= _flags_of(value, extra)
+        elif value is not None and value is not False and not isinstance(value, Decoding):
+            flag = part.FLAG if field.name == "name" else f"--{field.name.replace('_', '-')}"
+            values = value if isinstance(value, tuple) else (value,)
+            flags[flag] = [] if value is True else [",".join(map(str, values))]
+    return flags

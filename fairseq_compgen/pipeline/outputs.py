@@ -1,0 +1,39 @@
+"""Keeps a command from writing over what must not be lost."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.data.readers import files_of
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.result import PREDICTIONS, RESULT
+from fairseq_compgen.evaluation.splits import SPLITS
+from fairseq_compgen.pipeline.run_folder import RECORD
+from fairseq_compgen.pipeline.settings import Data
+
+
+def refuse_inputs(data: Data, outputs: dict[str, Path | None]) -> None:
+    """Raises if a command would write over what it reads, or write two things to one file. `outputs` is by flag."""
+    pairs = [Path(file) for file in (data.source, data.dev, data.test) if isinstance(file, str | Path)]
+    inputs = [file for path in pairs for file in files_of(path, data.layout)]
+    inputs += [Path(file) for file in (data.alignments, data.classes) if file]
+    taken = {file.resolve(): "one of the input files, which would be lost" for file in inputs if file.exists()}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        if _belongs_to_a_run(path):
+            raise CompgenError(f"{flag} {path} belongs to a run, and is left as it is")
+        prepared = Prepared.find(path.resolve().parent)
+        taken.update(dict.fromkeys(prepared.files if prepared else (), "one of the input files of a prepared folder"))
+        if path.resolve() in taken:
+            raise CompgenError(f"{flag} {path} is {taken[path.resolve()]}")
+        taken[path.resolve()] = f"also {flag}"
+
+
+def _belongs_to_a_run(path: Path) -> bool:
+    """Whether this is a record, a result or a checkpoint that `compgen run` wrote."""
+    path = path.resolve()
+    if path.parent.name == "checkpoints" and path.suffix == ".pt":
+        return path.exists() and (path.parents[1] / RECORD).exists()
+    return path.name in (RECORD, RESULT, PREDICTIONS, SPLITS) and path.with_name(RECORD).exists()

@@ -1,0 +1,132 @@
+"""Writes the folder that fairseq takes as its data argument."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_compgen.data.files import is_free, new_folder
+from fairseq_compgen.data.prepared import SPANS, Prepared, by_fairseq_name
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.pipeline.settings import Data, Pieces
+from fairseq_compgen.pipeline.source import Source, read_source
+from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY, Bart
+from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.subwords.codec import Subwords
+from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan, stored_subwords
+
+logger = logging.getLogger(__name__)
+
+POSITIONS = 1024
+"""fairseq's default."""
+
+
+def prepare(data: Data, pieces: Pieces, out: Path) -> None:
+    source = replace(read_source(data).with_dev(), subwords=plan_subwords(pieces, data))
+    if not is_free(out):
+        if not _holds(out, source):
+            raise CompgenError(f"{out} exists and holds something else; remove it, or choose another --out")
+        logger.info("%s is already prepared", out)
+        return
+    write_prepared(source, out)
+    try:
+        source.analysis.bank.require_substitutions()
+    except NothingToSubstituteError as error:
+        logger.warning("warning: %s. The folder will only train with --augmenter none", error)
+
+
+def plan_subwords(wanted: Pieces, data: Data, for_bart: bool = False) -> Plan:
+    """Without any of the flags, a prepared SOURCE keeps its own subwords, unless those are a BART's."""
+    bpe = wanted.bpe or ("gpt2" if for_bart or wanted.bart else None)
+    for flag, value, needs, met in [
+        ("--model bart", for_bart, "--bpe gpt2", bpe == "gpt2"),
+        ("--bart", wanted.bart, "--bpe gpt2", bpe == "gpt2"),
+        ("--pieces", wanted.pieces, "--bpe sentencepiece", bpe == "sentencepiece"),
+        ("--moses-lang", wanted.moses_lang, "--tokenizer moses", wanted.tokenizer),
+    ]:
+        if value and not met:
+            raise CompgenError(f"{flag} goes with {needs}")
+    prepared = Prepared.find(Path(str(data.source)))
+    if not (bpe or wanted.tokenizer):
+        return Plan.stored(prepared) if prepared else Plan()
+    made_for = ((prepared and prepared.subwords) or {}).get("bart", DEFAULT_BART)
+    if bpe == "gpt2" and not wanted.bart and made_for != DEFAULT_BART:
+        raise CompgenError(f"{data.source} was prepared for the BART {made_for}, and holds no weights; pass --bart")
+    pieces = (wanted.pieces or DEFAULT_PIECES) if bpe == "sentencepiece" else None
+    bart = Bart.fetch(wanted.bart or DEFAULT_BART) if bpe == "gpt2" else None
+    return Plan(bpe, pieces, (wanted.moses_lang or "en") if wanted.tokenizer else None, bart)
+
+
+def _holds(folder: Path, source: Source) -> bool:
+    prepared = Prepared.find(folder)
+    if prepared is None or prepared.fingerprints != source.fingerprints:
+        return False
+    prepared.splits()  # raises if one was edited
+    stored = Analysis.load(folder / SPANS)
+    settings = (stored.aligner, stored.classes.name, prepared.read_forms(), (prepared.subwords or {}).get("name", ""))
+    return settings == (source.aligner, source.classes, source.forms, source.subwords.name)
+
+
+def write_prepared(source: Source, folder: Path) -> None:
+    from fairseq_compgen.tasks.data_bin import write_data_bin  # fairseq takes seconds to import
+
+    analysis, splits = source.analysis, source.splits
+    with new_folder(folder) as draft:
+        form, bart = source.forms.model, source.subwords.bart
+        encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
+        record = source.subwords.write(draft, encoded["train"])
+        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record))
+        analysis.save(draft / SPANS)
+        pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
+        if subwords:
+            _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
+        symbols = subwords.target.split(form.symbols)
+        write_data_bin(draft, pieces, symbols, bart.folder / DICTIONARY if bart else None)
+    logger.info(
+        "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
+        folder,
+        len(splits.train),
+        len(splits.dev),
+        len(splits.test),
+        analysis.aligner,
+        sum(tree.explained for tree in analysis.derivations),
+        len(analysis.derivations),
+    )
+    if not splits.dev:
+        logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
+    _warn_of_new_symbols(encoded, form.symbols)
+
+
+def _check_pieces(
+    subwords: Subwords, words: dict[str, list[Pair]], pieces: dict[str, list[Pair]], positions: int
+) -> None:
+    for split, pairs in pieces.items():
+        for row, pair in enumerate(pairs):
+            if (length := max(map(len, pair))) >= positions:
+                raise CompgenError(
+                    f"the {split} pair that starts {' '.join(words[split][row].source[:8])!r} has {length} subwords,"
+                    f" and the model takes at most {positions - 1}"
+                )
+    lost = [pair for pair, cut in zip(words["train"], pieces["train"], strict=True) if subwords.merge(cut) != pair]
+    if lost:
+        logger.warning(
+            "warning: %d training pairs do not come back from their subwords, such as %s", len(lost), lost[0]
+        )
+
+
+def _warn_of_new_symbols(splits: dict[str, list[Pair]], declared: Words) -> None:
+    """A test set in another notation scores near zero, however good the model is."""
+    known = {token for pair in splits["train"] for token in pair.target}.union(declared)
+    test = splits.get("test", [])
+    rows = [new for pair in test if (new := sorted(set(pair.target) - known - set(pair.source)))]
+    if 2 * len(rows) > len(test):
+        [(commonest, _)] = Counter(token for new in rows for token in new).most_common(1)
+        logger.warning(
+            "warning: %d of %d test targets have a token that is in neither their source nor any training target,"
+            " most often %r. The model cannot write it: check that both sets use one notation",
+            *(len(rows), len(test), commonest),
+        )

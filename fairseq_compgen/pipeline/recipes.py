@@ -1,0 +1,166 @@
+"""Each model: its recipes, and what it needs of a run."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.recipe import (
+    Adam,
+    Bart,
+    Best,
+    Choice,
+    Decoding,
+    Lasp,
+    Lstm,
+    Recipe,
+    Schedule,
+    Smoothing,
+    Transformer,
+    for_few_pairs,
+    for_many_pairs,
+    for_some_pairs,
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    small: Recipe
+    paper: Recipe
+    task: str = "l2s2_augment"
+    pretrained: bool = False
+    """Whether it starts from a BART's weights, and so reads that BART's subwords."""
+    splits: bool = False
+    """Whether it splits a question into spans, for which the targets must have parts."""
+
+    @property
+    def online(self) -> bool:
+        """Whether its task can substitute during training. LASP's cannot, reads whole words and needs no gold tree."""
+        return self.task == "l2s2_augment"
+
+    @property
+    def default_method(self) -> str:
+        return "spansub+l2s2" if self.online else "none"
+
+
+def _paper(arch: Choice, lr: float, schedule: Schedule) -> Recipe:
+    return Recipe(arch, lr, schedule, batch_size=128, max_update=4800, augmenter_warmup=160, augmenter_size="paper")
+
+
+def _small_lasp(arch: Lasp) -> Recipe:
+    schedule = Schedule(warmup_updates=100, end_learning_rate=5e-5)
+    return Recipe(arch, 8e-3, schedule, _QUICK_ADAM, batch_size=32, max_update=1500, weight_decay=0.1)
+
+
+def _paper_lasp(arch: Lasp, updates: int) -> Recipe:
+    return Recipe(arch, 1e-3, Schedule(end_learning_rate=1e-5), batch_size=64, max_update=updates)
+
+
+_QUICK_ADAM = Adam(adam_betas=(0.9, 0.98))
+
+_LSTM = Recipe(
+    Lstm(),
+    lr=8e-3,
+    schedule=Schedule(warmup_updates=250, end_learning_rate=5e-5),
+    optimizer=_QUICK_ADAM,
+    batch_size=32,
+    max_update=2500,
+    augmenter_samples=2,
+)
+
+_TRANSFORMER = Recipe(
+    Transformer("transformer_3x3", 128, 128, encoder_normalize_before=True, decoder_normalize_before=True),
+    lr=3e-3,
+    schedule=Schedule(warmup_updates=400, end_learning_rate=3e-5),
+    batch_size=32,
+    max_update=4000,
+    encoder_embed_dim=64,
+    decoder_embed_dim=64,
+    dropout=0,
+)
+
+# That of the paper's authors, which runs by epochs at one rate.
+_PAPER_BART = Recipe(
+    Bart("bart_base"),
+    lr=1e-5,
+    schedule=Schedule("fixed"),
+    criterion=Smoothing(),
+    max_epoch=8,
+    max_tokens=1024,
+    batch_size_valid=64,
+    dropout=0.1,
+    attention_dropout=0.1,
+    weight_decay=0.01,
+    clip_norm=0.1,
+    truncate_source=True,
+    fp16=True,
+    augmenter_size="paper",
+)
+
+_BART = Recipe(
+    Bart("bart_lean", adapter_rank=32, frozen_layers=2, cut_vocabulary=True),
+    lr=1e-3,
+    schedule=Schedule(warmup_updates=100, end_learning_rate=1e-5),
+    criterion=Smoothing(),
+    max_update=2000,
+    batch_size=16,
+    batch_size_valid=64,
+    dropout=0.1,
+    weight_decay=0.01,
+    autocast="auto",
+    augmenter_samples=2,
+    clean_share=0.8,
+)
+
+MODELS = {
+    "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
+    "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
+    "bart": Model(_BART, _PAPER_BART, pretrained=True),
+    "lasp": Model(
+        _small_lasp(Lasp("lasp")),
+        _paper_lasp(Lasp("lasp_512", parser_updates=1000, splitter_updates=3000), 10000),
+        task="lasp",
+        splits=True,
+    ),
+    "lasp-base": Model(_small_lasp(Lasp("lasp_base")), _paper_lasp(Lasp("lasp_base_512"), 5500), task="lasp"),
+}
+
+SOME_PAIRS = 2_000
+MANY_PAIRS = 10_000
+RARE_WORDS = 0.2
+"""In a command language, fewer than this share of the source words occur in one pair only."""
+
+
+def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation]) -> Recipe:
+    """`data` is a benchmark's name, or a user's training pairs in tokens with their notation."""
+    needs = MODELS[model]
+    recipe: Recipe = getattr(needs, size)
+    recipe = BENCHMARKS[data].recipe(recipe, model, size) if isinstance(data, str) else _for_own(model, size, *data)
+    if needs.pretrained:  # a pre-trained model gets worse if it is trained too long, so the dev set always chooses
+        recipe = replace(recipe, best=Best(), save_interval_updates=500).with_decoding(batch_size=16)
+    return recipe.with_decoding(print_spans=needs.splits)
+
+
+def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -> Recipe:
+    """Flat commands over a closed vocabulary get the plain recipe. Any other data gets one by its number of pairs."""
+    recipe: Recipe = getattr(MODELS[model], size)
+    pairs = set(train)
+    uses = Counter(word for pair in pairs for word in set(pair.source))
+    if not notation.nested and list(uses.values()).count(1) < RARE_WORDS * len(uses):
+        return recipe
+    if len(pairs) >= MANY_PAIRS:
+        return replace(for_many_pairs(recipe, model, size), decoding=Decoding(3, batch_size=128)).keeping_the_last()
+    adapted = for_few_pairs if len(pairs) < SOME_PAIRS else for_some_pairs
+    return replace(adapted(recipe, model, size), decoding=Decoding(5, unnormalized=True)).keeping_the_last()
+
+
+def covering(recipe: Recipe, originals: int, generated: int) -> Recipe:
+    """The paper's epoch has every generated pair, and ours only as many as there are originals. So ours needs more."""
+    if not (recipe.max_epoch and generated):
+        return recipe
+    return replace(recipe, max_epoch=math.ceil(recipe.max_epoch * (originals + generated) / (2 * originals)))

@@ -1,0 +1,120 @@
+"""A whole run: prepare, augment, train, score and compare. Started again, it skips the stages that are finished."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_compgen.aligners import DEFAULT_ALIGNER
+from fairseq_compgen.data.files import damaged, new_folder, write_lines
+from fairseq_compgen.data.known import GOLD
+from fairseq_compgen.data.prepared import SPANS
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.evaluation.comparison import Difference
+from fairseq_compgen.evaluation.exact_match import Score
+from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, add_comparison, read_result
+from fairseq_compgen.models.lasp.composition import find_composition
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
+from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
+from fairseq_compgen.pipeline.recipes import MODELS
+from fairseq_compgen.pipeline.run_folder import RunFolder
+from fairseq_compgen.pipeline.settings import METHODS, Run
+from fairseq_compgen.pipeline.signature import fixed_settings
+from fairseq_compgen.pipeline.source import Source, read_source
+from fairseq_compgen.pipeline.train import evaluate, train
+from fairseq_compgen.spans.analysis import Analysis
+
+logger = logging.getLogger(__name__)
+
+
+def run(settings: Run) -> Iterator[str]:
+    """Yields each result as a line of text, as soon as it is known."""
+    for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
+        raise CompgenError(f"{flag} cannot follow --; use compgen run's own {SET_BY_RUN[flag]}")
+    source = _source_for(settings)
+    yield _finish(settings, source)
+    if settings.compare:
+        plain = replace(settings, method="none", out=settings.out / PLAIN, compare=False)
+        yield _finish(plain, source, settings.out / "data")
+        yield from _compare(settings.out, plain.out, source)
+    if settings.method != "none" and not source.benchmark:
+        Analysis.load(settings.out / "data" / SPANS).warn_if_unexplained()
+
+
+def _source_for(settings: Run) -> Source:
+    """It raises if the model cannot take the data or the method, before anything is written."""
+    model, data = MODELS[settings.model], settings.data
+    source = read_source(data, needs_test=True)
+    if not source.splits.test:
+        raise CompgenError(f"{data.source} has no test pairs to score; prepare it with --test FILE or --holdout")
+    subwords = plan_subwords(settings.pieces, data, for_bart=model.pretrained)
+    if not model.online:
+        if METHODS[settings.method].augmenter != "none":
+            offline = ", ".join(name for name, method in METHODS.items() if method.augmenter == "none")
+            raise CompgenError(
+                f"--model {settings.model} takes the offline methods only ({offline}), not {settings.method}"
+            )
+        if subwords.name:
+            raise CompgenError(f"--model {settings.model} reads whole words, not the subwords {subwords.name}")
+        if source.aligner == GOLD and not data.aligner:
+            source = read_source(replace(data, aligner=DEFAULT_ALIGNER), needs_test=True)
+    source = replace(source.with_dev(), subwords=subwords)
+    if model.splits:
+        form = source.forms.model
+        find_composition([pair.target for pair in encode_all(form, source.splits.train)], form)
+    return source
+
+
+def _finish(settings: Run, source: Source, prepared: Path | None = None) -> str:
+    """`prepared` is a folder of the same source, which is copied in place of preparing another."""
+    out, flags = settings.out, list(settings.fairseq_flags)
+    # A source keeps its analysis, which is large. So that is learned on a copy, which is dropped before training.
+    analysed = replace(source)
+    folder = RunFolder.open(out, fixed_settings(settings, source))
+    generated = _augment(settings, analysed)
+    with folder.claimed():
+        if generated:
+            logger.info("made %d new pairs", write_lines(out / AUGMENTED, generated))
+        if prepared and not (out / "data").exists():
+            with new_folder(out / "data") as draft:
+                shutil.copytree(prepared, draft, dirs_exist_ok=True)
+        if not (out / "data").exists():
+            write_prepared(analysed, out / "data")
+        del analysed, generated
+        if folder.finished_with != flags:
+            with folder.training(flags):
+                train(settings, source)
+        if not (out / RESULT).exists():
+            evaluate(settings, source)
+    result = read_result(out)
+    with damaged(out / RESULT):
+        return f"{source.name}, {settings.method}: {Score(result['correct'], result['total'])}"
+
+
+def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
+    """The offline pairs, unless the run has or needs none. It raises if the method can substitute nothing."""
+    offline, augmenter = METHODS[settings.method]
+    try:
+        if offline and not (settings.out / AUGMENTED).exists():
+            return (official for _, official in new_pairs(source, offline, settings.draws))
+        if augmenter != "none" and not (settings.out / "data").exists():
+            source.analysis.bank.require_substitutions()
+    except NothingToSubstituteError as error:
+        raise NothingToSubstituteError(f"{settings.data.source}: {error}. --method none trains without it") from None
+    return None
+
+
+def _compare(augmented: Path, plain: Path, source: Source) -> Iterator[str]:
+    with_it, without = (read_predictions(folder / PREDICTIONS, source.splits.test) for folder in (augmented, plain))
+    difference = Difference.of(with_it, without, source.notation)
+    add_comparison(augmented, without, difference)
+    yield f"{difference}\n{difference.verdict}"
+    if difference.points < 0:
+        yield f"The model without it is in {plain}."

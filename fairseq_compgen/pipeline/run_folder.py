@@ -1,0 +1,99 @@
+"""The folder of a run: whose it is, what it was started with, and how far it got."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import portalocker
+
+from fairseq_compgen.data.files import damaged, is_free, read_bytes, read_versioned, write_bytes, write_versioned
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, RESULT
+
+logger = logging.getLogger(__name__)
+
+VERSION = 1
+RECORD = "run.json"
+LAST = "checkpoints/checkpoint_last.pt"
+
+
+@dataclass
+class RunFolder:
+    path: Path
+    settings: dict[str, str]
+    """What must stay the same from one start to the next."""
+    finished_with: list[str] | None = None
+    """The extra flags with which training last came to its end."""
+
+    @classmethod
+    def open(cls, path: Path, settings: dict[str, str]) -> RunFolder:
+        """Checks that the folder can take this run, and writes nothing."""
+        if is_free(path):
+            return cls(path, settings)
+        if not (path / RECORD).is_file():
+            raise CompgenError(f"{path} exists and is not a run of compgen; choose another --out")
+        record = read_versioned(path / RECORD, VERSION)
+        with damaged(path / RECORD):
+            before, finished_with = dict(record["settings"]), record["finished_with"]
+        # Until there is a checkpoint nothing depends on fairseq's flags, so one that was mistyped can be put right.
+        trained = any((path / "checkpoints").glob("*.pt"))
+        changed = [
+            f"{name} (was {before.get(name, 'not set')}, is {settings.get(name, 'not set')})"
+            for name in {**before, **settings}
+            if before.get(name) != settings.get(name) and (trained or not name.startswith("fairseq-train"))
+        ]
+        if changed:
+            raise CompgenError(
+                f"cannot resume {path}, since these have changed: {'; '.join(changed)}."
+                " Put them back, or choose another --out"
+            )
+        return cls(path, settings, finished_with if trained else None)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keeps a second run out of the folder."""
+        if is_free(self.path):
+            self.save()
+        with (self.path / ".lock").open("w") as lock:
+            try:
+                portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
+            except portalocker.LockException:
+                raise CompgenError(f"another compgen run is working in {self.path}") from None
+            self.finished_with = self.open(self.path, self.settings).finished_with  # another may have come and gone
+            self.save()
+            yield
+
+    @contextmanager
+    def training(self, flags: list[str]) -> Iterator[None]:
+        """The results of earlier training stay until a checkpoint has changed, so a mistyped flag costs nothing."""
+        if (self.path / CHECKPOINT).exists() and not (self.path / LAST).exists():
+            logger.warning("warning: %s is missing, so training resumes from the best checkpoint", self.path / LAST)
+            write_bytes(self.path / LAST, read_bytes(self.path / CHECKPOINT))
+        before, finished_with, self.finished_with = self._checkpoints(), self.finished_with, None
+        self.save()
+        try:
+            yield
+        except BaseException:
+            if self._checkpoints() != before:
+                self._drop_results()
+            elif finished_with is not None:
+                self.finished_with = finished_with
+                self.save()
+            raise
+        self._drop_results()
+        self.finished_with = flags
+        self.save()
+
+    def _drop_results(self) -> None:
+        for stale in (RESULT, PREDICTIONS):
+            (self.path / stale).unlink(missing_ok=True)
+
+    def _checkpoints(self) -> dict[Path, int]:
+        return {path: path.stat().st_mtime_ns for path in (self.path / "checkpoints").glob("*.pt")}
+
+    def save(self) -> None:
+        write_versioned(self.path / RECORD, VERSION, {"settings": self.settings, "finished_with": self.finished_with})

@@ -1,0 +1,97 @@
+"""What a user can set. The commands and the Python API both fill these in, and the stages read nothing else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.offline import BASELINES
+from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.loops import SAMPLERS
+
+
+class Method(NamedTuple):
+    offline: str | None
+    augmenter: str
+
+
+METHODS = {
+    "none": Method(None, "none"),
+    "spansub": Method("spansub", "none"),
+    "rands2": Method(None, "random"),
+    "l2s2": Method(None, "learned"),
+    "spansub+rands2": Method("spansub", "random"),
+    "spansub+l2s2": Method("spansub", "learned"),
+    **{name: Method(name, "none") for name in BASELINES},
+}
+
+SIZES = ("small", "paper")
+
+
+@dataclass(frozen=True)
+class Data:
+    """Where the pairs are, and how to take them apart. None leaves a choice to the data."""
+
+    source: str | tuple[Pair, ...]
+    """A benchmark's name, the path of a file or a prepared folder, or the training pairs themselves."""
+    root: Path | None = None
+    dev: Path | None = None
+    test: Path | None = None
+    holdout: str | None = None
+    layout: Layout = field(default_factory=Layout)
+    aligner: str | None = None
+    alignments: Path | None = None
+    classes: str | None = None
+    form: str | None = None
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Of offline augmentation. A run also trains with this seed and sampler."""
+
+    count: int = DEFAULT_COUNT
+    depth: int = DEFAULT_DEPTH
+    sampler: str | None = None
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        for name, value in (("n", self.count), ("depth", self.depth)):
+            if value < 1:
+                raise CompgenError(f"{name} must be 1 or more, not {value}")
+        if self.sampler not in (None, *SAMPLERS):
+            raise CompgenError(f"sampler must be one of {', '.join(SAMPLERS)}, not {self.sampler!r}")
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The subwords that a model reads. By default it reads whole words."""
+
+    bpe: str | None = None
+    pieces: int | None = None
+    bart: str | None = None
+    tokenizer: str | None = None
+    moses_lang: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    out: Path
+    data: Data
+    method: str
+    model: str = "lstm"
+    size: str = SIZES[0]
+    compare: bool = False
+    draws: Draws = Draws()
+    pieces: Pieces = Pieces()
+    fairseq_flags: tuple[str, ...] = ()
+    """For fairseq-train. They win over the recipe's."""
+
+    def __post_init__(self) -> None:
+        if ":" in str(self.out):
+            raise CompgenError(f"--out {self.out} has a colon, which fairseq would read as a list of folders")
+        if self.compare and self.method == "none":
+            raise CompgenError("--compare sets a method beside --method none, so it needs another")

@@ -1,0 +1,51 @@
+"""The settings of a run as its folder records them: to refuse a changed one on resuming, and to sign its result."""
+
+from __future__ import annotations
+
+import shlex
+from importlib.metadata import version
+
+from fairseq_compgen import __version__
+from fairseq_compgen.evaluation.training_log import read_points
+from fairseq_compgen.pipeline.augment import sampler_of
+from fairseq_compgen.pipeline.flags import MAY_CHANGE, parse_flags
+from fairseq_compgen.pipeline.recipes import MODELS
+from fairseq_compgen.pipeline.settings import METHODS, Run
+from fairseq_compgen.pipeline.source import Source
+
+
+def fixed_settings(run: Run, source: Source) -> dict[str, str]:
+    """Those that may not change between two starts of a run, each under the name that a message gives it."""
+    settings = {f"the {split} data": mark for split, mark in source.fingerprints.items()}
+    settings |= {f"--{name}": str(value) for name, value in _chosen(run, source).items()}
+    settings |= {f"the {name}": value for name, value in _pretraining(run, source).items()}
+    if METHODS[run.method].offline:
+        settings |= {"-n": str(run.draws.count), "--depth": str(run.draws.depth)}
+    fixed = {flag: values for flag, values in parse_flags(run.fairseq_flags).items() if flag not in MAY_CHANGE}
+    return settings | {f"fairseq-train {flag}": " ".join(values) or "set" for flag, values in fixed.items()}
+
+
+def signature(run: Run, source: Source) -> dict[str, object]:
+    return {
+        "data": source.name,
+        "splits": source.fingerprints,
+        **_chosen(run, source),
+        **_pretraining(run, source),
+        "flags": shlex.join(run.fairseq_flags),
+        "updates": max((point.update for point in read_points(run.out / "train.log")), default=None),
+        "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},
+        **({"n": run.draws.count, "depth": run.draws.depth} if METHODS[run.method].offline else {}),
+    }
+
+
+def _chosen(run: Run, source: Source) -> dict[str, object]:
+    spans = {"aligner": source.aligner, "classes": source.classes, "form": source.forms.model.name}
+    training = {"method": run.method, "model": run.model, "size": run.size, "seed": run.draws.seed}
+    return {**spans, "sampler": sampler_of(source, run.draws), **training}
+
+
+def _pretraining(run: Run, source: Source) -> dict[str, str]:
+    """Empty for a run on whole words."""
+    bart = source.subwords.bart
+    weights = {"weights": f"{bart.name} {bart.fingerprint}"} if bart and MODELS[run.model].pretrained else {}
+    return ({"subwords": source.subwords.name} if source.subwords.name else {}) | weights

@@ -1,0 +1,165 @@
+"""The first stage: reads SOURCE, and settles its splits, notation, forms, aligner and classes."""
+
+from __future__ import annotations
+
+import functools
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner
+from fairseq_compgen.aligners.supplied import Alignments
+from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
+from fairseq_compgen.data.holdout import HOLDOUTS, hold_out, hold_out_test
+from fairseq_compgen.data.known import OWN_ALIGNERS
+from fairseq_compgen.data.prepared import SPANS, Prepared, by_fairseq_name
+from fairseq_compgen.data.readers import files_of, read_pairs
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import calls_or_flat
+from fairseq_compgen.notations.forms import Form, Forms, encode_all
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair, Splits, fingerprint
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.class_file import ClassFile
+from fairseq_compgen.subwords.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    splits: Splits
+    notation: Notation
+    forms: Forms
+    aligner: str
+    classes: str
+    """The names of the aligner and the classes, as results and prepared folders record them."""
+    root: Path | None = None
+    stored: Analysis | None = None
+    """What a prepared folder holds, if it is by the same aligner."""
+    alignments: Alignments | None = None
+    class_file: ClassFile | None = None
+    subwords: Plan = field(default_factory=Plan)
+
+    def with_dev(self) -> Source:
+        if self.splits.dev:
+            return self
+        train, dev = hold_out(self.splits.train)
+        return replace(self, splits=replace(self.splits, train=train, dev=dev))
+
+    @functools.cached_property
+    def analysis(self) -> Analysis:
+        if self.stored and self.stored.classes.name == self.classes:
+            return self.stored
+        if self.stored:
+            derivations = self.stored.derivations
+        else:
+            gold = self.gold
+            aligner: Aligner = self.alignments or (gold.read(self.root) if gold else find_aligner(self.aligner))
+            derivations = aligner.align(list(dict.fromkeys(self.tokens)), self.notation)
+        learners = {**CLASSES, **(self.gold.own_classes if self.gold else {})}
+        classes = learners[self.usual_classes if self.class_file else self.classes](derivations)
+        if self.class_file:
+            classes = self.class_file.applied(derivations, classes)
+        return Analysis(self.aligner, derivations, classes)
+
+    @property
+    def tokens(self) -> list[Pair]:
+        """The training pairs in the form of derivations."""
+        return encode_all(self.forms.trees, self.splits.train)
+
+    @property
+    def usual_classes(self) -> str:
+        if self.gold:
+            return self.gold.classes
+        return Alignments.CLASSES if self.aligner.startswith("alignments ") else find_aligner(self.aligner).CLASSES
+
+    @property
+    def benchmark(self) -> Benchmark | None:
+        return BENCHMARKS.get(self.name)
+
+    @property
+    def gold(self) -> Gold | None:
+        """The benchmark's own aligner, if that is the one in use."""
+        gold = self.benchmark.gold if self.benchmark else None
+        return gold if gold and gold.name == self.aligner else None
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
+
+
+def read_source(data: Data, needs_test: bool = False) -> Source:
+    name, whole, prepared = _read_splits(data)
+    splits, benchmark, notation = whole, BENCHMARKS.get(name), calls_or_flat(whole.train)
+    if data.holdout or (needs_test and not (whole.test or prepared)):
+        splits = _with_test(whole, data.holdout, notation, str(data.source))
+        notation = calls_or_flat(splits.train)
+
+    known = [kind.name for kind in (benchmark.forms if benchmark else (Form,))]
+    forms = prepared.read_forms() if prepared else None
+    if forms is None or data.form not in (None, forms.model.name):
+        if data.form not in (None, *known):
+            raise CompgenError(f"--form must be {' or '.join(known)} for {name}, not {data.form}")
+        forms = benchmark.learn_forms(splits.train, data.form) if benchmark else notation.forms(splits.train)
+
+    stored = Analysis.load(prepared.folder / SPANS) if prepared else None
+    alignments = Alignments.read(data.alignments, whole.train, forms.trees) if data.alignments else None
+    usual = stored.aligner if stored else benchmark.gold.name if benchmark and benchmark.gold else DEFAULT_ALIGNER
+    aligner = alignments.name if alignments else data.aligner or usual
+    stored = stored if stored and stored.aligner == aligner else None
+    source = Source(name, splits, notation, forms, aligner, "", data.root, stored, alignments)
+    if aligner in OWN_ALIGNERS and not source.gold:
+        raise CompgenError(f"--aligner {aligner} reads a benchmark's own annotation, and {name} has none for it")
+    if not (stored or alignments or source.gold):
+        find_aligner(aligner)  # raises if there is none of that name
+    return _with_classes(source, data.classes)
+
+
+def _with_classes(source: Source, wanted: str | None) -> Source:
+    if wanted is None:
+        return replace(source, classes=source.stored.classes.name if source.stored else source.usual_classes)
+    if wanted in CLASSES or (source.gold and wanted in source.gold.own_classes):
+        return replace(source, classes=wanted)
+    if not Path(wanted).exists():
+        raise CompgenError(f"classes must be one of {', '.join(CLASSES)}, and {wanted} is no file of classes either")
+    class_file = ClassFile.read(Path(wanted))
+    return replace(source, classes=class_file.name, class_file=class_file)
+
+
+def _read_splits(data: Data) -> tuple[str, Splits, Prepared | None]:
+    if not isinstance(data.source, str):
+        return "the pairs", Splits(list(data.source), [], []), None
+    path, benchmark, layout = Path(data.source), BENCHMARKS.get(data.source), data.layout
+    for flag in ("dev", "test", "holdout", "alignments"):
+        if (benchmark or path.is_dir()) and getattr(data, flag):
+            raise CompgenError(f"--{flag} goes with a file of pairs; {data.source} has its own splits")
+    if benchmark:
+        return data.source, benchmark.read(data.root), None
+    if prepared := Prepared.find(path):
+        return prepared.name, prepared.splits(), prepared
+    if path.is_dir():
+        raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
+    if files_of(path, layout) == (path,) and not path.exists():
+        raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
+    train, dev, test = (read_pairs(file, layout) if file else [] for file in (path, data.dev, data.test))
+    return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
+
+
+def _with_test(splits: Splits, wanted: str | None, notation: Notation, name: str) -> Splits:
+    """Unless the user chose, it holds out templates, or random rows where there are too few of those."""
+    test: list[Pair] = []
+    for kind in [wanted] if wanted else [HOLDOUTS[0], "random"]:
+        train, test = hold_out_test(splits.train, kind, notation)
+        if test:
+            logger.info("--holdout %s keeps %d of %d rows to test on", kind, len(test), len(splits.train))
+            return replace(splits, train=train, test=test)
+        if kind != "random" and not wanted:
+            logger.warning("warning: %s can spare no templates, so the test rows will be like the training rows", name)
+    raise CompgenError(
+        f"{name}: --holdout {kind} finds too few rows whose symbols training would still have;"
+        f" pass {'' if kind == 'random' else '--holdout random or '}--test FILE"
+    )

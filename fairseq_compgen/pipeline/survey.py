@@ -1,0 +1,76 @@
+"""Describes what was learned from the training pairs, for a user to judge and correct."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from fairseq_compgen.data.files import write_lines
+from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.pipeline.outputs import refuse_inputs
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.source import Source, read_source
+from fairseq_compgen.report.examples import Marked, substitutions
+from fairseq_compgen.spans.class_file import class_file_lines
+
+logger = logging.getLogger(__name__)
+
+SHOWN = 12
+MEMBERS = 6
+COUNTED = 2000
+
+
+def survey(data: Data, out: Path | None = None, tokens: Path | None = None) -> Iterator[str]:
+    """The lines of the description. The classes are written to `out`, and the tokenised pairs to `tokens`."""
+    source = read_source(data)
+    refuse_inputs(data, {"--out": out, "--tokens": tokens})
+    if out and out.is_file():
+        raise CompgenError(f"--out {out} exists and may hold your edits; remove it, or choose another name")
+    if tokens:
+        write_lines(tokens, (" ||| ".join(map(" ".join, pair)) for pair in source.tokens))
+    if out:
+        write_lines(out, class_file_lines(source.analysis.derivations, source.analysis.classes))
+        logger.info("wrote the classes to %s", out)
+    return _described(source)
+
+
+def _described(source: Source) -> Iterator[str]:
+    analysis = source.analysis
+    trees, bank = analysis.derivations, analysis.bank
+    unexplained = [tree for tree in trees if not tree.explained]
+    yield f"{source.name}: {len(trees)} distinct training pairs, aligner {analysis.aligner}"
+    sample = trees[:: len(trees) // COUNTED + 1]
+    covered = sum(any(choice.site.path for choice in bank.choices(tree)) for tree in sample)
+    yield f"Coverage: {100 * covered / len(sample):.1f}% have a part that can be exchanged"
+    yield f"Unexplained: {len(unexplained)} ({100 * len(unexplained) / len(trees):.1f}%)"
+    for tree in unexplained[:3]:
+        yield f"  {tree.rule}"
+
+    classes = analysis.classes.members()
+    yield f"\nClasses, by {analysis.classes.name}: {len(classes)}. The largest:"
+    for members in classes[:SHOWN]:
+        more = [f"and {len(members) - MEMBERS} more"] if len(members) > MEMBERS else []
+        yield "  - " + "\n    ".join(sorted(members, key=len)[:MEMBERS] + more)
+
+    yield f"\nSpans: {len(bank.spans)}. The most frequent that can be exchanged:"
+    for span, count in bank.most_used(SHOWN):
+        yield f"  {count:6}  {span}"
+
+    yield "\nSample swaps:"
+    for swap in substitutions(bank):
+        for lead, (words, tokens) in zip(("  from", "  to  "), swap, strict=True):
+            yield f"{lead}  {_marked(words)} → {_marked(tokens)}"
+
+    example = sorted(trees, key=lambda tree: (tree.explained, len(tree.source)))[
+        (len(trees) + len(unexplained) - 1) // 2
+    ]
+    yield f"\nOne example: {' '.join(example.source)} → {' '.join(example.target)}\n{example.outline('  ')}"
+    try:
+        bank.require_substitutions()
+    except NothingToSubstituteError as error:
+        yield f"\nThere is {error}."
+
+
+def _marked(stretches: Marked) -> str:
+    return " ".join(f"«{text}»" if is_marked else text for text, is_marked in stretches)

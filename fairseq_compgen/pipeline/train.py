@@ -1,0 +1,77 @@
+"""Trains a run's model with fairseq-train, and decodes and scores its test set with fairseq-generate."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fairseq_compgen.data.files import read_lines, write_lines
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.result import AUGMENTED, CHECKPOINT, PREDICTIONS, write_result
+from fairseq_compgen.evaluation.splits import SPLITS, read_printed, write_splits
+from fairseq_compgen.pipeline.augment import sampler_of
+from fairseq_compgen.pipeline.fairseq_command import run_fairseq
+from fairseq_compgen.pipeline.flags import Flags, as_words, generate_flags, parse_flags, train_flags, update_limit
+from fairseq_compgen.pipeline.recipes import MODELS, covering, recipe_for
+from fairseq_compgen.pipeline.settings import METHODS, Run
+from fairseq_compgen.pipeline.signature import signature
+from fairseq_compgen.pipeline.source import Source
+from fairseq_compgen.recipe import Recipe
+
+KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last-epochs")
+
+
+def train(run: Run, source: Source) -> None:
+    model, (offline, augmenter), extra = MODELS[run.model], METHODS[run.method], parse_flags(run.fairseq_flags)
+    recipe = _recipe(run, source)
+    if recipe.fp16 and not _can_halve(extra):
+        recipe = replace(recipe, fp16=False)
+    if recipe.max_epoch and offline:
+        recipe = covering(recipe, len(source.splits.train), len(read_lines(run.out / AUGMENTED)))
+    flags = train_flags(recipe, model.task, extra)
+    if model.pretrained and source.subwords.bart:
+        flags = source.subwords.bart.flags | flags
+        if "--restore-file" in extra:
+            del flags["--finetune-from-model"]
+    if model.online:
+        flags |= {"--sampler": [sampler_of(source, run.draws)], "--augmenter": [augmenter]}
+    if offline:
+        flags["--augmented"] = [str(run.out / AUGMENTED)]
+    flags |= {"--seed": [str(run.draws.seed)], "--save-dir": [str(run.out / "checkpoints")]}
+    arguments = [str(run.out / "data"), *as_words(flags)]
+    run_fairseq("train", arguments, run.out / "train.log", _threads(run), update_limit(flags))
+    if model.pretrained and extra.keys().isdisjoint(KEEPS_MORE):
+        # fairseq cannot save by updates without leaving a numbered copy, and a BART's is over half a gigabyte.
+        for path in (run.out / "checkpoints").glob("checkpoint_[0-9]*_[0-9]*.pt"):
+            path.unlink()
+
+
+def evaluate(run: Run, source: Source) -> None:
+    folder, test, recipe = run.out, source.splits.test, _recipe(run, source)
+    if not (folder / CHECKPOINT).exists():
+        raise CompgenError(f"training left no {folder / CHECKPOINT}; it needs validation and saving turned on")
+    flags = generate_flags(recipe, MODELS[run.model].task, parse_flags(run.fairseq_flags))
+    flags |= {"--path": [str(folder / CHECKPOINT)], "--results-path": [str(folder)]}
+    (folder / "generate.log").unlink(missing_ok=True)
+    run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(run))
+    rows = read_predictions(folder / "generate-test.txt", test)
+    write_lines(folder / PREDICTIONS, ("\t".join(row) for row in rows))
+    if recipe.decoding.print_spans:
+        write_splits(folder / SPLITS, read_printed(folder / "generate.log", len(test)))
+    decoding = {"beam": recipe.decoding.beam, "unnormalized": recipe.decoding.unnormalized}
+    write_result(folder, rows, source.splits.cases, signature(run, source) | decoding)
+
+
+def _recipe(run: Run, source: Source) -> Recipe:
+    return recipe_for(run.model, run.size, source.name if source.benchmark else (source.tokens, source.notation))
+
+
+def _can_halve(extra: Flags) -> bool:
+    import torch  # it takes seconds to import
+
+    return torch.cuda.is_available() and extra.keys().isdisjoint(("--cpu", "--amp"))
+
+
+def _threads(run: Run) -> int | None:
+    """A small model gains little from more threads, and loses much when it shares them."""
+    return 1 if run.size == "small" and not MODELS[run.model].pretrained else None

@@ -1,0 +1,90 @@
+"""A finished run, as the report reads it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fairseq_compgen.data.files import damaged, read_bytes
+from fairseq_compgen.data.prepared import SPANS
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.comparison import Difference
+from fairseq_compgen.evaluation.exact_match import Score, matches
+from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, read_result
+from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
+from fairseq_compgen.evaluation.training_log import Point, read_points
+from fairseq_compgen.spans.analysis import Analysis
+
+
+class Run:
+    def __init__(self, folder: Path, name: str, analysis: Analysis) -> None:
+        self.folder, self.name, self.analysis = folder, name, analysis
+        self.result = read_result(folder)
+        with damaged(folder / RESULT):
+            self.score = Score(self.result["correct"], self.result["total"])
+            self.signature: dict[str, Any] = dict(self.result["signature"])
+            cases = self.result.get("by_case", {})
+            self.cases = {name: Score(case["correct"], case["total"]) for name, case in cases.items()}
+            compared = self.result.get("comparison")
+            self.difference = compared and Difference(*map(float, [compared["difference"], *compared["interval"]]))
+        self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
+        self.right = [matches(row.reference, row.prediction) for row in self.rows]
+
+    @functools.cached_property
+    def points(self) -> list[Point]:
+        return read_points(self.folder / "train.log")
+
+    @functools.cached_property
+    def splits(self) -> list[list[Shown]]:
+        """Of each row, if the model was LASP."""
+        path = self.folder / SPLITS
+        splits = read_splits(path) if path.exists() else []
+        if splits and len(splits) != len(self.rows):
+            raise CompgenError(f"{path} has {len(splits)} questions, and {PREDICTIONS} {len(self.rows)}")
+        return splits
+
+    @functools.cached_property
+    def generated(self) -> list[list[str]]:
+        """The first few offline pairs."""
+        path = self.folder / AUGMENTED
+        if not path.exists():
+            return []
+        with path.open(encoding="utf-8") as file:
+            return [line.rstrip("\n").split("\t") for line in itertools.islice(file, 5)]
+
+    @functools.cached_property
+    def watched(self) -> dict[str, Any] | None:
+        """φ's probabilities over training, if the run had an augmenter and still has its last checkpoint."""
+        path = self.folder / "checkpoints" / "checkpoint_last.pt"
+        if "l2s2" not in self.signature.get("method", "") or not path.exists():
+            return None
+        import fairseq  # noqa: F401 (it takes seconds, and lets torch read fairseq's settings)
+        import torch
+
+        try:
+            return dict(
+                torch.load(path, map_location="cpu", weights_only=True)["task_state"]["l2s2_augment"]["watched"]
+            )
+        except Exception as error:  # torch raises many kinds for a broken file
+            raise CompgenError(f"{path} is damaged ({type(error).__name__}); copy checkpoint_best.pt over it") from None
+
+
+def read_runs(folders: Sequence[Path]) -> list[Run]:
+    """Runs with the same spans share one analysis. A single run that has `--compare`'s plain one is shown beside it."""
+    if len(folders) == 1 and (folders[0] / PLAIN / RESULT).is_file():
+        folders = [*folders, folders[0] / PLAIN]
+    analyses: dict[bytes, Analysis] = {}
+    names = [folder.resolve().name for folder in folders]
+    runs = []
+    for folder, name in zip(folders, names, strict=True):
+        if not (folder / RESULT).is_file():
+            raise CompgenError(f"{folder} is not a finished run of compgen run: it has no {RESULT}")
+        spans = folder / "data" / SPANS
+        if (content := read_bytes(spans)) not in analyses:
+            analyses[content] = Analysis.load(spans)
+        runs.append(Run(folder, name if names.count(name) == 1 else str(folder), analyses[content]))
+    return runs

@@ -1,0 +1,67 @@
+"""Scores of several runs, side by side."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from fairseq_compgen.evaluation.exact_match import Score
+from fairseq_compgen.notations.tokens import split_source
+from fairseq_compgen.pairs import Words
+from fairseq_compgen.report.runs import Run
+
+Table = list[tuple[str, list[Score | None]]]
+"""Rows: a name, and each run's score where it has such rows."""
+
+LENGTH_BINS = 12
+SPAN_WORDS = 4
+SPANS_SHOWN = 20
+MIN_ROWS = 5
+
+
+def by_case(runs: Sequence[Run]) -> Table:
+    names = dict.fromkeys(name for run in runs for name in run.cases)
+    return [(name, [run.cases.get(name) for run in runs]) for name in names]
+
+
+def by_length(runs: Sequence[Run]) -> Table:
+    """By the words of the source."""
+    longest = max(len(row.source.split()) for run in runs for row in run.rows)
+    step = -(-longest // LENGTH_BINS) or 1
+    scores = [_grouped(run, lambda source: [(len(source) - 1) // step]) for run in runs]
+    bins = sorted({number for score in scores for number in score})
+    names = [f"{number * step + 1}–{(number + 1) * step}" if step > 1 else str(number + 1) for number in bins]
+    return [(name, [score.get(number) for score in scores]) for name, number in zip(names, bins, strict=True)]
+
+
+def by_span(runs: Sequence[Run]) -> Table:
+    """Table 6: the rows whose source holds the words of a span, for the spans on which some run does worst."""
+    known = {_lower(span.words) for run in runs for span in run.analysis.bank.spans if len(span.words) <= SPAN_WORDS}
+
+    def spans_in(source: Words) -> set[Words]:
+        words = _lower(source)
+        return known & {words[at : at + size] for size in range(1, SPAN_WORDS + 1) for at in range(len(words))}
+
+    scores = [_grouped(run, spans_in) for run in runs]
+    worst: dict[Words, float] = defaultdict(float)
+    for score in scores:
+        for span, rows in score.items():
+            if rows.total >= MIN_ROWS and rows.correct < rows.total:
+                # The few more rows, taken as right, keep the rarest spans from filling the table.
+                worst[span] = max(worst[span], (rows.total - rows.correct) / (rows.total + MIN_ROWS))
+    shown = sorted(worst, key=lambda span: (-worst[span], span))[:SPANS_SHOWN]
+    return [(" ".join(span), [score.get(span) for score in scores]) for span in shown]
+
+
+def _grouped(run: Run, groups: Callable[[Words], Iterable[Hashable]]) -> dict[Any, Score]:
+    results: dict[Hashable, list[bool]] = defaultdict(list)
+    for row, right in zip(run.rows, run.right, strict=True):
+        for group in groups(tuple(row.source.split())):
+            results[group].append(right)
+    return {group: Score(sum(rights), len(rights)) for group, rights in results.items()}
+
+
+def _lower(words: Words) -> Words:
+    """Spans are in tokens, and a test row is as its author typed it."""
+    return split_source(word.lower() for word in words)

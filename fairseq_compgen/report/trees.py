@@ -1,0 +1,40 @@
+"""LASP's splits as boxes within boxes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from fairseq_compgen.evaluation.splits import Shown
+from fairseq_compgen.report.runs import Run
+
+DRAWN = 8
+"""Of the right predictions, and of the wrong ones."""
+
+
+class Box(NamedTuple):
+    items: list[str | Box]
+    sub_form: str
+
+
+class Drawn(NamedTuple):
+    box: Box
+    is_right: bool
+    reference: str
+
+
+def drawn(run: Run) -> list[Drawn]:
+    """A spread of the questions that were split, from few spans to many."""
+    rows = sorted((row for row, spans in enumerate(run.splits) if len(spans) > 1), key=lambda row: len(run.splits[row]))
+    found = []
+    for is_right in (True, False):
+        alike = [row for row in rows if run.right[row] == is_right]
+        for row in alike[:: -(-len(alike) // DRAWN) or 1]:
+            found.append(Drawn(box_of(run.splits[row]), is_right, run.rows[row].reference))
+    return found
+
+
+def box_of(spans: list[Shown]) -> Box:
+    items: dict[int, str | Box] = dict(enumerate(spans[-1].words.split()))
+    for start, stop, _, sub_form in spans:
+        items[start] = box = Box([items.pop(at) for at in range(start, stop) if at in items], sub_form)
+    return box
