@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,16 @@ MAX_WORDS = 1000
 """The most words on either side of a pair. It leaves every pair within fairseq's default 1,024 positions."""
 
 
+NO_BREAK_SPACES = "\u00a0\u2007\u202f"
+
+_WORD = re.compile(rf"\S+(?:[{NO_BREAK_SPACES}]+\S+)*")
+
+
+def words_of(text: str) -> Words:
+    """A no-break space inside a word stays there. Any other white space parts two words."""
+    return tuple(map(sys.intern, text.split() if text.isascii() else _WORD.findall(text)))
+
+
 class Pair(NamedTuple):
     """A source and its target, each a tuple of words."""
 
@@ -22,7 +33,7 @@ class Pair(NamedTuple):
 
     @classmethod
     def from_text(cls, source: str, target: str) -> Pair:
-        return cls(tuple(map(sys.intern, source.split())), tuple(map(sys.intern, target.split())))
+        return cls(words_of(source), words_of(target))
 
     def __str__(self) -> str:
         return f"{' '.join(self.source)}\t{' '.join(self.target)}"
@@ -42,8 +53,8 @@ def as_tsv(pairs: Iterable[Pair]) -> str:
 
 
 def fingerprint(pairs: Iterable[Pair]) -> str:
-    """Names these pairs in this order, whatever file they came from."""
-    return hashlib.sha256(as_tsv(pairs).encode()).hexdigest()[:12]
+    """Names these pairs in this order, whatever file they came from. Stored ones count a no-break space as a space."""
+    return hashlib.sha256(re.sub(f"[{NO_BREAK_SPACES}]+", " ", as_tsv(pairs)).encode()).hexdigest()[:12]
 
 
 def occurrences(part: tuple[object, ...], whole: tuple[object, ...]) -> list[int]:

@@ -23,6 +23,7 @@ _CALL = re.compile(r"\w\(")
 
 @dataclass(frozen=True)
 class Calls:
+    title: ClassVar[str] = "calls"
     nested: ClassVar[bool] = True
     s_expressions: bool | None = None
     """Whether a function stands inside its round brackets. With None, each target is judged alone."""
@@ -40,6 +41,9 @@ class Calls:
     def forms(self, train: Sequence[Pair]) -> Forms:
         tokens = Tokens.learn(train)
         return Forms(tokens, ModelTokens.of(tokens))
+
+    def well_formed(self, pair: Pair) -> bool:
+        return bool(pair.target and self.parse(split_target(pair.target)))
 
     def parse(self, tokens: Words) -> Term | None:
         return parse_terms(tokens, self.s_expressions)
@@ -67,4 +71,7 @@ class Calls:
 class Flat(Calls):
     """Tokens side by side, such as `TURN WALK WALK`. The few targets that have brackets are read as calls."""
 
-    nested = False
+    title, nested = "flat", False
+
+    def well_formed(self, pair: Pair) -> bool:
+        return bool(pair.target)

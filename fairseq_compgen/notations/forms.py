@@ -44,6 +44,10 @@ class Form:
         official = old.decode(pair)
         return official and self.encode(official)
 
+    def admits(self, made: Pair) -> bool:
+        """Whether a pair that substitution made, in this form, obeys the schema. It is asked of every one."""
+        return True
+
     def terms(self, target: Words) -> dict[int, int]:
         """The start and stop of each call in a target of this form, or in one of its calls."""
         tree = parse_terms(target)

@@ -12,11 +12,18 @@ from fairseq_compgen.pairs import Pair, Words
 
 class Notation(Protocol):
     @property
+    def title(self) -> str:
+        """The value of --notation."""
+
+    @property
     def nested(self) -> bool:
         """Whether a target shows its own tree. If not, an aligner has to learn a grammar."""
 
     def forms(self, train: Sequence[Pair]) -> Forms:
         """The tokens that derivations and models have, and the way back to the style of the training file."""
+
+    def well_formed(self, pair: Pair) -> bool:
+        """Whether a target, written as in the file, parses. That says nothing of the schema."""
 
     def parse(self, tokens: Words) -> Term | None:
         """The tree of a target's tokens, or None. There is never a tree for only a part of them."""

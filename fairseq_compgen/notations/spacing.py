@@ -50,7 +50,7 @@ def learn_spacing(sides: Iterable[tuple[Words, Words]]) -> Spacing:
     """From (words, their tokens). The majority decides."""
     seen: Counter[tuple[tuple[str, str, str], bool]] = Counter()
     for words, tokens in sides:
-        text, at = " ".join(words), 0
+        text, at = " ".join(" ".join(words).split()), 0
         for joint in _joints(tokens):
             at += len(joint[0])
             touch = text[at] != " "

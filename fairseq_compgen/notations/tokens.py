@@ -34,7 +34,9 @@ Token = TypeVar("Token")
 
 @functools.lru_cache(100_000)
 def _pieces(word: str, code: bool) -> Words:
-    return tuple([sys.intern(piece) for piece in (_CODE if code else _TEXT).split(word) if piece])
+    return tuple(
+        [sys.intern(piece) for part in word.split() for piece in (_CODE if code else _TEXT).split(part) if piece]
+    )
 
 
 def split_source(words: Iterable[str]) -> Words:
