@@ -23,6 +23,7 @@ TARGET_NAMES: Names = (
     {"target", "tgt", "trg", "target text"},
     {"output", "out", "program", "actions", "logical form", "lf", "mr", "parse", "semantic parse", "reference"},
     {"completion", "funql", "sql", "sparql", "code", "label", "meaning"},
+    {"seqlogical", "parse tree", "tool call", "tool calls", "function call"},
 )
 
 MAX_HEADER_WORDS = 3

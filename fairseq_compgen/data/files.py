@@ -23,6 +23,11 @@ def read_bytes(path: Path) -> bytes:
         raise CompgenError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
+def extension(path: Path) -> str:
+    """`.jsonl` for both `a.jsonl` and `a.JSONL.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: Path) -> list[str]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise CompgenError(f"{path} is a workbook; export the sheet as CSV in UTF-8")

@@ -7,7 +7,9 @@ import re
 from pathlib import Path
 
 from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.conll import conll_columns, conll_pairs
 from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.json_rows import json_rows
 from fairseq_compgen.data.limits import checked
 from fairseq_compgen.data.parallel import parallel_files, parallel_pairs
 from fairseq_compgen.data.records import record_pairs
@@ -17,7 +19,7 @@ from fairseq_compgen.pairs import Pair
 
 UNSAID = Layout()
 
-_MARKED = re.compile(r"\s*IN:(.*?)(?:\sOUT:(.*))?", re.IGNORECASE | re.DOTALL)
+MARKED = re.compile(r"\s*IN:(.*?)(?:\sOUT:(.*))?", re.IGNORECASE | re.DOTALL)
 _JSON = re.compile(r'[\[ ]*(\{ *"[^"]*" *:|\[ *"[^"]*" *,|\{?$)')
 
 
@@ -38,22 +40,35 @@ def files_of(path: Path, layout: Layout = UNSAID) -> tuple[Path, ...]:
     return parallel_files(path, layout) or (path,)
 
 
+def kind_of(path: Path, lines: list[str], layout: Layout) -> str:
+    """`json`, `rasa`, `marked` for IN: and OUT:, `conll` or `table`."""
+    filled = [line for line in lines if line.strip()]
+    endings = {suffix.lower() for suffix in path.suffixes[-2:]}
+    first = next(iter(filled), "\t").strip(" ")
+    if endings & {".json", ".jsonl", ".ndjson"} or ("\t" not in first and _JSON.match(first)):
+        return "json"
+    if 2 * sum(bool((match := MARKED.fullmatch(line)) and match[2] is not None) for line in filled) >= len(filled):
+        return "marked"
+    return "conll" if conll_columns(path, lines, layout) else "table"
+
+
 def _texts(path: Path, layout: Layout) -> Texts:
     if files := parallel_files(path, layout):
         return parallel_pairs(files, layout)
     lines = read_lines(path)
-    filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
-    endings = {suffix.lower() for suffix in path.suffixes[-2:]}
-    first = next(iter(filled.values()), "\t").strip(" ")
-    if endings & {".json", ".jsonl", ".ndjson"} or ("\t" not in first and _JSON.match(first)):
-        return record_pairs(path, lines, layout)
-    marked = sum(bool((match := _MARKED.fullmatch(line)) and match[2] is not None) for line in filled.values())
-    return _marked_pairs(path, filled) if 2 * marked >= len(filled) else table_pairs(path, lines, layout)
+    kind = kind_of(path, lines, layout)
+    if kind == "json":
+        return record_pairs(json_rows(path, "\n".join(lines), layout).rows, layout)
+    if kind == "conll":
+        return conll_pairs(path, lines, layout)
+    if kind == "marked":
+        return _marked_pairs(path, {number: line for number, line in enumerate(lines, 1) if line.strip()})
+    return table_pairs(path, lines, layout)
 
 
 def _marked_pairs(path: Path, lines: dict[int, str]) -> Texts:
     for number, line in lines.items():
-        match = _MARKED.fullmatch(line)
+        match = MARKED.fullmatch(line)
         if not match or match[2] is None:
             raise CompgenError(f"{path}, line {number}: expected 'IN: source OUT: target', as in the other lines")
         yield f"{path}, line {number}", match[1], match[2]
