@@ -2,14 +2,71 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
+from fairseq_compgen.notations import sql
+from fairseq_compgen.notations.brackets import Brackets
 from fairseq_compgen.notations.calls import Calls, Flat
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.json import Json
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.python import Python
+from fairseq_compgen.notations.spaced import ModelTokens, Tokens
+from fairseq_compgen.notations.tags import Tags
 from fairseq_compgen.notations.tokens import mostly_bracketed
 from fairseq_compgen.pairs import Pair
 
+AUTO = "auto"
+
+PARSED: dict[str, Any] = {"python": Python, "json": Json, "brackets": Brackets, "tags": Tags, "sql": sql.Sql}
+"""The notations that have a real parser. Each is also the form of its own tokens."""
+
+NOTATIONS = (AUTO, "calls", *PARSED, "flat")
+
+OWN_FORMS: Sequence[type[Form]] = (Tokens, ModelTokens, *PARSED.values())
+"""Those that a folder of a user's pairs may be in."""
+
+SAMPLE = 300
+MOSTLY = 0.8
+"""`auto` takes the first notation that parses this share of the targets."""
+
+_LITERAL = re.compile(r"""["'=]|[(,] ?-?\d""")
+_TAG = re.compile(r"(^| )[BISU][-_]\S", re.IGNORECASE)
+
+
+def learn_notation(title: str, train: Sequence[Pair], guide: Guide | None = None) -> Notation:
+    title = detect(train) if title == AUTO else title
+    if title in PARSED:
+        notation: Notation = PARSED[title].learn(train, guide or Guide())
+        return notation
+    return (Calls if title == "calls" else Flat).learn(train)
+
 
 def calls_or_flat(train: Sequence[Pair]) -> Notation:
-    """The pairs may be in words or in tokens."""
+    """For targets that no real parser reads. The pairs may be in words or in tokens."""
     return (Calls if mostly_bracketed(pair.target for pair in train) else Flat).learn(train)
+
+
+def detect(train: Sequence[Pair]) -> str:
+    sample = train[:: len(train) // SAMPLE + 1]
+    texts = [" ".join(pair.target) for pair in sample]
+
+    def share(found: list[Any]) -> float:
+        return sum(map(bool, found)) / len(sample)
+
+    # What a look at the targets allows, so that no parser is loaded in vain.
+    # `f(a, g(b))` is Python too, but with no literal there is nothing that `calls` would misread.
+    possible = {
+        "json": share([text[0] in "{[" for text in texts]) >= MOSTLY,
+        "sql": share([sql.looks_like(pair.target) for pair in sample]) >= MOSTLY,
+        "tags": share([_TAG.search(text) for text in texts]) > 0,
+        "python": share([_LITERAL.search(text) for text in texts]) > 0 and share([t[0] == "(" for t in texts]) < 0.5,
+        "brackets": share([text[0] == "[" for text in texts]) >= MOSTLY or bool(Calls.learn(sample).s_expressions),
+    }
+    for title in (title for title, is_possible in possible.items() if is_possible):
+        if share(list(map(learn_notation(title, sample).well_formed, sample))) >= MOSTLY:
+            return title
+    return calls_or_flat(train).title

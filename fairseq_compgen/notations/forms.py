@@ -29,6 +29,10 @@ class Form:
         """A source of the data set in this form."""
         return words
 
+    def sentence(self, tokens: Words) -> Words:
+        """The inverse of `source`, where that would hide a sentence's words from a reader."""
+        return tokens
+
     def encode(self, pair: Pair) -> Pair | None:
         """A pair of the data set in this form, or None if its target is ill-formed."""
         return pair
@@ -46,6 +50,10 @@ class Form:
 
     def admits(self, made: Pair) -> bool:
         """Whether a pair that substitution made, in this form, obeys the schema. It is asked of every one."""
+        return True
+
+    def reads_back(self, made: Pair, official: Pair) -> bool:
+        """Whether a pair that substitution made, once it is decoded and written to a file, is read as that pair."""
         return True
 
     def terms(self, target: Words) -> dict[int, int]:

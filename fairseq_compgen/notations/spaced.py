@@ -73,6 +73,9 @@ class Tokens(Form):
             source = (source[0].capitalize(), *source[1:])
         return Pair(source, joined(pair.target, self.target_spacing))
 
+    def reads_back(self, made: Pair, official: Pair) -> bool:
+        return self.encode(official) == made
+
     def converted(self, pair: Pair, old: Form) -> Pair | None:
         return Pair(pair.source, closed(pair.target)) if self.bracketed and old.name != self.name else pair
 

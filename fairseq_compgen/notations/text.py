@@ -31,6 +31,7 @@ _LIKE_A_VALUE = {"number": 3, "word": 2, "clitic": 1, "mark": 0}
 _RESERVED = frozenset("()[]{}\"',;=:\\")
 """As tokens of their own these are the structure of a target, so in a text they get a backslash."""
 
+_ODD_SPACE = regex.compile(rf"(^\s+|\s+$|\s{{2,}}|[^\S {NO_BREAK_SPACES}])")
 _ESCAPE = regex.compile(r"\\u([0-9a-f]{4})")
 
 
@@ -44,14 +45,28 @@ def cut(words: Iterable[str]) -> Words:
     return tuple(tokens)
 
 
+def cut_text(text: str) -> Words:
+    """For a text of a target, whose white space is all kept: a line break, or a space at either end."""
+    tokens: list[str] = []
+    for number, part in enumerate(_ODD_SPACE.split(text)):
+        odd = JOINER + "".join(f"\\u{ord(one):04x}" for one in part) + JOINER
+        tokens += [odd] if number % 2 else cut(words_of(part))
+    return tuple(tokens)
+
+
 def join(tokens: Iterable[str]) -> Words:
-    """The inverse of `cut`. A joiner at either end is dropped, so a stretch of a sentence gives its own words."""
+    """The inverse of `cut`."""
+    return words_of(text_of(tokens))
+
+
+def text_of(tokens: Iterable[str]) -> str:
+    """A joiner at either end is dropped, so a stretch of a sentence gives its own characters."""
     parts, touches = [], True
     for token in tokens:
         text, touches_left, touches_right = _read(token)
         parts.append(text if touches or touches_left else f" {text}")
         touches = touches_right
-    return words_of("".join(parts))
+    return "".join(parts)
 
 
 def bare(token: str) -> str:
@@ -87,6 +102,6 @@ def _escaped(piece: str) -> str:
 @functools.lru_cache(200_000)
 def _read(token: str) -> tuple[str, bool, bool]:
     """A token's characters, and whether it touches its left and its right neighbour."""
-    text, is_unspaced = token.strip(JOINER), bool(IS_UNSPACED.match(token))
+    text, is_unspaced = token.strip(JOINER), token == SPACE or bool(IS_UNSPACED.match(token))
     text = text[1:] if text[:1] == "\\" and text[1:] in _RESERVED else _ESCAPE.sub(lambda m: chr(int(m[1], 16)), text)
     return text, is_unspaced or token.startswith(JOINER), is_unspaced or token.endswith(JOINER)

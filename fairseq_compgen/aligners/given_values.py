@@ -1,0 +1,77 @@
+"""Adds the values of `--values` to the classes, so that substitution draws on them too."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.guide import Value
+from fairseq_compgen.notations.schema import Argument, arguments
+from fairseq_compgen.notations.text import JOINER
+from fairseq_compgen.notations.trees import ATOM, from_tokens
+from fairseq_compgen.pairs import Words, occurrences, words_of
+from fairseq_compgen.spans.classes import SlotClasses
+from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.eligible import Slot
+
+logger = logging.getLogger(__name__)
+
+Frame = tuple[Words, Words, Words, Words, bool, tuple[str, ...]]
+"""A leaf without its value: what stands before and after it in the source and in the target, whether it is an atom,
+and the rule's types."""
+
+
+def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, values: Sequence[Value]) -> SlotClasses:
+    """The values of one slot are a class of their own, which goes wherever training has a value of that slot."""
+    wanted: dict[str, list[Value]] = defaultdict(list)
+    for value in values:
+        wanted[value.slot.casefold()].append(value)
+    homes: dict[tuple[str, Frame], set[Slot]] = defaultdict(set)
+    for tree in derivations:
+        for slot, argument, frame in _leaves(tree):
+            for name in _names(argument) & wanted.keys():
+                homes[name, frame].add(slot)
+    for name in wanted.keys() - {name for name, _ in homes}:
+        logger.warning("warning: no training pair has an aligned value for the slot %r, so its values are not used", name)
+
+    of_rule, takes = dict(classes.of_rule), dict(classes.takes)
+    for number, ((name, frame), slots) in enumerate(homes.items(), max(of_rule.values(), default=0) + 1):
+        before, after, opening, closing, is_atom, types = frame
+        for _, value, wording in wanted[name]:
+            said, written = (form.value(words_of(text)) for text in (wording, value))
+            if said and written and not (is_atom and len(words_of(value)) > 1):
+                target = (*opening, *(words_of(value) if is_atom else written), *closing)
+                of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)
+        takes.update({slot: takes[slot] | {number} for slot in slots})
+    return SlotClasses(of_rule, takes, classes.name)
+
+
+def _names(argument: Argument) -> set[str]:
+    """What a file may call the slot: `book.city`, `city`, `SL:CITY` without its prefix, or the function of `city(…)`."""
+    role = argument.role if argument.tree.key is not None else argument.owner
+    name = role.rpartition(".")[2]
+    return {one.casefold() for one in (role, name, name.rpartition(":")[2])}
+
+
+def _leaves(tree: Node) -> Iterator[tuple[Slot, Argument, Frame]]:
+    """Each leaf of a derivation that holds one value."""
+    top = from_tokens(tree.target)
+    values = [argument for argument in (arguments(top) if top else ()) if argument.tree.words]
+    waiting: list[tuple[Node, Slot, int]] = [(tree, None, 0)]
+    while waiting:
+        node, slot, start = waiting.pop()
+        at = start
+        for symbol in node.rule.target if node.children else ():
+            waiting += [(node.children[symbol], (node.rule, symbol), at)] if isinstance(symbol, int) else []
+            at += len(node.children[symbol].target) if isinstance(symbol, int) else 1
+        ends = {one: one.tree.stop - (one.tree.kind != ATOM) - start for one in values} if not node.children else {}
+        inside = [one for one, end in ends.items() if len(one.tree.words) <= end <= len(node.target)]
+        if slot and len(inside) == 1 and not node.source[0].startswith(JOINER):
+            (argument,) = inside
+            words, end = argument.tree.words, ends[argument]
+            first = next(iter(occurrences(words, node.source)), None)
+            around = ((), ()) if first is None else (node.source[:first], node.source[first + len(words) :])
+            in_target = node.target[: end - len(words)], node.target[end:]
+            yield slot, argument, (*around, *in_target, argument.tree.kind == ATOM, node.rule.types)

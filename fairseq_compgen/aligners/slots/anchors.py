@@ -1,0 +1,161 @@
+"""Finds the words of each value. A value whose words are in doubt gets none, and so is never exchanged."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from fairseq_compgen.aligners.slots.wordings import Row, Wordings
+from fairseq_compgen.notations.copying import folded
+from fairseq_compgen.notations.schema import Argument, arguments
+from fairseq_compgen.notations.text import cut_text, text_of, touch
+from fairseq_compgen.notations.trees import ATOM, TEXT, Tree
+from fairseq_compgen.pairs import Words, occurrences
+
+Stretch = tuple[int, int]
+
+MAX_ENDING = 2
+"""A word of four letters or more may differ from a symbol by this many at its end, as `olives` from OLIVE."""
+
+FOLLOWS = 3
+"""One role follows from another once this many values of the other have come again, each time with the same."""
+
+_PIECE = re.compile(r"[^\W_]+")
+
+
+@dataclass(eq=False)
+class Value:
+    argument: Argument
+    places: list[Stretch]
+    """Where its words might be."""
+    anchor: Stretch | None = None
+
+    @property
+    def meaning(self) -> Hashable:
+        """A number has the same words in any role, and `true` has others in each."""
+        text = self.argument.tree.text
+        return text if text[:1].isdecimal() else (self.name, text)
+
+    @property
+    def name(self) -> str:
+        return self.argument.tree.key or self.argument.owner
+
+
+def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
+    """The values of each (source, tree). Those that are copied or spelled alike choose first."""
+    sources = [folded(source) for source, _ in rows]
+    found = [
+        [Value(one, _spelled(one.tree, words)) for one in arguments(tree) if _is_value(one.tree)]
+        for words, (_, tree) in zip(sources, rows, strict=True)
+    ]
+    _drop_parts_of_words(found, [source for source, _ in rows])
+    _settle(found, sources)
+
+    free = [_free(words, values) for words, values in zip(sources, found, strict=True)]
+    meanings = [frozenset(value.meaning for value in values) for values in found]
+    unsaid = {value.meaning for values in found for value in values if not value.places}
+    wordings = Wordings(list(map(Row, free, meanings)), unsaid)
+    for words, values in zip(free, found, strict=True):
+        for value in values:
+            value.places = value.places or wordings.find(value.meaning, words)
+    _settle(found, sources)
+    _drop_those_that_others_follow(found, [source for source, _ in rows])
+    return found
+
+
+def _is_value(tree: Tree) -> bool:
+    return tree.is_leaf and bool(tree.words) and not (tree.kind == ATOM and tree.text[:1] in "$?")
+
+
+def _spelled(value: Tree, source: Words) -> list[Stretch]:
+    """Where the source has the value itself, or else the words of a symbol such as `new_york:city`."""
+    words = folded(value.words if value.kind == TEXT else cut_text(text_of(value.words)))
+    if starts := occurrences(words, source):
+        return [(start, start + len(words)) for start in starts]
+    pieces = _PIECE.findall(re.sub(r"(?<=\w):[^\W\d]+$", "", value.text).casefold())
+    return [
+        (start, start + len(pieces))
+        for start in range(len(source) - len(pieces) + 1)
+        if pieces and all(map(_alike, pieces, source[start:]))
+    ]
+
+
+def _alike(piece: str, word: str) -> bool:
+    short, long = sorted((piece, word), key=len)
+    is_inflected = len(short) > 3 and short.isalpha() and long.startswith(short)
+    return piece == word or (is_inflected and len(long) - len(short) <= MAX_ENDING)
+
+
+def _drop_parts_of_words(found: list[list[Value]], sources: list[Words]) -> None:
+    """The 3 of `3km` is a value if the role has `km` again. The 3 of one `3d` is a coincidence."""
+
+    def glued(value: Value, source: Words, place: Stretch) -> Hashable:
+        joints = [source[at - 1 : at + 1] for at in place if 0 < at < len(source)]
+        rest = [folded(joint) for joint in joints if touch(*joint) and text_of(joint).isalnum() and joint[0].isascii()]
+        return (value.name, *(word for joint in rest for word in joint if not word.isdecimal())) if rest else None
+
+    rows = list(zip(found, sources, strict=True))
+    uses = Counter(glued(one, source, place) for values, source in rows for one in values for place in one.places)
+    for values, source in rows:
+        for value in values:
+            value.places = [at for at in value.places if not (rest := glued(value, source, at)) or uses[rest] > 1]
+
+
+def _free(source: Words, values: list[Value]) -> Words:
+    taken = {at for value in values for place in value.places for at in range(*place)}
+    return tuple(["" if at in taken else word for at, word in enumerate(source)])
+
+
+def _settle(found: list[list[Value]], sources: list[Words]) -> None:
+    """First the values with one place. Then, as in `from Rome to Rome`, by the words that those have beside them."""
+    beside: Counter[Hashable] = Counter()
+
+    def neighbours(value: Value, place: Stretch, source: Words) -> list[Hashable]:
+        return [(value.name, "after", source[: place[0]][-1:]), (value.name, "before", source[place[1] :][:1])]
+
+    def merit(value: Value, place: Stretch, source: Words) -> tuple[int, ...]:
+        return tuple([beside[key] for key in neighbours(value, place, source)])
+
+    for by_neighbours in (False, True):
+        for values, source in zip(found, sources, strict=True):
+            for value in sorted(values, key=lambda one: min((start - stop for start, stop in one.places), default=0)):
+                places = [place for place in value.places if not any(_overlap(place, one.anchor) for one in values)]
+                rivals = [one for one in values if not one.anchor and set(one.places) & set(places)]
+                if value.anchor or not places or ((len(places) > 1 or len(rivals) > 1) and not by_neighbours):
+                    continue
+                # A word that is said twice and meant once must change in both places or in neither. A number need not.
+                if len(places) != len(rivals) and not (len(rivals) == 1 and isinstance(value.meaning, str)):
+                    continue
+                best = max(places, key=lambda place: merit(value, place, source))
+                others = [(value, place) for place in places if place != best]
+                others += [(one, best) for one in rivals if one is not value]
+                if all(merit(*other, source) < merit(value, best, source) for other in others):
+                    value.anchor = best
+                    beside.update(() if by_neighbours else neighbours(value, best, source))
+
+
+def _overlap(one: Stretch, other: Stretch | None) -> bool:
+    return bool(other and one[0] < other[1] and other[0] < one[1])
+
+
+def _drop_those_that_others_follow(found: list[list[Value]], sources: list[Words]) -> None:
+    """Another city would make a wrong pair beside a `country` that no word says, or beside character offsets."""
+    followers: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for values in found:
+        for said, unsaid in ((a, b) for a in values if a.anchor for b in values if not b.places):
+            followers[said.name, unsaid.name][said.argument.tree.text].append(unsaid.argument.tree.text)
+    follows = {
+        names
+        for names, seen in followers.items()
+        if all(len(set(texts)) == 1 for texts in seen.values())
+        and len({texts[0] for texts in seen.values() if len(texts) > 1}) >= FOLLOWS
+    }
+    for values, source in zip(found, sources, strict=True):
+        numbers = {value.argument.tree.text for value in values if not value.places}
+        ends = ((len(text_of(source[: a.anchor[1]])), len(a.argument.tree.text)) for a in values if a.anchor)
+        has_offsets = len(numbers) > 1 and any({str(end - size), str(end)} <= numbers for end, size in ends)
+        for value in values:
+            if has_offsets or any((value.name, other.name) in follows for other in values if not other.places):
+                value.anchor = None

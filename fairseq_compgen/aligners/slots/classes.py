@@ -1,0 +1,177 @@
+"""Which value may stand in which slot: its role must agree, and it must read well between the slot's neighbours."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fairseq_compgen.aligners.slots.derivations import PHRASE, SENTENCE, VALUE, Context
+from fairseq_compgen.notations.schema import properties
+from fairseq_compgen.notations.text import JOINER, bare, text_of
+from fairseq_compgen.notations.trees import from_tokens
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.spans.classes import SlotClasses
+from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.eligible import Slot, places
+
+NAME, NUMBER, WORDS, WORDING = "<name>", "<number>", "<words>", "<wording>"
+"""The shapes of values. A wording is not copied, as `four` for 4. Any other shape is a common first word, such as `at`."""
+
+COMMON = 3
+"""A word is common if sentences have it this often outside their values."""
+
+CLOSED_USES, NEW_VALUES = 8, 0.2
+"""A role is a closed set if, after so many uses, under this share of them had a value that came only once."""
+
+SHARED = 0.25
+"""What stands after one word may stand after another if this share of it has been seen there. Likewise for roles."""
+
+
+class Kind(NamedTuple):
+    """A class."""
+
+    role: str
+    shape: str
+    left: str
+    right: str
+    """Empty unless the value may agree with the word after it, as in `1 ticket`."""
+    edges: tuple[bool, bool]
+    """Whether it is joined to the word before it, and to the one after, as `km` is."""
+    value: str
+    """Empty unless its role is a closed set."""
+
+
+def learn_value_classes(derivations: Sequence[Node], notation: Typed) -> SlotClasses:
+    uses = [(node, slot) for tree in dict.fromkeys(derivations) for node, _, slot in places(tree) if slot]
+    common = Counter(word.casefold() for tree in derivations for word in tree.rule.words)
+    fitting = _Fitting([node for node, _ in uses], {word for word, n in common.items() if n >= COMMON}, notation)
+    numbers: dict[Kind | None, int] = {None: 0}
+    of_rule = {tree.rule: 0 for tree in derivations if tree.rule.type == SENTENCE and not tree.rule.opaque}
+    for node, _ in uses:
+        of_rule.setdefault(node.rule, numbers.setdefault(fitting.kind(node), len(numbers)))
+    by_role: dict[str, list[tuple[Kind, int]]] = defaultdict(list)
+    for kind, number in numbers.items():
+        if kind:
+            by_role[kind.role].append((kind, number))
+
+    @functools.cache
+    def taken(site: Kind, right: str) -> frozenset[int]:
+        offered = (one for role in fitting.donors(site.role) for one in by_role[role])
+        return frozenset(number for kind, number in offered if fitting.fits(kind, site, right))
+
+    takes: dict[Slot, frozenset[int]] = {None: frozenset({0})}
+    for node, slot in uses:
+        found = taken(fitting.kind(node), Context.of(node.rule).right)
+        own = of_rule[node.rule]
+        found = found if own in found else found | {own}
+        takes[slot] = found if takes.get(slot, found) is found else takes[slot] | found
+    return SlotClasses(of_rule, takes)
+
+
+class _Fitting:
+    def __init__(self, parts: list[Node], common: set[str], notation: Typed) -> None:
+        self._common, self._has_words = common, notation.has_words
+        self._values: dict[str, Counter[str]] = defaultdict(Counter)
+        self._beside: dict[tuple[str, int, str], set[str]] = defaultdict(set)
+        self._shapes: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._types: dict[str, set[bool]] = defaultdict(set)
+        self._names: Counter[str] = Counter()
+        for node in parts:
+            role, left, right = Context.of(node.rule)
+            self._values[role][_value(node)] += 1
+            self._types[role].add('"' in node.target)
+            self._names[role] += self._shape(node) == NAME
+            for side, word in enumerate((left, right)):
+                self._beside[_key(role), side, word].add(text_of(node.source).casefold())
+            self._shapes[_key(role), left].add(self._shape(node))
+        self._closed = {role: set(values) for role, values in self._values.items() if _is_closed(values)}
+        for role in self._values:
+            given = properties(notation.tools, role.rpartition(".")[0]).get(role.rpartition(".")[2])
+            if isinstance(given, dict) and "enum" in given:
+                self._closed[role] = {str(value).casefold() for value in given["enum"]}
+        self._closed_keys = {_key(role) for role in self._closed}
+        self.donors, self._goes_beside = functools.cache(self._find_donors), functools.cache(self._find_goes_beside)
+
+    def kind(self, node: Node) -> Kind:
+        role, left, right = Context.of(node.rule)
+        shape, edges = self._shape(node), (node.source[0].startswith(JOINER), node.source[-1].endswith(JOINER))
+        is_listed = node.rule.type == VALUE and (_key(role) in self._closed_keys or shape in (NUMBER, WORDING))
+        if node.rule.type == PHRASE:
+            return Kind(role, shape, left, "", edges, PHRASE)
+        return Kind(role, shape, left, right if shape in (NUMBER, WORDING) else "", edges, _value(node) * is_listed)
+
+    def _shape(self, node: Node) -> str:
+        first = node.source[0]
+        if node.rule.type == VALUE and not set(node.source) <= set(node.target):
+            return WORDING
+        if len(node.source) == 1 and bare(first)[-1].isdecimal():
+            return NUMBER
+        if first[0].isupper() and len(first) > 1 and Context.of(node.rule).left[-1].isalnum():
+            return NAME
+        return first if first.casefold() in self._common else WORDS
+
+    def _find_donors(self, role: str) -> list[str]:
+        """The role itself, those of other functions with its key, and roles of names that share some with it."""
+
+        def gives(other: str) -> bool:
+            own, theirs = self._values[role], self._values[other]
+            shared = len(own.keys() & theirs.keys())
+            if self._types[role] != self._types[other]:
+                return False
+            if _key(other) == _key(role):
+                return shared >= SHARED * min(len(own), len(theirs)) or all(map(self._holds_names, (role, other)))
+            # Where the target marks words, a rule includes its label, and cannot go under another.
+            is_alike = shared >= max(2, SHARED * min(len(own), len(theirs)))
+            return not self._has_words and is_alike and all(map(self._holds_names, (role, other)))
+
+        return [other for other in self._values if other == role or gives(other)]
+
+    def _holds_names(self, role: str) -> bool:
+        return 2 * self._names[role] > self._values[role].total()
+
+    def fits(self, kind: Kind, site: Kind, right: str) -> bool:
+        """`site` is the kind of the value that training has in the slot, and `right` the word after it."""
+        if kind.edges != site.edges or (kind.role != site.role and kind.value == PHRASE):
+            return False
+        if kind.role != site.role and site.role in self._closed and kind.value not in self._closed[site.role]:
+            return False
+        if kind.role != site.role and NUMBER in (kind.shape, site.shape) and kind.value not in self._values[site.role]:
+            return kind.shape == site.shape and self._is_at_home(kind, site, right) and site.role not in self._closed
+        is_glued = site.left.endswith(JOINER) or (right.startswith(JOINER) and right[-1].isalnum())
+        if is_glued and kind.shape != site.shape:
+            return False
+        if kind.right or site.right:
+            if not self._goes_beside(kind.role, kind.right, site.role, right, 1):
+                return False
+            if {kind.shape, site.shape} <= {NUMBER, WORDING} and kind.value[:1].isdecimal() and kind.right == right:
+                return kind.left == site.left or kind.left[-1].isalnum() == site.left[-1].isalnum()
+        if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in self._shapes[_key(site.role), site.left]:
+            return True
+        return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)
+
+    def _is_at_home(self, kind: Kind, site: Kind, right: str) -> bool:
+        sides = ((kind.left, site.left, 0), (kind.right, right, 1))
+        return all(self._goes_beside(kind.role, own, site.role, word, side) for own, word, side in sides)
+
+    def _find_goes_beside(self, role: str, own: str, other_role: str, word: str, side: int) -> bool:
+        """Whether values that had the neighbour `own` can have `word`. `a` and `an` are never taken for each other."""
+        values, there = self._beside[_key(role), side, own], self._beside[_key(other_role), side, word]
+        is_variant = own[:-1] == word or word[:-1] == own
+        return own == word or (bool(values) and not is_variant and len(values & there) >= SHARED * len(values))
+
+
+def _key(role: str) -> str:
+    """A role without its function, unless it is only a position or an item."""
+    owner, _, name = role.rpartition(".")
+    return f"{owner.rpartition('.')[2]}.{name}" if name == "*" or name.isdecimal() else name
+
+
+def _value(node: Node) -> str:
+    leaf = from_tokens(node.target)
+    return (leaf.text if leaf and leaf.is_leaf else text_of(node.source)).casefold()
+
+
+def _is_closed(values: Counter[str]) -> bool:
+    return values.total() >= CLOSED_USES and list(values.values()).count(1) < NEW_VALUES * values.total()

@@ -1,0 +1,211 @@
+"""The notation `brackets`: intent trees, with or without the words of their sentence, and S-expressions.
+
+    [IN:PLAY play [SL:ARTIST miles davis ] ]    (order (size LARGE) (not HAM))    (lambda $0 (from $0 boston))
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from fairseq_compgen.notations import copying, worded
+from fairseq_compgen.notations.order import learn_order
+from fairseq_compgen.notations.schema import holders
+from fairseq_compgen.notations.terms import MAX_NESTING
+from fairseq_compgen.notations.text import cut
+from fairseq_compgen.notations.tokens import CLOSER
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, TEXT, Tree
+from fairseq_compgen.notations.typed import Style, Typed
+from fairseq_compgen.notations.word_splits import learn_splits, split_words
+from fairseq_compgen.pairs import Pair, Words
+
+COMMUTATIVE = ("and", "or")
+SORTED_USES = 5
+"""A function's arguments count as sorted only after this many uses with several."""
+
+MOSTLY = 0.8
+
+_VARIABLE = re.compile(r"[$?]\w+")
+_LETTER = re.compile(r"[a-z]\d*")
+_BINDERS = ("lambda", "λ", "exists", "forall")
+
+
+@dataclass(frozen=True)
+class Brackets(Typed):
+    """Its `style` also holds the `opener`; whether a tree has the sentence's `words`, and how it `splits` them; the
+    labels whose bare words are one `text`; and the functions whose arguments are `sorted`, by name or by text."""
+
+    name: ClassVar[str] = "brackets"
+    STYLES: ClassVar[dict[str, Sequence[Any]]] = {"after_opener": ("", " "), "closers": ("  ", "", " ")}
+    """`closers` has two spaces for `a ] ]`, one for `a ]]`, and none for `a]]`."""
+
+    @classmethod
+    def structure(cls, train: Sequence[Pair]) -> Style:
+        opener = "[" if 2 * sum(pair.target[0][0] == "[" for pair in train) > len(train) else "("
+        with_words = cls({"opener": opener, "words": True, "texts": []})
+        rows = [(pair, _words(tree)) for pair in train if (tree := with_words.tree(pair))]
+        said = [(" ".join(pair.source).split(), words) for pair, words in rows if "".join(words) == _packed(pair.source)]
+        if 2 * len(said) > len(train):
+            return with_words.style | {"splits": learn_splits(said), "sorted": {}}
+        bare = cls({"opener": opener, "words": False, "texts": []})
+        return bare.style | {"texts": bare._labels_of_texts(train), "sorted": {}}
+
+    def _labels_of_texts(self, train: Sequence[Pair]) -> list[str]:
+        """In `(city new york)` the two words are one text, if the sentence mostly has such words side by side."""
+        uses: dict[str, list[bool]] = defaultdict(list)
+        for pair in train:
+            for node in tree.walk() if (tree := self.tree(pair)) else ():
+                if node.kind == CALL and node.children and all(child.kind == ATOM for child in node.children):
+                    text = " ".join(child.text for child in node.children)
+                    uses[node.text].append(bool(copying.stretches(text, cut(pair.source))))
+        return sorted(label for label, said in uses.items() if sum(said) >= MOSTLY * len(said))
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.style["words"])
+
+    def read(self, pair: Pair) -> Tree:
+        opener, closer = self.style["opener"], CLOSER[self.style["opener"]]
+        quoted = "" if self.has_words or opener == "[" else r'"(?:[^"\\]|\\.)*"|'
+        levels: list[list[Tree]] = [[]]
+        for token in re.findall(rf"{quoted}[\{opener}\{closer}]|[^ \{opener}\{closer}]+", " ".join(pair.target)):
+            if token == opener and len(levels) <= MAX_NESTING:
+                levels.append([])
+            elif token == closer and len(levels) > 1:
+                items = levels.pop()
+                levels[-1].append(self._node(items, is_top=len(levels) == 1))
+            elif token in (opener, closer):
+                raise ValueError("its brackets do not match")
+            else:
+                is_text = quoted and token[0] == '"'
+                levels[-1].append(Tree(TEXT, json.loads(token)) if is_text else Tree(ATOM, token))
+        if len(levels) > 1 or len(levels[0]) != 1 or levels[0][0].is_leaf:
+            raise ValueError("it is not one tree")
+        return levels[0][0]
+
+    def _node(self, items: list[Tree], is_top: bool) -> Tree:
+        is_intent_tree = self.has_words or self.style["opener"] == "["
+        if not items or items[0].kind != ATOM:
+            if is_intent_tree:
+                raise ValueError("a bracket has no label")
+            return Tree(LIST, "", tuple(items))
+        label, children = items[0].text, items[1:]
+        only_words = bool(children) and all(child.kind == ATOM for child in children) and not is_top
+        if only_words and (is_intent_tree or label in self.style["texts"]):
+            return Tree(TEXT, " ".join(child.text for child in children), key=label)
+        return Tree(CALL, label, tuple(_words_joined(children) if is_intent_tree else children))
+
+    def write(self, tree: Tree, source: Words) -> str:
+        if tree.is_leaf:
+            raise ValueError
+        return self._text(tree)
+
+    def _text(self, tree: Tree) -> str:
+        style, opener, closer = self.style, self.style["opener"], CLOSER[self.style["opener"]]
+        if tree.key is not None and tree.kind != TEXT:
+            raise ValueError
+        if tree.kind == TEXT and tree.key is None and not (self.has_words or opener == "["):
+            return json.dumps(tree.text, ensure_ascii=False)
+        if tree.is_leaf and (opener in tree.text or closer in tree.text):
+            raise ValueError
+        words = [split_words(tree.text, style.get("splits", {}))] if tree.is_leaf else []
+        if tree.is_leaf and tree.key is None:
+            return words[0]
+        items = [tree.key or tree.text] * (tree.kind != LIST) + words + list(map(self._text, tree.children))
+        inside = " ".join(items)
+        return f"{opener}{style['after_opener']}{inside}{style['closers'][inside.endswith(closer) :][:1]}{closer}"
+
+    def with_words(self, tree: Tree, source: Words) -> Tree:
+        return worded.shortened(tree, source) if self.has_words else super().with_words(tree, source)
+
+    def with_texts(self, tree: Tree, source: Words) -> Tree:
+        if self.has_words and not all(node.kind in (CALL, TEXT) for node in tree.walk()):
+            raise ValueError
+        return worded.completed(tree, source) if self.has_words else super().with_texts(tree, source)
+
+    def checked(self, tree: Tree) -> Tree:
+        return worded.without_filler(tree) if self.has_words else tree
+
+    def admits(self, made: Pair) -> bool:
+        return super().admits(made) and (not self.has_words or worded.has_one_place(made))
+
+    def with_order(self, trees: Sequence[Tree]) -> Typed:
+        """Arguments are sorted if their number varies, and they keep one order nevertheless."""
+        if self.has_words:
+            return self
+        (order, strict), uses = learn_order(trees), defaultdict[str, list[list[str]]](list)
+        for tree in trees:
+            for owner, own in holders(tree):
+                uses[owner].append([self._text(one.tree) for one in own if _is_labelled(one.tree)])
+        by: dict[str, str] = {}
+        for owner, rows in uses.items():
+            several = {tuple(row) for row in rows if len(row) > 1}
+            if len(several) >= SORTED_USES and len(set(map(len, rows))) > 1:
+                by |= {owner: "name"} if owner in strict else {}
+                by |= {owner: "text"} if all(list(row) == sorted(row) for row in several) else {}
+        return replace(self, order={owner: order.get(owner, []) for owner in by}, style=self.style | {"sorted": by})
+
+    def rank(self, owner: str, name: str, argument: Tree) -> object | None:
+        if owner not in self.style["sorted"] or not _is_labelled(argument):
+            return None
+        names = self.order[owner]
+        return self._text(argument) if self.style["sorted"][owner] == "text" else [*names, name].index(name)
+
+    def meaning(self, tree: Tree) -> object:
+        """Bound variables may have any names. The order does not count in an intent tree, nor under `and`, `or` or a
+        function whose arguments are sorted. Of an intent tree's words, only those of its innermost slots count."""
+        is_intent_tree = self.has_words or self.style["opener"] == "["
+        of_intents = tree.text.partition(":")[0] + ":"
+
+        def meant(node: Tree, bound: dict[str, int]) -> object:
+            if node.kind == ATOM:
+                return bound.get(node.text, node.text)
+            if node.kind == TEXT and self.has_words and (node.key or "").startswith(of_intents):
+                return node.key, frozenset()
+            if node.kind == TEXT:
+                return node.key, _packed([node.text]) if is_intent_tree else node.text
+            depth = max(bound.values(), default=0)
+            bound = bound | {name: depth + at for at, name in enumerate(_bound_by(node, bound), 1)}
+            inner = [meant(child, bound) for child in node.children if not (self.has_words and worded.is_filler(child))]
+            is_unordered = is_intent_tree or node.text.lower() in COMMUTATIVE or node.text in self.style["sorted"]
+            return node.text, frozenset(Counter(inner).items()) if is_unordered else tuple(inner)
+
+        return meant(tree, {})
+
+
+def _bound_by(call: Tree, bound: dict[str, int]) -> list[str]:
+    """The variables of `(lambda (x y) …)`, or the new one of any call such as `(argmax $0 (…) (…))`."""
+    if len(call.children) < 2 or all(child.is_leaf for child in call.children):
+        return []
+    first = call.children[0]
+    if call.text.lower() in _BINDERS:
+        return [node.text for node in first.walk() if node.text]
+    is_new = first.kind == ATOM and first.text not in bound
+    recurs = sum(node.text == first.text for node in call.walk()) > 1
+    return [first.text] if is_new and recurs and (_VARIABLE.fullmatch(first.text) or _LETTER.fullmatch(first.text)) else []
+
+
+def _is_labelled(tree: Tree) -> bool:
+    return tree.kind == CALL or tree.key is not None
+
+
+def _words_joined(items: list[Tree]) -> list[Tree]:
+    joined: list[Tree] = []
+    for item in items:
+        if item.kind == ATOM and joined and worded.is_filler(joined[-1]):
+            joined[-1] = Tree(TEXT, f"{joined[-1].text} {item.text}")
+        else:
+            joined.append(Tree(TEXT, item.text) if item.kind == ATOM else item)
+    return joined
+
+
+def _words(tree: Tree) -> list[str]:
+    return [word for node in tree.walk() if node.kind == TEXT for word in node.text.split()]
+
+
+def _packed(words: Sequence[str]) -> str:
+    return "".join("".join(words).split())

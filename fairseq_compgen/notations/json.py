@@ -1,0 +1,168 @@
+"""The notation `json`: tool calls, several of them in a list, or any other nested objects and lists."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, ClassVar
+
+from fairseq_compgen.notations import schema
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
+from fairseq_compgen.notations.typed import Style, Typed
+from fairseq_compgen.pairs import Pair, Words
+
+_ATOM = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d{1,9})?", re.ASCII)
+
+NAMING_KEYS = "name intent action function tool command method op operation type kind entity slot label".split()  # noqa: SIM905
+"""Keys whose value may say what kind of object this is, and so what its other keys mean."""
+
+NEARLY_ALL = 0.95
+
+
+@dataclass(frozen=True)
+class Json(Typed):
+    """An object is a call if one of its keys names a function. `style["calls"]` says which, for the objects under each
+    key: the naming key, its position, and the key of the arguments or None if those stand beside the name."""
+
+    name: ClassVar[str] = "json"
+    STYLES: ClassVar[dict[str, Sequence[Any]]] = {
+        "comma": (", ", ",", " , "),
+        "colon": (": ", ":", " : "),
+        "in_braces": ("", " "),
+        "in_brackets": ("", " "),
+        "ascii": (False, True),
+    }
+
+    @classmethod
+    def structure(cls, train: Sequence[Pair]) -> Style:
+        objects: dict[str, list[tuple[Tree, str]]] = defaultdict(list)
+        for pair in train:
+            with suppress(ValueError, RecursionError):
+                for under, tree in _objects(_loaded(pair.target), ""):
+                    objects[under].append((tree, " ".join(pair.source)))
+        return {"calls": {under: found for under, own in objects.items() if (found := _naming(own))}}
+
+    def read(self, pair: Pair) -> Tree:
+        return self._with_calls(_loaded(pair.target), "")
+
+    def _with_calls(self, tree: Tree, under: str) -> Tree:
+        if tree.kind == OBJECT and under in self.style["calls"]:
+            naming, _, holding = self.style["calls"][under]
+            by_key = {child.key: child for child in tree.children}
+            name, inner = by_key.pop(naming, None), by_key.get(holding)
+            if name and name.kind == TEXT and (holding is None or (len(by_key) == 1 and inner and inner.kind == OBJECT)):
+                tree = Tree(CALL, name.text, inner.children if inner else tuple(by_key.values()), tree.key)
+        return tree.holding([self._with_calls(one, under if one.key is None else one.key) for one in tree.children])
+
+    def write(self, tree: Tree, source: Words) -> str:
+        if tree.is_leaf:
+            raise ValueError
+        return self._text(self._with_objects(tree, ""))
+
+    def _with_objects(self, tree: Tree, under: str) -> Tree:
+        children = [self._with_objects(one, under if one.key is None else one.key) for one in tree.children]
+        if tree.kind != CALL:
+            return tree.holding(children)
+        if under not in self.style["calls"]:
+            raise ValueError
+        naming, position, holding = self.style["calls"][under]
+        children = children if holding is None else [Tree(OBJECT, "", tuple(children), holding)]
+        children.insert(position, Tree(TEXT, tree.text, key=naming))
+        return Tree(OBJECT, "", tuple(children), tree.key)
+
+    def _text(self, tree: Tree) -> str:
+        style, keys = self.style, [child.key for child in tree.children]
+        if tree.kind == TEXT:
+            # A pair is words, so a second space must be escaped to last.
+            return re.sub(r"(?<= ) |[^\S \u00a0\u2007\u202f]", _escaped, json.dumps(tree.text, ensure_ascii=style["ascii"]))
+        if tree.kind == ATOM and _ATOM.fullmatch(tree.text):
+            return tree.text
+        if tree.kind == LIST and set(keys) <= {None}:
+            return _enclosed("[]", style["in_brackets"], style["comma"].join(map(self._text, tree.children)))
+        if tree.kind == OBJECT and None not in keys and len(set(keys)) == len(keys):
+            items = (self._text(Tree(TEXT, c.key or "")) + style["colon"] + self._text(c) for c in tree.children)
+            return _enclosed("{}", style["in_braces"], style["comma"].join(items))
+        raise ValueError
+
+    def meaning(self, tree: Tree) -> object:
+        """The order of keys does not count, nor how a number is spelled."""
+        if tree.is_leaf:
+            return tree.key, tree.kind, Decimal(tree.text) if schema.type_of(tree) == "number" else tree.text
+        return tree.key, tree.kind, tree.text, (tuple if tree.kind == LIST else frozenset)(map(self.meaning, tree.children))
+
+    def as_data(self, tree: Tree) -> Any:
+        return schema.as_data(self._with_objects(tree, ""))
+
+
+def _escaped(space: re.Match[str]) -> str:
+    return f"\\u{ord(space[0]):04x}"
+
+
+def _enclosed(brackets: str, padding: str, inside: str) -> str:
+    return f"{brackets[0]}{padding}{inside}{padding}{brackets[1]}" if inside else brackets
+
+
+def _loaded(target: Words) -> Tree:
+    """Numbers keep their spelling."""
+
+    def tree(value: Any) -> Tree:
+        if isinstance(value, list):
+            return Tree(LIST, "", tuple(map(tree, value)))
+        if isinstance(value, str):
+            return Tree(TEXT, value)
+        return value if isinstance(value, Tree) else Tree(ATOM, json.dumps(value))
+
+    def an_object(items: list[tuple[str, Any]]) -> Tree:
+        if len(dict(items)) < len(items):
+            raise ValueError("a key comes twice")
+        return Tree(OBJECT, "", tuple([tree(value)._replace(key=key) for key, value in items]))
+
+    def a_number(text: str) -> Tree:
+        if not _ATOM.fullmatch(text):
+            raise ValueError(f"{text} is no number of JSON's")
+        return Tree(ATOM, text)
+
+    hooks: dict[str, Any] = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), a_number)
+    top = tree(json.loads(" ".join(target), object_pairs_hook=an_object, **hooks))
+    if top.is_leaf:
+        raise ValueError("a target is an object or a list")
+    return top
+
+
+def _objects(tree: Tree, under: str) -> Iterator[tuple[str, Tree]]:
+    if tree.kind == OBJECT:
+        yield under, tree
+    for child in tree.children:
+        yield from _objects(child, under if child.key is None else child.key)
+
+
+def _naming(objects: Sequence[tuple[Tree, str]]) -> tuple[str, int, str | None] | None:
+    """A key names a function if its sibling is an object of arguments, or its values are a few symbols that repeat."""
+    texts = Counter(child.key or "" for tree, _ in objects for child in tree.children if child.kind == TEXT)
+    usual = [key for key, count in texts.items() if count >= NEARLY_ALL * len(objects)]
+    for key in sorted(usual, key=lambda key: [*NAMING_KEYS, key].index(key)):
+        own = [(tree, at, said) for tree, said in objects for at, child in enumerate(tree.children) if child.key == key]
+        names = [tree.children[at].text for tree, at, _ in own]
+        position = Counter(at for _, at, _ in own).most_common(1)[0][0]
+        siblings = [tree.children[1 - at] for tree, at, _ in own if len(tree.children) == 2]
+        holding, count = (Counter(one.key for one in siblings if one.kind == OBJECT).most_common(1) or [(None, 0)])[0]
+        is_said = 2 * sum(tree.children[at].text in said for tree, at, said in own) > len(own)
+        if count >= NEARLY_ALL * len(own) and (key in NAMING_KEYS or not is_said):
+            return key, position, holding
+        if (key in NAMING_KEYS and 2 * len(set(names)) <= len(names) and not is_said) or _decides_keys(own):
+            return key, position, None
+    return None
+
+
+def _decides_keys(own: Sequence[tuple[Tree, int, str]]) -> bool:
+    """Whether the key has few values, and a common one never comes with some common key, as `stop` with `speed`."""
+    names = Counter(tree.children[at].text for tree, at, _ in own)
+    keys = Counter(child.key for tree, _, _ in own for child in tree.children)
+    together = {(tree.children[at].text, child.key) for tree, at, _ in own for child in tree.children}
+    apart = ((n, k) for n, times in names.items() for k, uses in keys.items() if times * uses >= 4 * len(own))
+    return 3 * len(names) <= len(own) and not together.issuperset(apart)

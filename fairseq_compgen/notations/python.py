@@ -1,0 +1,133 @@
+"""The notation `python`: calls whose arguments are literals, names or other calls. Nothing is ever evaluated."""
+
+from __future__ import annotations
+
+import ast
+import json
+import keyword
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.pairs import Pair, Words
+
+TUPLE, STATEMENTS = "<tuple>", "<statements>"
+"""The functions of `(a, b)` and `a; b`. That of a method, as in `a().b()`, is `.b`, with `a()` as its first argument."""
+
+
+@dataclass(frozen=True)
+class Python(Typed):
+    name: ClassVar[str] = "python"
+    STYLES: ClassVar[dict[str, Sequence[Any]]] = {
+        "quotes": ('"', "'", "\"'", "'\""),  # with two, the second is for a text that holds the first
+        "comma": (", ", ",", " , "),
+        "equals": ("=", " = "),
+        "brackets": ("()", " ( )", "( )", " ()"),
+        "semicolon": ("; ", ";", " ; "),
+    }
+
+    def read(self, pair: Pair) -> Tree:
+        code = " ".join(pair.target)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # of escapes that Python does not know
+                body = ast.parse(code).body
+        except (SyntaxError, MemoryError) as error:
+            raise ValueError(str(error)) from None
+        calls = [_tree(statement.value, code.encode()) for statement in body if isinstance(statement, ast.Expr)]
+        if len(calls) != len(body) or not calls or any(call.is_leaf for call in calls) or "#" in _unquoted(code):
+            raise ValueError("a target is a call, or several")
+        return calls[0] if len(calls) == 1 else Tree(CALL, STATEMENTS, tuple(calls))
+
+    def write(self, tree: Tree, source: Words) -> str:
+        if tree.is_leaf:
+            raise ValueError
+        if tree.kind == CALL and tree.text == STATEMENTS:
+            return str(self.style["semicolon"]).join(map(self._text, tree.children))
+        return self._text(tree)
+
+    def _text(self, tree: Tree) -> str:
+        style, children = self.style, tree.children
+        if tree.kind == TEXT:
+            quote = style["quotes"][-1 if style["quotes"][0] in tree.text and style["quotes"][-1] not in tree.text else 0]
+            inside = json.dumps(tree.text, ensure_ascii=False)[1:-1].replace('\\"', '"').replace(quote, f"\\{quote}")
+            return quote + inside.replace("  ", " \\x20") + quote
+        if tree.kind == ATOM:
+            return tree.text if _is_number(tree.text) or tree.text in ("True", "False", "None") else _name(tree.text)
+        if tree.kind == OBJECT:
+            items = (f"{self._text(Tree(TEXT, child.key or ''))}: {self._text(child)}" for child in children)
+            return f"{{{style['comma'].join(items)}}}"
+        if tree.kind == LIST:
+            return f"[{style['comma'].join(map(self._text, children))}]"
+        if tree.text == TUPLE:
+            return f"({style['comma'].join(map(self._text, children))}{',' * (len(children) == 1)})"
+        if tree.text.startswith(".") and children:
+            head, children = f"{self._text(children[0])}.{_name(tree.text[1:])}", children[1:]
+        else:
+            head = _name(tree.text)
+        items = (("" if one.key is None else _name(one.key) + style["equals"]) + self._text(one) for one in children)
+        before, padding = style["brackets"].removesuffix(")").split("(")
+        inside = style["comma"].join(items)
+        return f"{head}{before}({padding}{inside}{padding * bool(inside)})"
+
+    def meaning(self, tree: Tree) -> object:
+        """The order of keywords does not count, nor the kind of quotes or how a number is spelled."""
+        if tree.is_leaf:
+            is_number = tree.kind == ATOM and _is_number(tree.text)
+            return tree.key, tree.kind, ast.literal_eval(tree.text) if is_number else tree.text
+        placed = tuple(self.meaning(child) for child in tree.children if child.key is None)
+        named = frozenset(self.meaning(child) for child in tree.children if child.key is not None)
+        return tree.key, tree.kind, tree.text, placed, named
+
+
+def _tree(node: ast.expr, code: bytes) -> Tree:
+    def each(nodes: Sequence[ast.expr]) -> tuple[Tree, ...]:
+        return tuple([_tree(one, code) for one in nodes])
+
+    spelled = "".join(code[node.col_offset : node.end_col_offset].decode().split())
+    match node:
+        case ast.Constant(value=str(text)):
+            return Tree(TEXT, text)
+        case ast.Constant(value=None | bool()):
+            return Tree(ATOM, spelled)
+        case ast.Constant() | ast.UnaryOp() if _is_number(spelled):
+            return Tree(ATOM, spelled)
+        case ast.Name() | ast.Attribute():
+            return Tree(ATOM, _name(spelled))
+        case ast.List(elts=items):
+            return Tree(LIST, "", each(items))
+        case ast.Tuple(elts=items):
+            return Tree(CALL, TUPLE, each(items))
+        case ast.Dict(keys=keys, values=values):
+            names = [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+            return Tree(OBJECT, "", tuple(v._replace(key=k) for k, v in zip(names, each(values), strict=True)))
+        case ast.Call(func=function, args=placed, keywords=keywords):
+            named = [_tree(one.value, code)._replace(key=_name(one.arg or "")) for one in keywords]
+            if len({one.key for one in named}) < len(named):
+                raise ValueError("a keyword comes twice")
+            if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Call):
+                return Tree(CALL, f".{function.attr}", (*each([function.value, *placed]), *named))
+            return Tree(CALL, _name(ast.unparse(function)), (*each(placed), *named))
+    raise ValueError(f"{spelled} is no literal, name or call")
+
+
+def _name(text: str) -> str:
+    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in text.split(".")):
+        raise ValueError(f"{text} is no name")
+    return text
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return text.lstrip("+-.")[:1].isdecimal() and isinstance(ast.literal_eval(text), int | float)
+    except (ValueError, SyntaxError):
+        return False
+
+
+def _unquoted(code: str) -> str:
+    """A comment would be lost, so a target with one does not parse."""
+    return re.sub(r"""(['"])(?:\\.|(?!\1).)*\1""", "", code) if "#" in code else ""

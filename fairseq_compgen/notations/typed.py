@@ -1,0 +1,254 @@
+"""What the notations `json`, `python`, `brackets` and `tags` share. Each adds a parser and a writer."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, ClassVar
+
+from fairseq_compgen.notations import copying, schema
+from fairseq_compgen.notations.forms import Form, Forms
+from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.order import Order, learn_order, ordered
+from fairseq_compgen.notations.terms import Term, parse_terms
+from fairseq_compgen.notations.text import cut, join
+from fairseq_compgen.notations.tokens import closed, opened
+from fairseq_compgen.notations.trees import CALL, TEXT, Tree, from_tokens, to_tokens
+from fairseq_compgen.pairs import Pair, Words, words_of
+
+UNPARSED = "<unparsed>"
+"""Starts the tokens of a target that does not parse. Its own words follow, so it can still be trained on."""
+
+STYLE_SAMPLE = 100
+
+OFF_SCHEMA, NOT_SAID = 2.0, 5.0
+"""The nats that a prediction loses for an argument that its function never had, and for a text that is neither in its
+sentence nor in any training target."""
+
+Style = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Typed(Form):
+    """Both a notation and the form of its tokens. All that it learns is stored with a prepared folder."""
+
+    nested: ClassVar[bool] = True
+    STYLES: ClassVar[dict[str, Sequence[Any]]] = {}
+    """The ways to write each detail. The file's own is the combination that gives back most of its targets."""
+
+    style: Style
+    order: Order = field(default_factory=dict)
+    cases: copying.Cases = field(default_factory=dict)
+    roles: schema.Schema = field(default_factory=dict)
+    tools: dict[str, Any] = field(default_factory=dict)
+    texts: list[str] = field(default_factory=list)
+    """Those that training targets have although their sentences do not."""
+    has_slots: bool = True
+    for_model: bool = False
+    """Whether the closing brackets at the end are left out, so that a model need not count them."""
+
+    # What a notation adds.
+
+    @classmethod
+    def structure(cls, train: Sequence[Pair]) -> Style:
+        """What must be known of a file before any target can be read."""
+        return {}
+
+    def read(self, pair: Pair) -> Tree:
+        """Raises ValueError if the target does not parse."""
+        raise NotImplementedError
+
+    def write(self, tree: Tree, source: Words) -> str:
+        """`source` is in tokens. Raises ValueError if the notation has no such target."""
+        raise NotImplementedError
+
+    def meaning(self, tree: Tree) -> object:
+        """Equal for two targets that the notation calls the same."""
+        raise NotImplementedError
+
+    def with_words(self, tree: Tree, source: Words) -> Tree:
+        """The tree as a model has it."""
+        return copying.with_words(self.sorted(tree), source, self.cases)
+
+    def with_texts(self, tree: Tree, source: Words) -> Tree:
+        """The inverse of `with_words`."""
+        return self.sorted(copying.with_texts(tree, source, self.cases))
+
+    def sorted(self, tree: Tree) -> Tree:
+        return ordered(tree, self.rank)
+
+    def rank(self, owner: str, name: str, argument: Tree) -> object | None:
+        """Keys are written in the file's commonest order."""
+        names = self.order.get(owner, ())
+        return None if argument.key is None else (names.index(name) if name in names else len(names), name)
+
+    def checked(self, tree: Tree) -> Tree:
+        """The part of a tree that the schema speaks of."""
+        return tree
+
+    @property
+    def has_words(self) -> bool:
+        """Whether a target marks stretches of its sentence, so that the alignment is given."""
+        return False
+
+    # Learning.
+
+    @classmethod
+    def learn(cls, train: Sequence[Pair], guide: Guide | None = None) -> Typed:
+        train, tools = list(dict.fromkeys(train)), guide.tools if guide else {}
+        plain = cls({name: ways[0] for name, ways in cls.STYLES.items()} | cls.structure(train))
+        rows = [(pair, cut(pair.source), tree) for pair in train if (tree := plain.tree(pair))]
+        learned = plain._in_style_of(rows[:: len(rows) // STYLE_SAMPLE + 1]).with_order([tree for _, _, tree in rows])
+        learned = replace(learned, cases=copying.learn_cases(row[1:] for row in rows))
+        trees = [(source, from_tokens(learned._tokens(tree, source) or ())) for _, source, tree in rows]
+        checked = [learned.checked(tree) for _, tree in trees if tree]
+        texts = {text for source, tree in trees if tree for text in _unsaid(tree, source)}
+        return replace(
+            learned,
+            roles=schema.learn_schema(checked, tools),
+            tools=tools,
+            texts=sorted(texts),
+            has_slots=learned.has_words or schema.are_slots(checked),
+        )
+
+    def with_order(self, trees: Sequence[Tree]) -> Typed:
+        return replace(self, order=learn_order(trees)[0])
+
+    def _in_style_of(self, rows: Sequence[tuple[Pair, Words, Tree]]) -> Typed:
+        def given_back(styled: Typed) -> int:
+            return sum(styled._written(tree, source) == pair.target for pair, source, tree in rows)
+
+        styles = (dict(zip(self.STYLES, ways, strict=True)) for ways in product(*self.STYLES.values()))
+        return max((replace(self, style=self.style | style) for style in styles), key=given_back)
+
+    # As a notation.
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def forms(self, train: Sequence[Pair]) -> Forms:
+        return Forms(self, replace(self, for_model=True))
+
+    def tree(self, pair: Pair) -> Tree | None:
+        """Of a pair as the file has it."""
+        try:
+            return self.read(pair)
+        except (ValueError, RecursionError):
+            return None
+
+    def well_formed(self, pair: Pair) -> bool:
+        return self.tree(pair) is not None
+
+    def parse(self, tokens: Words) -> Term | None:
+        return parse_terms(tokens, s_expressions=False) if from_tokens(tokens) else None
+
+    def template(self, pair: Pair) -> Words:
+        def shape(tree: Tree) -> Tree:
+            return Tree(TEXT, key=tree.key) if tree.is_leaf else tree.holding(list(map(shape, tree.children)))
+
+        tree = from_tokens(replace(self, for_model=False).encode(pair).target)
+        return to_tokens(shape(self.checked(tree))) if tree else pair.target
+
+    def same(self, reference: Pair, prediction: Words) -> bool:
+        one, other = self.tree(reference), self.tree(Pair(reference.source, prediction))
+        return self.meaning(one) == self.meaning(other) if one and other else prediction == reference.target
+
+    # As a form.
+
+    @property
+    def symbols(self) -> Words:
+        return (",", ")", "]", "}")
+
+    def source(self, words: Words) -> Words:
+        return cut(words)
+
+    def sentence(self, tokens: Words) -> Words:
+        return join(tokens)
+
+    def encode(self, pair: Pair) -> Pair:
+        source, tree = cut(pair.source), self.tree(pair)
+        tokens = tree and self._tokens(tree, source)
+        return Pair(source, (opened(tokens) if self.for_model else tokens) if tokens else (UNPARSED, *cut(pair.target)))
+
+    def _tokens(self, tree: Tree, source: Words) -> Words | None:
+        try:
+            return to_tokens(self.with_words(tree, source))
+        except ValueError:
+            return None
+
+    def decode(self, pair: Pair) -> Pair | None:
+        if pair.target[:1] == (UNPARSED,):
+            return Pair(join(pair.source), join(pair.target[1:]))
+        tree = from_tokens(closed(pair.target) if self.for_model else pair.target)
+        try:
+            target = tree and self._written(self.with_texts(tree, pair.source), pair.source)
+        except ValueError:
+            return None
+        return Pair(join(pair.source), target) if target else None
+
+    def _written(self, tree: Tree, source: Words) -> Words | None:
+        try:
+            return words_of(self.write(tree, source))
+        except ValueError:
+            return None
+
+    def converted(self, pair: Pair, old: Form) -> Pair | None:
+        if not self.for_model:
+            return Pair(pair.source, closed(pair.target))
+        tree = from_tokens(pair.target)
+        return Pair(pair.source, opened(to_tokens(self.sorted(tree)) if tree else pair.target))
+
+    def reads_back(self, made: Pair, official: Pair) -> bool:
+        again = self.encode(official)
+        return again.source == made.source and Counter(again.target) == Counter(made.target)
+
+    def admits(self, made: Pair) -> bool:
+        tree = from_tokens(made.target)
+        if tree is None or schema.faults(checked := self.checked(tree), self.roles, only_keys=not self.has_slots):
+            return False
+        if self.has_slots and any(map(_repeats_itself, checked.walk())):
+            return False
+        return not self.tools or self._obeys_tools(self.with_texts(tree, made.source))
+
+    def penalty(self, official: Pair) -> float:
+        source, target = replace(self, for_model=False).encode(official)
+        if (tree := from_tokens(target)) is None:
+            return float("inf")
+        faults = schema.faults(self.checked(tree), self.roles, only_keys=not self.has_slots, lenient=True)
+        return OFF_SCHEMA * faults + NOT_SAID * sum(text not in self.texts for text in _unsaid(tree, source))
+
+    def _obeys_tools(self, tree: Tree) -> bool:
+        calls = [(node.text, schema.as_data(node)) for node in tree.walk() if node.kind == CALL]
+        given = [*calls, ("", self.as_data(tree))] if "" in self.tools else calls
+        return all(self._validators[name].is_valid(data) for name, data in given if name in self.tools)
+
+    def as_data(self, tree: Tree) -> Any:
+        """A whole target, for a JSON Schema to judge."""
+        return schema.as_data(tree)
+
+    @functools.cached_property
+    def _validators(self) -> dict[str, Any]:
+        from jsonschema.validators import validator_for  # it is slow to import
+        from referencing import Registry
+
+        return {name: validator_for(given)(given, registry=Registry()) for name, given in self.tools.items()}
+
+
+def _unsaid(tree: Tree, source: Words) -> Iterator[str]:
+    return (node.text for node in tree.walk() if node.kind == TEXT and not copying.stretches(node.text, source))
+
+
+def _repeats_itself(holder: Tree) -> bool:
+    """As a trip from Rome to Rome does, or a list with one item twice."""
+    if len(holder.children) < 2:
+        return False
+    said = [
+        (None, child.text.casefold()) if child.kind == TEXT and child.text[:1].isupper() else to_tokens(child)
+        for child in holder.children
+        if child.text not in ("True", "False")
+    ]
+    return len(set(said)) < len(said)

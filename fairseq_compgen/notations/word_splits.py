@@ -1,0 +1,38 @@
+"""Learns where a tree that repeats its sentence puts spaces that the sentence lacks, as in `6 : 35 pm` for `6:35pm`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import accumulate
+
+Splits = dict[str, bool]
+"""Whether a word is split between two characters, by their kinds, or by those and their neighbours' kinds."""
+
+
+def learn_splits(rows: Iterable[tuple[list[str], list[str]]]) -> Splits:
+    """From the words of a sentence, and the same characters as its tree spaces them. The majority decides."""
+    votes: Counter[str] = Counter()
+    for said, written in rows:
+        ends = set(accumulate(map(len, written)))
+        for word, stop in zip(said, accumulate(map(len, said)), strict=True):
+            for at in range(1, 0 if word.isalpha() else len(word)):
+                votes.update(dict.fromkeys(_keys(word, at), 1 if stop - len(word) + at in ends else -1))
+    splits = {key: vote > 0 for key, vote in votes.items()}
+    return {key: split for key, split in splits.items() if split or (len(key) > 2 and splits[key[1:3]])}
+
+
+def split_words(text: str, splits: Splits) -> str:
+    def split(word: str) -> str:
+        keys = (_keys(word, at) for at in range(1, len(word)))
+        spaces = [" " * splits.get(wide, splits.get(narrow, False)) for wide, narrow in keys]
+        return "".join(space + character for space, character in zip(["", *spaces], word, strict=True))
+
+    return " ".join(word if word.isalpha() or not splits else split(word) for word in text.split(" ") if word)
+
+
+def _keys(word: str, at: int) -> tuple[str, str]:
+    """The letter after an apostrophe counts as itself, since `'s` may be split off where `'t` is not."""
+    kinds = ["a" if one.isalpha() else "0" if one.isdecimal() else one for one in f"  {word} "[at : at + 4]]
+    narrow = "".join(kinds[1:3])
+    return kinds[0] + narrow + (f"{word} "[at + 1].lower() if word[at] in "'’" else kinds[3]), narrow

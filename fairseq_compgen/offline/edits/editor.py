@@ -1,0 +1,62 @@
+"""Draws one of the edits, and checks what it made."""
+
+from __future__ import annotations
+
+from fairseq_compgen.aligners.slots.derivations import SENTENCE
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.notations.worded import is_filler
+from fairseq_compgen.offline.edits.filler import Filler
+from fairseq_compgen.offline.edits.lists import Lists
+from fairseq_compgen.offline.edits.optional import OptionalSlots
+from fairseq_compgen.offline.edits.sentences import Part, Sentence
+from fairseq_compgen.offline.edits.usage import Usage
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.eligible import Site, Slot, Span
+from fairseq_compgen.spans.loops import Chance, pick
+
+TRIES = 4
+MAX_EDITS = 2
+
+
+class Editor:
+    """For derivations of the slots aligner. It is false for any others."""
+
+    share = 0.5
+    """Of the draws. The others exchange spans."""
+    step = "edit"
+
+    def __init__(self, bank: SpanBank, notation: Typed) -> None:
+        self._bank, self._notation = bank, notation
+        self._train = [(found, tree.rule) for tree in bank.examples if (found := self._opened(tree))]
+        sentences = [sentence for sentence, _ in self._train]
+        usage = Usage(sentences)
+        optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
+        lists = Lists(self._train, notation.roles, self._varied)
+        self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
+
+    def __bool__(self) -> bool:
+        return bool(self._train)
+
+    def _opened(self, tree: Node) -> Sentence | None:
+        """Filler that stands in the target would have to be edited there too, so such a pair is left alone."""
+        sentence = Sentence.of(tree) if tree.rule.type == SENTENCE else None
+        has_filler = sentence and self._notation.has_words and any(map(is_filler, sentence.tree.children))
+        return None if has_filler else sentence
+
+    def _varied(self, part: Part, slot: Slot, chance: Chance) -> Part:
+        pool = self._bank.pool_at(Site(Span(part.node, part.node.source), (), slot))
+        return Part(self._bank.spans[pick(pool, chance)].top if pool else part.node, part.role)
+
+    def reshaped(self, example: Node, chance: Chance) -> Pair | None:
+        if not (sentence := self._opened(example)):
+            return None
+        made, wanted = None, 1 + int(chance.random() * MAX_EDITS)
+        for _ in range(TRIES):
+            new = pick(self._edits, chance)(sentence, chance)
+            if new and (node := self._bank.admitted(new.node, example)):
+                sentence, made, wanted = new, node.pair, wanted - 1
+            if not wanted:
+                break
+        return made

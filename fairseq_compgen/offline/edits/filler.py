@@ -1,0 +1,86 @@
+"""Exchanges the stretches before the first value and after the last, such as `Hi, could you please`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence
+from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
+from fairseq_compgen.spans.loops import Chance, pick
+
+MAX_LEAD_IN = 8
+
+
+class Filler:
+    """There are two ways.
+
+    Two sentences of one function that share two words in a row exchange all that comes before them, or after them.
+
+    A lead-in goes with any function if the rest could stand alone, and training has it with several functions.
+    So `Can you` is one before `delete it`. `Do not` is none before `remind me`, where that means something else.
+    """
+
+    def __init__(self, train: Sequence[Sentence], usage: Usage) -> None:
+        self._usage = usage
+        self._ends: dict[Hashable, dict[Items, None]] = defaultdict(dict)
+        for sentence in train:
+            for pivot, start, stop in _ends(sentence):
+                self._ends[pivot][sentence.words[start:stop]] = None
+        self._starts = {(sentence.function, _folded(sentence.words[0])) for sentence in train}
+        self._spellings = {word for sentence in train for word in sentence.words if isinstance(word, str)}
+        functions: dict[Items, Counter[str]] = defaultdict(Counter)
+        for sentence in train:
+            for size in self._lead_in_sizes(sentence):
+                functions[sentence.words[:size]][sentence.function] += 1
+        several = min(2, len({sentence.function for sentence in train}))
+        self._lead_ins = [
+            words
+            for words, uses in functions.items()
+            if len(uses) >= several and uses.total() > 1 and not any(usage.cues.get(_folded(word)) for word in words)
+        ]
+        self._known = set(self._lead_ins)
+
+    def _lead_in_sizes(self, sentence: Sentence) -> list[int]:
+        last = min(sentence.parts[0][0] if sentence.parts else len(sentence.words), MAX_LEAD_IN + 1)
+        return [size for size in range(1, last) if (sentence.function, _folded(sentence.words[size])) in self._starts]
+
+    def crossed(self, sentence: Sentence, chance: Chance) -> Sentence | None:
+        options = [end for end in _ends(sentence) if len(self._ends.get(end[0], ())) > 1]
+        if not options:
+            return None
+        pivot, start, stop = pick(options, chance)
+        words = sentence.words[:start] + pick(list(self._ends[pivot]), chance) + sentence.words[stop:]
+        return new if self._usage.keeps_cues(sentence, new := sentence._replace(words=words)) else None
+
+    def led_in(self, sentence: Sentence, chance: Chance) -> Sentence | None:
+        sizes = [size for size in self._lead_in_sizes(sentence) if sentence.words[:size] in self._known]
+        first, *rest = sentence.words[max(sizes, default=0) :]
+        if isinstance(first, Part) or (sentence.function, _folded(first)) not in self._starts:
+            return None
+        lead_in = pick([(), *self._lead_ins], chance)
+        is_first = not lead_in or str(lead_in[-1])[-1] in ".?!"
+        recased = first[0].upper() + first[1:] if is_first else first.lower()
+        first = recased if recased in self._spellings and len(first) > 1 else first
+        if not self._usage.joins(lead_in, (first,)):
+            return None
+        return sentence._replace(words=(*lead_in, first, *rest))
+
+
+def _folded(item: str | Part) -> str:
+    return item.casefold() if isinstance(item, str) else ""
+
+
+def _ends(sentence: Sentence) -> Iterator[tuple[Hashable, int, int]]:
+    """Each start and each end that holds no part, with the two words at which it meets the rest."""
+    if has_unsaid_values(sentence):
+        return
+    words, places = sentence.words, [at for at, _ in sentence.parts]
+    symbols = [word if isinstance(word, str) else f"<{word.role}>" for word in words]
+    calls = tuple(node.text for node in sentence.tree.walk() if not node.is_leaf)
+    for at in range(1, min([*places, len(words) - 2]) + 1):
+        if isinstance(words[at], str):
+            yield (calls, "before", *symbols[at : at + 2]), 0, at
+    for at in range(max([*places, 1]) + 1, len(words)):
+        if isinstance(words[at - 1], str):
+            yield (calls, "after", *symbols[at - 2 : at]), at, len(words)

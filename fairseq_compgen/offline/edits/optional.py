@@ -1,0 +1,91 @@
+"""Drops an optional slot with the words that introduce it, or adds one: `a bus to Rome` and `a bus to Rome on Monday`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from fairseq_compgen.aligners.slots.classes import COMMON
+from fairseq_compgen.notations.schema import Schema, holders
+from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
+from fairseq_compgen.offline.edits.usage import Usage
+from fairseq_compgen.notations.trees import LIST
+from fairseq_compgen.spans.derivation import Rule
+from fairseq_compgen.spans.eligible import Slot
+from fairseq_compgen.spans.loops import Chance, pick
+
+MARGINS = sorted(((before, after) for before in range(5) for after in range(3)), key=sum)
+"""How many words before and after a value may go with it. The fewest that will do are taken."""
+
+
+class Phrase(NamedTuple):
+    words: Items
+    tokens: Items
+    part: Part
+    name: str
+    slot: Slot
+    """Where training has it, which says what other values it takes."""
+
+
+class OptionalSlots:
+    def __init__(self, train: Sequence[tuple[Sentence, Rule]], usage: Usage, schema: Schema, vary: Callable[..., Part]) -> None:
+        """`vary` takes a part, its slot and the chance, and gives another that fits there."""
+        self._usage, self._schema, self._vary = usage, schema, vary
+        self._phrases: dict[tuple[str, str], dict[str, list[Phrase]]] = defaultdict(lambda: defaultdict(list))
+        for sentence, rule in train:
+            for number, (at, part) in enumerate(sentence.parts):
+                if found := self._removable(sentence, at, part):
+                    start, stop, unit = found
+                    tokens = sentence.tokens[unit.start : unit.stop]
+                    phrase = Phrase(sentence.words[start:stop], tokens, part, unit.name, (rule, number))
+                    self._phrases[sentence.function, unit.owner][unit.name].append(phrase)
+
+    def _removable(self, sentence: Sentence, at: int, part: Part) -> tuple[int, int, Unit] | None:
+        """The words can go if they are common ones, and training has those on either side of them side by side."""
+        *_, unit = sentence.units(part, self._schema)
+        words, usage = sentence.words, self._usage
+        if self._schema.get(unit.owner, {}).get(unit.name, (1,))[0]:
+            return None
+        for before, after in MARGINS:
+            start, stop = at - before, at + 1 + after
+            own = words[max(start, 0) : at] + words[at + 1 : stop]
+            if start < 1 or stop > len(words) or not all(isinstance(w, str) and usage.uses[w] >= COMMON for w in own):
+                continue
+            if own and not (str(own[-1])[-1].isalnum() and all(str(word)[-1] not in ".?!" for word in own)):
+                continue
+            if usage.joins(words[:start], words[stop:], sentence.function, closely=before != 1) and usage.keeps_cues(
+                sentence, sentence.without(start, stop, unit)
+            ):
+                return start, stop, unit
+        return None
+
+    def dropped(self, sentence: Sentence, chance: Chance) -> Sentence | None:
+        found = self._removable(sentence, *pick(sentence.parts, chance)) if sentence.parts else None
+        return found and sentence.without(*found)
+
+    def added(self, sentence: Sentence, chance: Chance) -> Sentence | None:
+        """Every slot is as likely as another, however rare it is in training."""
+        function, words, tree = sentence.function, sentence.words, sentence.tree
+        owners = [owner for owner, _ in holders(tree)]
+        nodes = [node for node in tree.walk() if not node.is_leaf]
+        # With two calls or two orders in a sentence, nothing tells which of them an added size would belong to.
+        open_ones = [at for at, one in enumerate(owners) if (function, one) in self._phrases and owners.count(one) == 1]
+        if not open_ones or (tree.kind == LIST and len(tree.children) > 1):
+            return None
+        holder = pick(open_ones, chance)
+        phrase = pick(pick(list(self._phrases[function, owners[holder]].values()), chance), chance)
+        if any(part.role == phrase.part.role for _, part in sentence.parts):
+            return None
+        part = self._vary(phrase.part, phrase.slot, chance)
+        new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])
+        places = [
+            at
+            for at in range(1, len(words) + 1)
+            if self._usage.joins(words[:at], new_words, function, closely=isinstance(words[at - 1], str))
+            and self._usage.joins(new_words, words[at:], function)
+        ]
+        new = sentence.adding(pick(places, chance), new_words, tokens, nodes[holder]) if places else None
+        # It must be as plain in the new sentence which words go with the value.
+        found = new and self._removable(new, new.words.index(part), part)
+        return new if new and found and new.words[found[0] : found[1]] == new_words else None

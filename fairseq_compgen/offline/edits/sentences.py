@@ -1,0 +1,93 @@
+"""The top of a derivation, opened up for editing: its words and tokens, with the parts standing among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fairseq_compgen.aligners.slots.derivations import SENTENCE
+from fairseq_compgen.notations.schema import Schema, arguments
+from fairseq_compgen.notations.trees import ATOM, Tree, from_tokens
+from fairseq_compgen.spans.derivation import Node, Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A value or a phrase. Two equal ones in a sentence are still two parts."""
+
+    node: Node
+    role: str
+
+
+Items = tuple[str | Part, ...]
+
+
+class Unit(NamedTuple):
+    """The stretch of the target that comes and goes with a part: `city = " Rome "`, or `from ( $0 , rome )`."""
+
+    start: int
+    stop: int
+    holder: Tree
+    owner: str
+    name: str
+
+
+class Sentence(NamedTuple):
+    words: Items
+    tokens: Items
+
+    @classmethod
+    def of(cls, node: Node) -> Sentence:
+        parts = list(map(Part, node.children, node.rule.roles))
+        return cls(*(tuple([parts[s] if isinstance(s, int) else s for s in side]) for side in node.rule[:2]))
+
+    @property
+    def node(self) -> Node:
+        parts = [part for _, part in self.parts]
+        source, target = (tuple([parts.index(s) if isinstance(s, Part) else s for s in side]) for side in self)
+        rule = Rule(source, target, opaque=True, types=(SENTENCE,), roles=tuple([part.role for part in parts]))
+        return Node(rule, tuple([part.node for part in parts]))
+
+    @property
+    def parts(self) -> list[tuple[int, Part]]:
+        """Each with its position among the words."""
+        return [(at, item) for at, item in enumerate(self.words) if isinstance(item, Part)]
+
+    @property
+    def function(self) -> str:
+        """The first symbol of the target."""
+        return next((token for token in self.tokens if isinstance(token, str) and token not in "[{("), "")
+
+    @property
+    def tree(self) -> Tree:
+        """Of the tokens, in which a part is one atom."""
+        tree = from_tokens(tuple(["\t" if isinstance(token, Part) else token for token in self.tokens]))
+        assert tree
+        return tree
+
+    def units(self, part: Part, schema: Schema) -> Iterator[Unit]:
+        """From the part outwards, for as long as it is all that its holder has besides variables."""
+        at = self.tokens.index(part)
+        around = [one for one in arguments(self.tree) if one.tree.start <= at < one.tree.stop]
+        for argument in reversed(around):
+            name = part.role.removeprefix(f"{argument.owner}.") if argument is around[-1] else argument.name
+            yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
+            others = (one for one in argument.parent.children if one is not argument.tree)
+            is_needed = schema.get(argument.owner, {}).get(name, (0,))[0] > 0
+            if not (is_needed and all(one.kind == ATOM and one.text[0] in "$?" for one in others)):
+                return
+
+    def without(self, start: int, stop: int, unit: Unit) -> Sentence:
+        """Less these words, and the unit with one comma."""
+        first = unit.start - (self.tokens[unit.start - 1] == ",")
+        last = unit.stop + (first == unit.start and self.tokens[unit.stop] == ",")
+        return Sentence(self.words[:start] + self.words[stop:], self.tokens[:first] + self.tokens[last:])
+
+    def adding(self, at: int, words: Items, tokens: Items, holder: Tree) -> Sentence:
+        """With words at `at`, and the tokens as an argument of `holder`, before the first that is said after them."""
+        later = [self.tokens.index(part) for position, part in self.parts if position >= at]
+        following = [one.start for one in holder.children if any(one.start <= token < one.stop for token in later)]
+        place = following[0] if following else holder.stop - 1
+        tokens = (*tokens, ",") if following else (",", *tokens) if holder.children else tokens
+        return Sentence(self.words[:at] + words + self.words[at:], self.tokens[:place] + tokens + self.tokens[place:])
