@@ -1,7 +1,13 @@
-from test_spans import node
+import test_spans
 
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.spans.context_classes import learn_context_classes
-from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.derivation import Node, with_roles
+
+
+def node(text, *children):
+    return Node(with_roles(test_spans.node(text, *children).rule, Calls()), children)
+
 
 OAK, ELM, CAT, DOG = (node(f"{word} → {word} ( all )") for word in ("oak", "elm", "cat", "dog"))
 TALL, OLD, FEED, WALK = (node(f"{word} $1 → {word} ( $1 )", OAK).rule for word in ("tall", "old", "feed", "walk"))

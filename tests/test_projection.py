@@ -7,9 +7,9 @@ from mail import NOTATIONS, is_right, mail
 
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.aligners.trees.causes import learn_causes
 from fairseq_compgen.aligners.trees.copies import with_copies
 from fairseq_compgen.aligners.trees.repeats import untangled
+from fairseq_compgen.aligners.trees.triggers import learn_triggers
 from fairseq_compgen.data.readers import read_pairs
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import Tokens
@@ -99,10 +99,10 @@ def test_numbered_variants_of_a_symbol_share_their_word():
     rows += [
         pair(f"{asked} is {place} → at {place}") for asked in ("who", "what") for place in ("north", "south", "west")
     ]
-    causes = learn_causes(rows)
-    assert causes["via"]["route_1"].of_word == causes["via"]["route_2"].of_word == 1
-    assert min(causes["via"][symbol].chance for symbol in ("route_1", "route_2")) > 0.9
-    assert "route_2" not in causes["goes"]
+    triggers = learn_triggers(rows)
+    assert triggers["via"]["route_1"].of_word == triggers["via"]["route_2"].of_word == 1
+    assert min(triggers["via"][symbol].chance for symbol in ("route_1", "route_2")) > 0.9
+    assert "route_2" not in triggers["goes"]
 
 
 def test_a_copied_name_keeps_its_letters_in_order():

@@ -39,7 +39,7 @@ LearnClasses = Callable[[Sequence[Node]], Classes]
 
 def _learn_suited_classes(derivations: Sequence[Node]) -> Classes:
     """A grammar that explains whole pairs can check each guess. Projected trees need contexts."""
-    projected = any(tree.rule.sorts for tree in derivations)
+    projected = any(tree.rule.types for tree in derivations)
     return replace((learn_context_classes if projected else learn_slot_classes)(derivations), name=induced.CLASSES)
 
 

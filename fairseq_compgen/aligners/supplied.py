@@ -12,7 +12,7 @@ from operator import index
 from pathlib import Path
 from typing import ClassVar
 
-from fairseq_compgen.aligners import induced
+from fairseq_compgen.aligners.induced import CLASSES as AUTO
 from fairseq_compgen.aligners.trees.links import Links
 from fairseq_compgen.aligners.trees.projection import project
 from fairseq_compgen.data.files import read_lines
@@ -29,7 +29,7 @@ _LINK = re.compile(r"(\d{1,9})([-?pP])(\d{1,9})")
 
 @dataclass(frozen=True)
 class Alignments:
-    CLASSES: ClassVar[str] = induced.CLASSES
+    CLASSES: ClassVar[str] = AUTO
     name: str
     links: Mapping[Pair, Links]
 
@@ -92,7 +92,7 @@ def _tokens_of_words(words: Words, tokens: Words) -> list[range]:
 class ImportedAligner:
     """A function from a list of (source tokens, target tokens) to each one's (source position, target position)."""
 
-    CLASSES: ClassVar[str] = induced.CLASSES
+    CLASSES: ClassVar[str] = AUTO
     path: str
 
     def align(self, pairs: Sequence[Pair], notation: Notation) -> list[Node]:

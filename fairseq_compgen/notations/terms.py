@@ -17,8 +17,10 @@ MAX_NESTING = 100
 
 _OPERATOR = re.compile(r"[-+*/%^&|<>]+|[<>=!]=")
 
-Tokens = Sequence[str | int]
-"""A target, or a rule's, whose slots count as words."""
+Tokens = Sequence[str]
+
+Stretch = tuple[int, int]
+"""Where some tokens start and stop."""
 
 
 class Kind(Enum):
@@ -55,6 +57,67 @@ class Term(NamedTuple):
         return sorted({at for places in spoken for at in places})
 
 
+class Call(NamedTuple):
+    """`f ( g ( a ) , b )` is ("f", 2, "g"). A number in place of a symbol is a slot."""
+
+    function: str | int
+    arity: int
+    first_argument: str | int | None
+
+
+class Outline(NamedTuple):
+    """What the tree says about a term in which some parts have become numbered slots."""
+
+    head: str | int | None
+    roles: dict[int, str]
+    """By slot: "argument 2 of f", "agent= in argument 1 of f", or "after a" among terms side by side."""
+    calls: tuple[Call, ...]
+    """The term itself if it is a call, and each call whose function is a slot."""
+
+
+def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> Outline:
+    """`slots` has the tokens that each slot stands for. One that repeats has the role of its first occurrence."""
+    slot_at = {at: (slot, stretch) for stretch, slot in slots for at in range(*stretch)}
+    kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
+    template = " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
+    roles: dict[int, str] = {}
+    calls = []
+
+    def is_slot(term: Term) -> bool:
+        return term.start in slot_at and term.stop <= slot_at[term.start][1][1]
+
+    def symbol(term: Term) -> str | int | None:
+        if term.kind is Kind.SEQUENCE and term.parts and not is_slot(term):
+            return symbol(term.parts[0])
+        at = term.start if is_slot(term) else term.head
+        return slot_at[at][0] if at in slot_at else tokens[at] if at >= 0 else None
+
+    def name(term: Term) -> str:
+        return f"slot {head + 1}" if isinstance(head := symbol(term), int) else str(head)
+
+    def visit(term: Term, role: str) -> None:
+        head = symbol(term)
+        if isinstance(head, int) and (is_slot(term) or term.kind is not Kind.SEQUENCE):
+            roles.setdefault(head, role)
+        if is_slot(term):
+            return
+        # A name of several words fills one slot, and counts as one argument.
+        parts = [part for part in term.parts if not is_slot(part) or part.start == slot_at[part.start][1][0]]
+        if term.kind is Kind.CALL and head is not None and (term is top or isinstance(head, int)):
+            calls.append(Call(head, len(parts), symbol(parts[0]) if parts else None))
+        for at, part in enumerate(parts):
+            if term.kind is Kind.CALL:
+                function = f"a slot in {template}" if isinstance(head, int) else head
+                visit(part, f"argument {1 if part.kind is Kind.LABELLED else at + 1} of {function}")
+            elif term.kind is Kind.LABELLED:
+                visit(part, f"{name(term)}= in {role}")
+            else:
+                visit(part, f"after {name(parts[at - 1])}" if at else role)
+
+    visit(top, "")
+    return Outline(symbol(top), roles, tuple(calls))
+
+
 def parse_terms(tokens: Tokens, s_expressions: bool | None = None) -> Term | None:
     """None if the brackets do not match or nest too deeply, or if a quote is never closed.
 
@@ -81,7 +144,7 @@ def parse_terms(tokens: Tokens, s_expressions: bool | None = None) -> Term | Non
             levels.append((at, []))
         elif token in BRACKETS:
             start, inside = levels.pop()
-            if start < 0 or CLOSER[str(tokens[start])] != token:
+            if start < 0 or CLOSER[tokens[start]] != token:
                 return None
             _close(tokens, start, at + 1, inside, levels[-1][1], tokens[start] == heads_inside)
         else:
@@ -106,8 +169,8 @@ def has_infix(tokens: Tokens) -> bool:
     return False
 
 
-def _is_operator(token: str | int) -> bool:
-    return bool(_OPERATOR.fullmatch(str(token)))
+def _is_operator(token: str) -> bool:
+    return bool(_OPERATOR.fullmatch(token))
 
 
 def _close(tokens: Tokens, start: int, stop: int, inside: list[Term], before: list[Term], head_inside: bool) -> None:

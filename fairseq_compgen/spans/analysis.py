@@ -8,17 +8,21 @@ import json
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import index
 from pathlib import Path
 from typing import Any
 
 from fairseq_compgen.data.files import damaged, read_versioned, write_versioned
+from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.terms import Call
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
-from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.derivation import Node, Rule, with_roles
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
+"""Version 1 has no `roles`, `head` and `calls` in its rules."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Analysis:
                 *(self.aligner, explained, len(self.derivations)),
             )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, roles: bool = False) -> dict[str, Any]:
+        """Without `roles` it is as version 1 stored it. Checkpoints keep the digest of that, so it must not change."""
         number: dict[Rule, int] = {}
         trees = [[number.setdefault(node.rule, len(number)) for node in tree.walk()] for tree in self.derivations]
         classes: dict[str, Any] = {"kind": self.classes.name}
@@ -55,20 +60,18 @@ class Analysis:
             classes["sentence_takes"] = sorted(takes[None])
         elif isinstance(self.classes, WordClasses):
             classes.update(of_word=self.classes.of_word, by_root=self.classes.by_root)
-        rules = [rule._asdict() for rule in number]
+        keys = ("source", "target", "label", "opaque", "sorts", *(("roles", "head", "calls") if roles else ()))
+        rules = [dict(zip(keys, rule, strict=False)) for rule in number]
         return {"aligner": self.aligner, "rules": rules, "classes": classes, "derivations": trees}
 
     def save(self, path: Path) -> None:
-        write_versioned(path, VERSION, self.to_json(), indent=None)
+        write_versioned(path, VERSION, self.to_json(roles=True), indent=None)
 
     @classmethod
     def load(cls, path: Path) -> Analysis:
         stored = read_versioned(path, VERSION)
         with damaged(path):
-            rules = [
-                Rule(tuple(r["source"]), tuple(r["target"]), r["label"], r["opaque"], tuple(r["sorts"]))
-                for r in stored["rules"]
-            ]
+            rules = [_load_rule(rule) for rule in stored["rules"]]
             arities = [rule.arity for rule in rules]
             shared_node = functools.cache(Node)
 
@@ -84,14 +87,26 @@ class Analysis:
             return cls(stored["aligner"], derivations, classes)
 
 
+def _load_rule(stored: dict[str, Any]) -> Rule:
+    source, target, types = (tuple(stored[key]) for key in ("source", "target", "sorts"))
+    rule = Rule(source, target, stored["label"], stored["opaque"], types)
+    if "roles" not in stored:  # version 1, which read every target as calls
+        return with_roles(rule, Calls())
+    calls = tuple([Call(*call) for call in stored["calls"]])
+    return rule._replace(roles=tuple(stored["roles"]), head=index(stored["head"]), calls=calls)
+
+
 def _is_sound(rule: Rule, classes: Classes, is_inner: bool) -> bool:
-    """One that is not would fail far from here."""
+    """Whether a loaded rule is well formed and has a class. A damaged one would otherwise fail much later."""
     slots = [{symbol for symbol in side if not isinstance(symbol, str)} for side in rule[:2]]
     if not (rule.source and slots[1] <= slots[0] == set(range(rule.arity))):
         return False
     if any(type(slot) is not int for slot in (*slots[0], *slots[1])) or type(rule.opaque) is not bool:
         return False
-    if not all(isinstance(text, str) for text in (rule.label, *rule.sorts)):
+    if not all(isinstance(text, str) for text in (rule.label, *rule.types, *rule.roles)):
+        return False
+    named = {symbol for call in rule.calls for symbol in (call.function, call.first_argument)}
+    if len(rule.roles) not in (0, rule.arity) or not named <= {*rule.target, None}:
         return False
     is_frame = rule.opaque and not is_inner
     if isinstance(classes, WordClasses):

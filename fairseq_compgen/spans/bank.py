@@ -129,7 +129,7 @@ class SpanBank:
     @functools.cached_property
     def _find(self) -> Callable[[Pair], Node | None]:
         rules = dict.fromkeys(node.rule for tree in self.examples if tree.explained for node in tree.walk())
-        if any(rule.sorts for rule in rules):
+        if any(rule.types for rule in rules):
             return Matcher(rules | dict.fromkeys(span.top.rule for span in self.spans), self.classes.allows).match
         parser = Parser(rules, self.classes.allows)
         return lambda pair: reading.node if (reading := parser.parse(pair)) else None

@@ -94,13 +94,13 @@ class ClassFile:
         return f"file {hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
 
     def applied(self, derivations: Sequence[Node], learned: Classes) -> SlotClasses:
-        """For the rules that `learned` has. Sorts still never mix, so brackets match and variables stay bound."""
+        """For the rules that `learned` has. Types still never mix, so brackets match and variables stay bound."""
         rules = _by_slots(learned).of_rule
         keys = {rule: self._key_of(rule, name) for rule, name in _names(rules).items()}
         self._check_matches(set(keys.values()))
         listed = {rule: self.of_rule[key][0] for rule, key in keys.items() if key in self.of_rule}
         numbers: dict[Hashable, int] = {}
-        of_rule = {rule: numbers.setdefault((listed.get(rule, rule), rule.sort), len(numbers)) for rule in rules}
+        of_rule = {rule: numbers.setdefault((listed.get(rule, rule), rule.type), len(numbers)) for rule in rules}
         replaced_by: dict[str, set[str]] = defaultdict(set)
         for name, others in self.replaces.items():
             for other in others:
@@ -108,7 +108,7 @@ class ClassFile:
         takes: dict[Slot, set[int]] = {None: set()}
         takes.update({(rule, slot): set() for rule in rules for slot in range(rule.arity)})
         for slot, rule in _uses(derivations):
-            kinds = ((name, rule.sort) for name in replaced_by[listed.get(rule, "")])
+            kinds = ((name, rule.type) for name in replaced_by[listed.get(rule, "")])
             takes.setdefault(slot, set()).update([of_rule[rule], *(numbers[kind] for kind in kinds if kind in numbers)])
         return SlotClasses(of_rule, {slot: frozenset(taken) for slot, taken in takes.items()}, self.name)
 
@@ -148,9 +148,9 @@ def _names(of_rule: dict[Rule, int]) -> dict[Rule, str]:
 
 
 def _marked(rule: Rule) -> str:
-    """The digest covers what the text hides, such as whether `$1` is a slot."""
-    digest = hashlib.sha256(repr(tuple(rule)).encode()).hexdigest()[:6]
-    return f"{rule}  @{rule.sort.partition(' ')[0] or 'term'}-{digest}"
+    """The digest covers what the text hides, such as whether `$1` is a slot. Class files keep it, so it is fixed."""
+    digest = hashlib.sha256(repr(rule[:5]).encode()).hexdigest()[:6]
+    return f"{rule}  @{rule.type.partition(' ')[0] or 'term'}-{digest}"
 
 
 def _key(text: str) -> str:

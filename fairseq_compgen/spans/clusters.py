@@ -15,18 +15,18 @@ LIKELY = 1.0
 """A context takes a class that it predicts with at least this many times that class's overall frequency."""
 
 MAX_CONTEXTS = 1000
-"""Heads are compared on the commonest contexts of their sort."""
+"""Heads are compared on the commonest contexts of their type."""
 
 MAX_CLASSES = 150
-"""Of one sort. Once there are so many, a rarer head joins the nearest, if it shares any context with one."""
+"""Of one type. Once there are so many, a rarer head joins the nearest, if it shares any context with one."""
 
 
-class Sorted(Hashable, Protocol):
+class Typed(Hashable, Protocol):
     @property
-    def sort(self) -> str: ...
+    def type(self) -> str: ...
 
 
-Context = TypeVar("Context", bound=Sorted)
+Context = TypeVar("Context", bound=Typed)
 Head = TypeVar("Head", bound=Hashable)
 
 
@@ -34,7 +34,7 @@ def cluster(counts: Counter[tuple[Context, Head]]) -> dict[Head, int]:
     """Numbers the classes of heads from 0. The commonest head of a class stands for it."""
     numbers: dict[Hashable, int] = {}
     of_head: dict[Head, int] = {}
-    for sort, own in _by_sort(counts).items():
+    for type_, own in _by_type(counts).items():
         contexts, heads, table = _table(own, MAX_CONTEXTS)
         forward, backward = _shares(table), _shares(table.T)
         profiles = np.sqrt(backward @ (forward @ backward))
@@ -50,14 +50,14 @@ def cluster(counts: Counter[tuple[Context, Head]]) -> dict[Head, int]:
                 key = home[head]
             else:
                 key, leaders = len(leaders), np.vstack([leaders, profile])
-            of_head[head] = numbers.setdefault((sort, key), len(numbers))
+            of_head[head] = numbers.setdefault((type_, key), len(numbers))
     return of_head
 
 
 def predict(counts: Counter[tuple[Context, int]]) -> dict[Context, set[int]]:
     """For each context, the classes that it has had or is likely to."""
     predicted = {}
-    for own in _by_sort(counts).values():
+    for own in _by_type(counts).values():
         contexts, classes, table = _table(own, len(own))
         forward, overall = _shares(table), table.sum(axis=0) / table.sum()
         likely = (forward @ (_shares(table.T) @ forward) >= LIKELY * overall - 1e-9) | (table > 0)
@@ -66,10 +66,10 @@ def predict(counts: Counter[tuple[Context, int]]) -> dict[Context, set[int]]:
     return predicted
 
 
-def _by_sort(counts: Counter[tuple[Context, Head]]) -> dict[str, Counter[tuple[Context, Head]]]:
+def _by_type(counts: Counter[tuple[Context, Head]]) -> dict[str, Counter[tuple[Context, Head]]]:
     split: dict[str, Counter[tuple[Context, Head]]] = defaultdict(Counter)
     for key, count in counts.items():
-        split[key[0].sort][key] = count
+        split[key[0].type][key] = count
     return split
 
 

@@ -8,27 +8,26 @@ from __future__ import annotations
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fairseq_compgen.notations.terms import Kind, parse_terms
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.clusters import cluster, predict
-from fairseq_compgen.spans.derivation import BINDS, Node, Rule, bare_sort
+from fairseq_compgen.spans.derivation import BINDS, Node, Rule, bare_type
 from fairseq_compgen.spans.eligible import Slot
 
 Inner = tuple[Rule, int]
 
 
 class Head(NamedTuple):
-    sort: str
+    type: str
     symbol: Hashable
     start: Hashable
     """How its source starts, which tells "the largest $1" from "largest $1" and "$1 runs through"."""
 
 
 class Context(NamedTuple):
-    sort: str
-    place: Hashable
+    type: str
+    role: Hashable
     before: Hashable = None
     """What precedes the slot in the source."""
 
@@ -38,7 +37,7 @@ def learn_context_classes(derivations: Sequence[Node], sense: bool = False, word
     trees = list(dict.fromkeys(derivations))
     uses = Counter(use for tree in trees for node in tree.walk() for use in _uses(node))
     if any(slot and rule.is_bare for slot, _, rule in uses):
-        uses.update(use for tree in trees for node in tree.walk() for use in _donated(node))
+        uses.update(use for tree in trees for node in tree.walk() for use in _heads_of_calls(node))
     head = functools.cache(_head)
     by_head: Counter[tuple[Context, Head]] = Counter()
     for (_, context, rule), count in uses.items():
@@ -69,7 +68,7 @@ Use = tuple[Inner | None, Context, Rule]
 
 
 def _uses(node: Node) -> Iterator[Use]:
-    """A head that stands alone also has its first argument as a context."""
+    """Each child with its slot and context. A bare head has a second context, its first argument."""
     rule = node.rule
     for number, child in enumerate(node.children):
         if child.rule.opaque:
@@ -77,26 +76,25 @@ def _uses(node: Node) -> Iterator[Use]:
         if not child.rule.is_bare:
             yield (rule, number), _context(rule, number), child.rule
             continue
-        yield (rule, number), Context(child.rule.sort, _places(rule)[number]), child.rule
-        argument = _first_argument(rule, rule.target.index(number))
-        symbol = _symbol(node.children[argument].rule) if isinstance(argument, int) else argument
-        yield (rule, number), Context(child.rule.sort, symbol, "over"), child.rule
+        yield (rule, number), Context(child.rule.type, _role(rule, number)), child.rule
+        yield (rule, number), Context(child.rule.type, _first_argument(node, number), "over"), child.rule
 
 
-def _donated(node: Node) -> Iterator[Use]:
-    """The heads of calls as leaves of their own, so that they can go where only a head is exchanged."""
+def _heads_of_calls(node: Node) -> Iterator[Use]:
+    """Makes a bare head of the function of each call, so that it can go where only a function is exchanged.
+
+    `smallest $1 → smallest ( $1 )` gives `smallest → smallest`, which can replace "largest" in "the largest of them".
+    """
     for number, child in enumerate(node.children):
-        rule, top = child.rule, _top(child.rule)
-        if not (top and top.kind is Kind.CALL and rule.label and rule.wording) or BINDS in rule.sort:
+        rule = child.rule
+        if not (rule.calls and rule.label and rule.wording) or BINDS in rule.type:
             continue
-        symbol = rule.target[top.head]
-        is_name = not set(rule.wording).isdisjoint(rule.target[top.head + 1 :])
-        if isinstance(symbol, str) and not is_name:
-            leaf = Rule(rule.wording, (symbol,), rule.label, sorts=(bare_sort(len(top.parts)),))
-            yield None, Context(leaf.sort, _places(node.rule).get(number)), leaf
-            argument = _first_argument(rule, top.head)
-            below = _symbol(child.children[argument].rule) if isinstance(argument, int) else argument
-            yield None, Context(leaf.sort, below, "over"), leaf
+        function, arity, _ = rule.calls[0]
+        is_name = not set(rule.wording).isdisjoint(rule.target[rule.head + 1 :])
+        if isinstance(function, str) and not is_name:
+            leaf = Rule(rule.wording, (function,), rule.label, types=(bare_type(arity),))
+            yield None, Context(leaf.type, _role(node.rule, number)), leaf
+            yield None, Context(leaf.type, _first_argument(child, function), "over"), leaf
 
 
 def _adopted(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
@@ -111,25 +109,21 @@ def _adopted(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]
 def _shape(rule: Rule) -> Hashable:
     """The rule, with only the letter case of the words that it copies."""
     copied = {word: (word[0].isupper(),) for word in rule.words if word in rule.target}
-    return rule.sort, *(tuple([copied.get(str(symbol), symbol) for symbol in side]) for side in rule[:2])
+    return rule.type, *(tuple([copied.get(str(symbol), symbol) for symbol in side]) for side in rule[:2])
 
 
 def _head(rule: Rule) -> Head:
-    return Head(rule.sort, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _edge(rule, 0))
-
-
-_top = functools.lru_cache(100_000)(lambda rule: parse_terms(rule.target))
+    return Head(rule.type, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _edge(rule, 0))
 
 
 def _symbol(rule: Rule) -> Hashable:
-    top = _top(rule)
-    return rule.target[top.head] if top and top.head >= 0 else None
+    return rule.target[rule.head : rule.head + 1]
 
 
-def _first_argument(rule: Rule, head: int) -> str | int | None:
-    top = _top(rule)
-    calls = (term for term in (top.walk() if top else ()) if term.kind is Kind.CALL and term.head == head)
-    return next((rule.target[term.parts[0].head] for term in calls if term.parts), None)
+def _first_argument(node: Node, function: str | int) -> Hashable:
+    """The head symbol of the function's first argument, whether that is in the node's rule or in a child's."""
+    argument = next((call.first_argument for call in node.rule.calls if call.function == function), None)
+    return _symbol(node.children[argument].rule) if isinstance(argument, int) else (argument,)
 
 
 def _edge(rule: Rule, at: int) -> Hashable:
@@ -141,31 +135,16 @@ def _edge(rule: Rule, at: int) -> Hashable:
 @functools.lru_cache(100_000)
 def _context(rule: Rule, number: int) -> Context:
     at = rule.source.index(number)
-    sort = rule.sorts[number + 1] if rule.sorts else ""
-    return Context(sort, _places(rule).get(number), _edge(rule, at - 1) if at else None)
+    type_ = rule.types[number + 1] if rule.types else ""
+    return Context(type_, _role(rule, number), _edge(rule, at - 1) if at else None)
 
 
-@functools.lru_cache(100_000)
-def _places(rule: Rule) -> dict[int, Hashable]:
-    """For each slot: the head of its call with its label or position there, or else the symbol before it."""
-    target, top = rule.target, _top(rule)
-    places: dict[int, Hashable] = {}
-    inner: Hashable
-    waiting: list[tuple[Any, Hashable]] = [(top, None)] if top else []
-    while waiting:
-        term, place = waiting.pop()
-        symbol = target[term.head] if term.head >= 0 else None
-        if isinstance(symbol, int) and term.kind is not Kind.SEQUENCE:
-            places[symbol] = place
-        for position, part in enumerate(term.parts):
-            if term.kind is Kind.CALL:
-                inner = (symbol if isinstance(symbol, str) else target, 0 if part.kind is Kind.LABELLED else position)
-            elif term.kind is Kind.LABELLED:
-                inner = (place, symbol)
-            else:
-                inner = ("after", target[term.parts[position - 1].head]) if position else place
-            waiting.append((part, inner))
-    return places
+def _role(rule: Rule, number: int) -> Hashable:
+    """In a flat target, the symbol before the slot stands in for its role."""
+    if rule.roles:
+        return rule.roles[number]
+    at = rule.target.index(number) if number in rule.target else 0
+    return rule.target[at - 1 : at] or ""
 
 
 class _Noise:
@@ -193,4 +172,4 @@ class _Noise:
 
 
 def _wording_and_place(slot: Inner) -> tuple[Hashable, Hashable]:
-    return slot[0].wording, _places(slot[0]).get(slot[1])
+    return slot[0].wording, _role(*slot)

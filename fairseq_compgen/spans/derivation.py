@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.terms import Call, Outline, outline
+from fairseq_compgen.notations.tokens import BRACKETS
 from fairseq_compgen.pairs import Pair, Words, occurrences
 
 Pattern = tuple[str | int, ...]
 """Words, and the numbers of slots."""
 
 BINDS = "binds"
-"""In the sort of a term in which a variable first appears. Its head may be what binds it, and must stay."""
+"""Part of the type of a term that introduces a variable. Its head, such as `lambda`, is never exchanged alone."""
 
 Path = tuple[int, ...]
 """The slots that lead from one node down to another."""
 
 
-def bare_sort(arguments: int) -> str:
-    """The sort of a call's head without its arguments."""
+def bare_type(arguments: int) -> str:
+    """The type of a bare head: a function that is exchanged without its arguments."""
     return f"head of {arguments}"
 
 
@@ -28,19 +31,31 @@ class Rule(NamedTuple):
     source: Pattern
     target: Pattern
     label: str = ""
-    """Tells apart rules that read alike but take different things."""
+    """Tells apart rules that read alike. In a projected rule, it is the words that are linked to the head."""
     opaque: bool = False
     """An opaque rule is the part of an example that its aligner could not explain. No span includes it."""
-    sorts: tuple[str, ...] = ()
-    """Of a rule that was projected from a target's terms: its own sort, then each slot's. A slot takes no other."""
+    types: tuple[str, ...] = ()
+    """Of a rule that was projected from a target's tree: its own type, then each slot's. A slot takes no other."""
+    roles: tuple[str, ...] = ()
+    """Where each slot stands in the target's tree, such as "argument 2 of f". A flat grammar's rules have none."""
+    head: int = 0
+    """The position in the target of its function, label or first word."""
+    calls: tuple[Call, ...] = ()
+    """The target itself if it is a call, and each call in it whose function is a slot."""
+
+    def outlined(self, found: Outline) -> Rule:
+        """This rule with what the tree of its target says."""
+        roles = tuple([found.roles.get(slot, "") for slot in range(self.arity)])
+        head = 0 if found.head is None else self.target.index(found.head)
+        return self._replace(roles=roles, head=head, calls=found.calls)
 
     @property
-    def sort(self) -> str:
-        return self.sorts[0] if self.sorts else ""
+    def type(self) -> str:
+        return self.types[0] if self.types else ""
 
     @property
     def is_bare(self) -> bool:
-        return self.sort.startswith("head of ")
+        return self.type.startswith("head of ")
 
     @property
     def arity(self) -> int:
@@ -61,6 +76,16 @@ class Rule(NamedTuple):
             return " ".join(f"${symbol + 1}" if isinstance(symbol, int) else symbol for symbol in pattern)
 
         return f"{show(self.source)} → {show(self.target)}"
+
+
+def with_roles(rule: Rule, notation: Notation) -> Rule:
+    """For a rule that was made without the target's tree. The notation reads its target, with a word for each slot."""
+    if not rule.types and BRACKETS.keys().isdisjoint(rule.target):
+        return rule
+    tokens = tuple(["slot" if isinstance(symbol, int) else symbol for symbol in rule.target])
+    slots = [((at, at + 1), symbol) for at, symbol in enumerate(rule.target) if isinstance(symbol, int)]
+    top = notation.parse(tokens)
+    return rule.outlined(outline(top, tokens, slots)) if top else rule
 
 
 class Node:

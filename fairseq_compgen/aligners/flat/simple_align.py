@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair, Words, occurrences
-from fairseq_compgen.spans.derivation import Node, Pattern, Rule
+from fairseq_compgen.spans.derivation import Node, Pattern, Rule, with_roles
 
 CLASSES = "words"
 
@@ -27,12 +27,13 @@ def align(pairs: Sequence[Pair], notation: Notation) -> list[Node]:
     phrases = learn_phrases(distinct)
     nodes: dict[Words, Node] = {}
     for source in sorted(phrases, key=len):
-        nodes[source] = Node(*_carve(Pair(source, phrases[source]), nodes))
+        rule, children = _carve(Pair(source, phrases[source]), nodes)
+        nodes[source] = Node(with_roles(rule, notation), children)
     trees = {}
     for pair in distinct:
         # What is left around the phrases is no span: the paper swaps phrases only.
         frame, children = _carve(pair, nodes)
-        trees[pair] = Node(frame._replace(opaque=True), children)
+        trees[pair] = Node(with_roles(frame._replace(opaque=True), notation), children)
     return [trees[pair] for pair in pairs]
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import pairwise
 
-from fairseq_compgen.aligners.trees.causes import Evidence, learn_causes
+from fairseq_compgen.aligners.trees.triggers import Evidence, learn_triggers
 from fairseq_compgen.pairs import Pair, Words
 
 Links = set[tuple[int, int]]
@@ -48,10 +48,10 @@ _NO_EVIDENCE = Evidence(0, 0, 0, 0, alike=False)
 class Linker:
     def __init__(self, pairs: Sequence[Pair], constants: Container[str]) -> None:
         """The targets of these pairs, and of those to be linked, are without the marks of their notation."""
-        self._causes = learn_causes(pairs)
+        self._triggers = learn_triggers(pairs)
         self._constants = constants
-        self._explained = {word: {t for t in own if self.explains(word, t)} for word, own in self._causes.items()}
-        self._twins = {word: {t for t in own if self._is_twin(word, t)} for word, own in self._causes.items()}
+        self._explained = {word: {t for t in own if self.explains(word, t)} for word, own in self._triggers.items()}
+        self._twins = {word: {t for t in own if self._is_twin(word, t)} for word, own in self._triggers.items()}
         self._words = Counter(word for pair in pairs for word in pair.source)
         rows = Counter(token for pair in pairs for token in set(pair.target))
         self._common = {token for token, count in rows.items() if count > COMMON * len(pairs)}
@@ -107,7 +107,7 @@ class Linker:
         return links | {(word, token) for word, token in again if word is not None}
 
     def _evidence(self, word: str, token: str) -> Evidence:
-        return self._causes.get(word, {}).get(token, _NO_EVIDENCE)
+        return self._triggers.get(word, {}).get(token, _NO_EVIDENCE)
 
     def _belongs(self, word: str, token: str) -> bool:
         """Whether a word beside the one that is linked to the token is part of the same phrase."""
@@ -131,7 +131,7 @@ class Linker:
         if not self._always_has(source, linked, free):
             return False
         together = self._neighbours[source[min(linked, free)], source[max(linked, free)]]
-        means_more = any(evidence.chance >= ALWAYS for evidence in self._causes.get(source[free], {}).values())
+        means_more = any(evidence.chance >= ALWAYS for evidence in self._triggers.get(source[free], {}).values())
         return means_more or 3 * together >= self._words[source[free]]
 
     def _always_has(self, source: Words, at: int, beside: int) -> bool:
@@ -141,7 +141,7 @@ class Linker:
         together = self._neighbours[source[min(at, beside)], source[max(at, beside)]]
         return together >= max(IDIOM_USES, IDIOM * self._words[source[at]])
 
-    def _wrappers(self, pair: Pair) -> set[str]:
+    def _implied_by_constants(self, pair: Pair) -> set[str]:
         """The tokens that come with a name, and need no word of their own."""
         tokens = Counter(pair.target)
         brought = (tokens.keys() & self._explained.get(word, ()) for word in pair.source)
@@ -152,15 +152,15 @@ class Linker:
     def _one_to_one(self, pair: Pair) -> dict[int, int]:
         """Each linked token's word. The surest link comes first, and those near it gain from it."""
         candidates = []
-        wrappers = self._wrappers(pair)
+        implied = self._implied_by_constants(pair)
         for word, text in enumerate(pair.source):
-            causes = self._causes.get(text, {})
+            triggers = self._triggers.get(text, {})
             twins = self._twins.get(text, set()).intersection(pair.target)
             for token, symbol in enumerate(pair.target):
-                if (evidence := causes.get(symbol)) and (not twins or symbol in twins or evidence.alike):
+                if (evidence := triggers.get(symbol)) and (not twins or symbol in twins or evidence.alike):
                     copied = text.casefold() == symbol.casefold() and evidence.of_token >= EXPLAINS
                     spelled = evidence.alike and min(evidence.of_word, evidence.of_token) >= SPELLED
-                    likely = evidence.chance >= (EXPLAINS if symbol in wrappers else LIKELY)
+                    likely = evidence.chance >= (EXPLAINS if symbol in implied else LIKELY)
                     if copied or (symbol not in self._silent and (spelled or likely)):
                         sure = max(evidence.chance, LIKELY) * math.sqrt(evidence.of_word * evidence.of_token)
                         candidates.append((math.log(sure) + 2 * evidence.alike + 2 * copied, word, token))

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from fairseq_compgen.aligners.trees.habits import MOSTLY, Habits, Row
-from fairseq_compgen.notations.terms import Kind, Term
+from fairseq_compgen.aligners.trees.statistics import MOSTLY, Row, Statistics
+from fairseq_compgen.notations.terms import Kind, Stretch, Term
 from fairseq_compgen.pairs import occurrences
-from fairseq_compgen.spans.derivation import BINDS, bare_sort
+from fairseq_compgen.spans.derivation import BINDS, bare_type
 
 SPOKEN = 0.5
 """A token that is linked this often has a word, even where none was found."""
 
-Stretch = tuple[int, int]
 Explains = Callable[[str, str], bool]
 
 
@@ -23,7 +22,7 @@ class Phrase:
     stop: int
     """In the source. They move when the phrase takes on words beside it."""
     term: Term
-    sort: str
+    type: str
     """What must be equal for two phrases to be exchanged."""
     label: str
     """The words that are linked to the head."""
@@ -38,16 +37,16 @@ class PhraseFinder:
         self,
         row: Row,
         words: list[int],
-        habits: Habits,
+        statistics: Statistics,
         variables: frozenset[str],
         explains: Explains | None,
     ) -> None:
         (self._source, self._target), self._top, self._links = row
-        self._habits, self._explains = habits, explains
+        self._statistics, self._explains = statistics, explains
         self._variables = [(at, token) for at, token in enumerate(self._target) if token in variables]
         self._linked = [{link[side] for link in row.links} for side in (0, 1)]
         self._lost = [
-            at for at in words if at not in self._linked[1] and habits.linked_share(1, self._target[at]) >= SPOKEN
+            at for at in words if at not in self._linked[1] and statistics.linked_share(1, self._target[at]) >= SPOKEN
         ]
 
     def sentence(self) -> Phrase | None:
@@ -66,11 +65,11 @@ class PhraseFinder:
         """Whether each side has something that nearly always has a link, and has none here."""
         free = (word for at, word in enumerate(self._source) if at not in self._linked[0])
         lost = (at for at in self._lost if not self._is_explained(at, (0, len(self._source))))
-        return any(self._habits.linked_share(0, word) >= MOSTLY for word in free) and any(
-            self._habits.linked_share(1, self._target[at]) >= MOSTLY for at in lost
+        return any(self._statistics.linked_share(0, word) >= MOSTLY for word in free) and any(
+            self._statistics.linked_share(1, self._target[at]) >= MOSTLY for at in lost
         )
 
-    def _phrase(self, term: Term, words: Stretch, sort: str, is_top: bool = False) -> Phrase:
+    def _phrase(self, term: Term, words: Stretch, type_: str, is_top: bool = False) -> Phrase:
         parts: list[Phrase] = []
         for part in sorted(self._parts(term, None if is_top else term.head), key=lambda part: part.start):
             if not parts or parts[-1].stop <= part.start:
@@ -78,27 +77,27 @@ class PhraseFinder:
             elif self._spelling(parts[-1]) == self._spelling(part):
                 parts[-1].again.append(part.term)
         label = " ".join(self._source[word] for word in sorted(word for word, at in self._links if at == term.head))
-        return Phrase(*words, term, sort, label, parts, [])
+        return Phrase(*words, term, type_, label, parts, [])
 
     def _spelling(self, phrase: Phrase) -> object:
-        return phrase.start, phrase.stop, phrase.sort, self._target[phrase.term.start : phrase.term.stop]
+        return phrase.start, phrase.stop, phrase.type, self._target[phrase.term.start : phrase.term.stop]
 
     def _parts(self, term: Term, head: int | None) -> Iterator[Phrase]:
         """The largest terms inside `term` that are phrases. `head` stays in the rule that is being built."""
-        in_list = term.kind is Kind.CALL and self._target[term.head] in self._habits.sorted_lists
+        in_list = term.kind is Kind.CALL and self._target[term.head] in self._statistics.sorted_lists
         for part in self._names_joined(term.parts):
             if part.kind in (Kind.WORD, Kind.TEXT) and part.head == head:
                 continue
             only_quotes = len(part.parts) == 1 and part.parts[0].kind is Kind.TEXT
-            sort = self._sort(part, in_list)
-            if not only_quotes and sort is not None and (words := self._stretch(part)):
-                yield self._phrase(part, words, sort)
+            type_ = self._type(part, in_list)
+            if not only_quotes and type_ is not None and (words := self._stretch(part)):
+                yield self._phrase(part, words, type_)
                 continue
             # Other words part this call, so only its head can be exchanged: "$1 with the largest area".
             bare = Term(Kind.WORD, part.head, part.head + 1, part.head)
-            can_part = part.kind is Kind.CALL and not in_list and sort is not None and BINDS not in sort
+            can_part = part.kind is Kind.CALL and not in_list and type_ is not None and BINDS not in type_
             if can_part and part.head != head and (words := self._stretch(bare)):
-                yield self._phrase(bare, words, bare_sort(len(part.parts)))
+                yield self._phrase(bare, words, bare_type(len(part.parts)))
             yield from self._parts(part, head)
 
     def _names_joined(self, parts: Sequence[Term]) -> list[Term]:
@@ -151,13 +150,13 @@ class PhraseFinder:
         explains = self._explains
         return bool(explains and any(explains(word, self._target[token]) for word in self._source[slice(*words)]))
 
-    def _sort(self, term: Term, in_list: bool) -> str | None:
+    def _type(self, term: Term, in_list: bool) -> str | None:
         """None if the term binds a variable that is used after it."""
-        sort = [term.kind.name.lower()] if term.kind in (Kind.TEXT, Kind.LABELLED) else []
+        type_ = [term.kind.name.lower()] if term.kind in (Kind.TEXT, Kind.LABELLED) else []
         if in_list and term.parts:
-            sort.append(f"listed {self._target[term.head]}")
+            type_.append(f"listed {self._target[term.head]}")
         before = {name for at, name in self._variables if at < term.start}
         inside = {name for at, name in self._variables if term.start <= at < term.stop}
         if any(at >= term.stop and name in inside - before for at, name in self._variables):
             return None
-        return " ".join(sort + [f"{'uses' if name in before else BINDS} {name}" for name in sorted(inside)])
+        return " ".join(type_ + [f"{'uses' if name in before else BINDS} {name}" for name in sorted(inside)])

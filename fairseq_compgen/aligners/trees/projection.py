@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from fairseq_compgen.aligners.trees.boundaries import Gap, Share, share_out
 from fairseq_compgen.aligners.trees.copies import with_copies
-from fairseq_compgen.aligners.trees.habits import Habits, Row, find_implied, find_variables
 from fairseq_compgen.aligners.trees.links import Linker, Links
-from fairseq_compgen.aligners.trees.phrases import Explains, Phrase, PhraseFinder, Stretch
+from fairseq_compgen.aligners.trees.phrases import Explains, Phrase, PhraseFinder
 from fairseq_compgen.aligners.trees.repeats import untangled
+from fairseq_compgen.aligners.trees.statistics import Row, Statistics, find_implied, find_variables
 from fairseq_compgen.notations.protocol import Notation
-from fairseq_compgen.notations.terms import Kind
+from fairseq_compgen.notations.terms import Kind, Stretch, outline
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque
 
@@ -41,17 +41,17 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
         supplied = dict(zip(pairs, given, strict=True))
         links = {pair: {link for link in supplied[pair] if link[1] in words[pair]} for pair in tops}
     rows = [Row(pair, top, links[pair]) for pair, top in tops.items()]
-    habits = Habits(rows)
-    found = ((row, PhraseFinder(row, words[row.pair], habits, variables, explains).sentence()) for row in rows)
+    statistics = Statistics(rows)
+    found = ((row, PhraseFinder(row, words[row.pair], statistics, variables, explains).sentence()) for row in rows)
     sentences = [(row, sentence) for row, sentence in found if sentence]
-    _join_wrappers(sentences)
+    _merge_unary_rules(sentences)
     _widen([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
-    shared = functools.cache(Node)
-    trees = {row.pair: _node(row.pair, sentence, shared) for row, sentence in sentences}
+    builder = _Builder()
+    trees = {row.pair: builder.node(row.pair, sentence) for row, sentence in sentences}
     return [trees.get(pair) or opaque(pair) for pair in pairs]
 
 
-def _join_wrappers(sentences: list[tuple[Row, Phrase]]) -> None:
+def _merge_unary_rules(sentences: list[tuple[Row, Phrase]]) -> None:
     """Where only a name tells which of several calls is around it, the two are one phrase."""
     wrapped: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
     for row, sentence in sentences:
@@ -61,7 +61,7 @@ def _join_wrappers(sentences: list[tuple[Row, Phrase]]) -> None:
             waiting += outer.parts
             for name in outer.parts if outer.term.kind is Kind.CALL else ():
                 if name.term.kind is not Kind.CALL and (name.start, name.stop) == (outer.start, outer.stop):
-                    wrapped[name.sort].append((row.pair.target[outer.term.head], outer))
+                    wrapped[name.type].append((row.pair.target[outer.term.head], outer))
     for calls in wrapped.values():
         if len({head for head, _ in calls}) > 1:
             for _, outer in calls:
@@ -118,15 +118,25 @@ def _widen(gaps: list[_Located]) -> None:
             phrase.start -= share.right
 
 
-def _node(pair: Pair, phrase: Phrase, make: Callable[[Rule, tuple[Node, ...]], Node]) -> Node:
-    parts, term = list(enumerate(phrase.parts)), phrase.term
-    source = _pattern(pair.source, (phrase.start, phrase.stop), [((p.start, p.stop), slot) for slot, p in parts])
-    slots = sorted(((t.start, t.stop), slot) for slot, part in parts for t in (part.term, *part.again))
-    target = _pattern(pair.target, (term.start, term.stop), slots)
-    children = tuple([_node(pair, part, make) for part in phrase.parts])
-    if source == target == (0,):
-        return children[0]
-    return make(Rule(source, target, phrase.label, sorts=(phrase.sort, *[p.sort for p in phrase.parts])), children)
+class _Builder:
+    """Turns phrases into nodes. Equal rules and equal subtrees are one object, which saves time and memory."""
+
+    def __init__(self) -> None:
+        self._rules: dict[Rule, Rule] = {}
+        self._node = functools.cache(Node)
+
+    def node(self, pair: Pair, phrase: Phrase) -> Node:
+        parts, term = list(enumerate(phrase.parts)), phrase.term
+        source = _pattern(pair.source, (phrase.start, phrase.stop), [((p.start, p.stop), slot) for slot, p in parts])
+        slots = sorted(((t.start, t.stop), slot) for slot, part in parts for t in (part.term, *part.again))
+        target = _pattern(pair.target, (term.start, term.stop), slots)
+        children = tuple([self.node(pair, part) for part in phrase.parts])
+        if source == target == (0,):
+            return children[0]
+        rule = Rule(source, target, phrase.label, types=(phrase.type, *[part.type for part in phrase.parts]))
+        if rule not in self._rules:
+            self._rules[rule] = rule.outlined(outline(term, pair.target, slots))
+        return self._node(self._rules[rule], children)
 
 
 def _pattern(words: Words, whole: Stretch, slots: list[tuple[Stretch, int]]) -> Pattern:

@@ -7,10 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from fairseq_compgen.benchmarks.cogs.forms import Term, is_primitive, parse
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque
+from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque, with_roles
 from fairseq_compgen.spans.eligible import Slot, places
 
 CLASSES = "frames"
@@ -39,13 +40,18 @@ def derive(pair: Pair, make: MakeNode = Node) -> Node:
         (word,) = pair.source
         kind = NAME if pair.target == pair.source else VERB if "e" in pair.target else NOUN
         target = tuple(0 if token == word else token for token in pair.target)
-        return make(Rule((0,), target, PRIMITIVE), (_leaf(word, kind, make),))
+        return make(_rule((0,), target, PRIMITIVE), (_leaf(word, kind, make),))
     if top := parse(pair):
         clause, start, stop = _phrase(top, pair.source, make)
         tree = make(Rule((*pair.source[:start], 0, *pair.source[stop:]), (0,), SENTENCE), (clause,))
         if tree.pair == pair:
             return tree
     return opaque(pair)
+
+
+@functools.lru_cache(10_000)
+def _rule(source: Pattern, target: Pattern, label: str) -> Rule:
+    return with_roles(Rule(source, target, label), Calls())
 
 
 def _leaf(word: str, kind: str, make: MakeNode) -> Node:
@@ -80,7 +86,7 @@ def _phrase(term: Term, source: Words, make: MakeNode) -> tuple[Node, int, int]:
     tokens: Pattern = (order.index(0),)
     for part, (role, _) in enumerate(arguments, 1):
         tokens += ("(" if part == 1 else ",", role, "=", order.index(part))
-    rule = Rule(words, (*tokens, ")"), MODIFIED if mark else CLAUSE)
+    rule = _rule(words, (*tokens, ")"), MODIFIED if mark else CLAUSE)
     return make(rule, tuple([parts[part][0] for part in order])), start, stop
 
 

@@ -42,12 +42,12 @@ class Evidence(NamedTuple):
     """Whether the word is spelled like the token or a piece of it."""
 
 
-def learn_causes(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
+def learn_triggers(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     """By word and then by token. The targets must be without the marks of their notation.
 
     Symbols that differ only in a final number, as `part_1` and `part_2`, may share a word that neither has alone.
     """
-    causes = _fit(pairs)
+    triggers = _fit(pairs)
     families: dict[str, list[str]] = defaultdict(list)
     for token in dict.fromkeys(token for pair in pairs for token in pair.target):
         if numbered := _NUMBERED.fullmatch(token):
@@ -55,16 +55,16 @@ def learn_causes(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     families = {name: tokens for name, tokens in families.items() if 1 < len(tokens) <= FAMILY}
     first = {token: tokens[0] for tokens in families.values() for token in tokens}
     if not first:
-        return causes
+        return triggers
     members = {tokens[0]: tokens for tokens in families.values()}
     pooled = _fit([Pair(source, tuple([first.get(token, token) for token in target])) for source, target in pairs])
     for word, evidence_of in pooled.items():
-        own = causes.setdefault(word, {})
+        own = triggers.setdefault(word, {})
         for name in evidence_of.keys() & members.keys():
             for token in members[name]:
                 if token in own and own[token].of_word >= KEPT and own[token].chance < evidence_of[name].chance:
                     own[token] = evidence_of[name]
-    return causes
+    return triggers
 
 
 def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
@@ -79,7 +79,7 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     sizes = np.repeat([len(source) for source in sources], [len(target) for target in targets])
     event_of_cell = np.repeat(np.arange(len(sizes)), sizes)
     word_of_cell = np.fromiter((w for s, t in zip(sources, targets, strict=True) for w in s * len(t)), np.int64)
-    codes, cause_of_cell, together = np.unique(
+    codes, trigger_of_cell, together = np.unique(
         word_of_cell * len(tokens) + token_of_event[event_of_cell], return_inverse=True, return_counts=True
     )
     word_of, token_of = np.divmod(codes, len(tokens))
@@ -92,9 +92,9 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     correlation = (together / len(pairs) - p * q) / np.sqrt(p * (1 - p) * q * (1 - q) + 1e-12)
     chance, unprompted = np.clip(np.maximum(correlation, 0.5 * alike), 0.001, 0.8), 0.5 * share
     for _ in range(ROUNDS):
-        missed = np.bincount(event_of_cell, np.log1p(-chance)[cause_of_cell]) + np.log1p(-unprompted)[token_of_event]
+        missed = np.bincount(event_of_cell, np.log1p(-chance)[trigger_of_cell]) + np.log1p(-unprompted)[token_of_event]
         surprise = 1 / np.maximum(-np.expm1(missed), 1e-9)
-        brought = chance * np.bincount(cause_of_cell, surprise[event_of_cell])
+        brought = chance * np.bincount(trigger_of_cell, surprise[event_of_cell])
         chance = (brought + alike) / (with_word + alike + DOUBT)
         unprompted = np.minimum(unprompted * np.bincount(token_of_event, surprise) / len(pairs), 1 - 1e-6)
 
@@ -102,10 +102,10 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     kept = (chance >= KEPT) | alike | (np.minimum(of_word, of_token) >= KEPT)
     columns = (word_of, token_of, chance, together, of_word, of_token, alike)
     spelled = list(words), list(tokens)
-    causes: dict[str, dict[str, Evidence]] = defaultdict(dict)
+    triggers: dict[str, dict[str, Evidence]] = defaultdict(dict)
     for word, token, *evidence in zip(*(column[kept].tolist() for column in columns), strict=True):
-        causes[spelled[0][word]][spelled[1][token]] = Evidence(*evidence)
-    return dict(causes)
+        triggers[spelled[0][word]][spelled[1][token]] = Evidence(*evidence)
+    return dict(triggers)
 
 
 def _alike(words: dict[str, int], tokens: dict[str, int]) -> list[int]:

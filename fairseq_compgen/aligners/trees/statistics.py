@@ -37,7 +37,7 @@ def find_variables(pairs: Sequence[tuple[Pair, Term]]) -> frozenset[str]:
 
 
 def find_implied(pairs: Sequence[tuple[Pair, Term]]) -> frozenset[str]:
-    """Roles and wrappers that the call around them always has. They need no word, and would take one by accident."""
+    """Roles and implied that the call around them always has. They need no word, and would take one by accident."""
     uses: Counter[str] = Counter()
     under: Counter[tuple[str, str]] = Counter()
     for (_, target), top in pairs:
@@ -58,7 +58,7 @@ def _is_leaf(argument: Term, term: Term) -> bool:
     return term.kind is Kind.WORD and (term is argument or argument.kind is not Kind.CALL)
 
 
-class Habits:
+class Statistics:
     def __init__(self, rows: Sequence[Row]) -> None:
         self._uses: list[Counter[str]] = [Counter(), Counter()]
         self._linked: list[Counter[str]] = [Counter(), Counter()]
