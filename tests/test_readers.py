@@ -11,7 +11,7 @@ from mail import mail
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.data.columns import Layout
-from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.data.readers import read_pairs, read_rows
 from fairseq_compgen.pairs import Pair, as_tsv
 
 CLEAN = "café noir\tBLACK COFFEE\nthé\tTEA\n"
@@ -74,7 +74,7 @@ def test_quotes_are_text_unless_a_spreadsheet_put_them_there(tmp_path):
         ("a\tA\ninput\toutput\nb\tB\n", "line 2: this looks like a header, and the rows above it like data"),
         ('{"input": "a", "output": "A"}\n{"input": "b"\n{}', "line 2: this is not JSON"),
         ('[{"input": "a", "output": "A"},\n {"input": "b"}]', "line 2, item 2: 'output' is missing"),
-        ('{"input": "a", "output": {"f": 1}}', "line 1: 'output' is not text"),
+        ('{"input": "a", "output": true}', "line 1: 'output' is not text"),
         ('{"x": "a", "y": "A"}', "line 1: the keys are 'x', 'y'; choose two"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -199,3 +199,212 @@ def test_a_short_row_does_not_put_the_header_in_doubt(tmp_path):
     (tmp_path / "pairs.csv").write_text("\n".join(["Satz;Programm", *rows, "ruf an"]))
     with pytest.raises(CompgenError, match="line 22: expected 2"):
         read_pairs(tmp_path / "pairs.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"target": ["open(door)", "wait()"], "source": ["open the door", "wait"]},
+        {"source": {"0": "open the door", "1": "wait"}, "target": {"0": "open(door)", "1": "wait()"}},
+        {"columns": ["target", "source"], "data": [["open(door)", "open the door"], ["wait()", "wait"]]},
+        [["target", "source"], ["open(door)", "open the door"], ["wait()", "wait"]],
+    ],
+)
+def test_json_by_column_or_below_a_header(tmp_path, content):
+    assert read(tmp_path, json.dumps(content), "a.json") == [pair("open the door → open(door)"), pair("wait → wait()")]
+
+
+def test_a_tab_in_a_cell_of_a_csv(tmp_path):
+    assert read(tmp_path, "source,target\ngo\tup,UP\n", "a.csv") == [pair("go up → UP")]
+
+
+@pytest.mark.parametrize("name", ["seqlogical", "semantic_parse"])
+def test_trees_beside_their_domain(tmp_path, name):
+    assert read(tmp_path, f"domain\tutterance\t{name}\nalarm\tstop\t[IN:STOP stop ]\n") == [
+        pair("stop → [IN:STOP stop ]")
+    ]
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content=None, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def calling(*arguments):
+    return assistant(tool_calls=[{"type": "function", "function": {"name": "pay", "arguments": a}} for a in arguments])
+
+
+def chat(*dialogues):
+    return "".join(json.dumps({"messages": messages}) + "\n" for messages in dialogues)
+
+
+PAY = '{"name": "pay", "arguments": {"to": "Zoë"}}'
+
+
+@pytest.mark.parametrize(
+    ("answer", "target"),
+    [
+        (calling('{"to":"Zo\\u00eb"}'), PAY),
+        (calling({"to": "Zoë"}), PAY),
+        (calling({"to": "Zoë"}) | {"content": "One moment."}, PAY),
+        (calling({"to": "Zoë"}, {"to": "Zoë"}), f"[{PAY}, {PAY}]"),
+        (calling(""), '{"name": "pay", "arguments": {}}'),
+        (assistant(function_call={"name": "pay", "arguments": '{"to": "Zoë"}'}), PAY),
+        (assistant([{"type": "tool_use", "id": "a", "name": "pay", "input": {"to": "Zoë"}}]), PAY),
+        (assistant('{\n "sum":1.50,"n":1E3}'), '{"sum": 1.50, "n": 1E3}'),
+        (assistant('```json\n{"note": "a\\nb\\tc   d"}\n```'), '{"note": "a\\nb\\tc d"}'),
+        (assistant([{"type": "text", "text": "pay(Zoë)"}]), "pay(Zoë)"),
+        (assistant("```sql\nSELECT 1\nFROM t\n```"), "SELECT 1 FROM t"),
+    ],
+)
+@pytest.mark.parametrize("asked", ["pay Zoë", [{"type": "text", "text": "pay"}, {"type": "text", "text": "Zoë"}]])
+def test_chat(tmp_path, asked, answer, target):
+    text = chat([{"role": "system", "content": "Be brief."}, user(asked), answer])
+    assert read_rows(saved_as(tmp_path / "a.txt", text)) == [(f"{tmp_path}/a.txt, line 1", pair(f"pay Zoë → {target}"))]
+
+
+def saved_as(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_a_dialogue_gives_its_first_exchange_or_nothing(tmp_path, caplog):
+    first = [user("pay Zoë"), calling({"to": "Zoë"})]
+    text = chat(
+        [*first, {"role": "tool", "content": "ok"}, assistant("Paid.")],
+        [*first, user("and Bo"), calling({"to": "Bo"})],
+        [assistant("Whom shall I pay?"), user("Bo"), calling({"to": "Bo"})],
+        [user([{"type": "image_url"}, {"type": "text", "text": "pay her"}]), calling({"to": "Bo"})],
+        [user("pay Al"), calling({"to": "Bo"}) | {"weight": 0}],
+        [user("pay Al")],
+    )
+    assert read(tmp_path, text) == [pair(f"pay Zoë → {PAY}")] * 2
+    assert "line 2: only the first request" in caplog.text and "line 3 (and 3 more): left out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("record", "target"),
+    [
+        ('{"text": "pay Bo", "slots": {"to":"Bo","sum":1.50}}', '{"to": "Bo", "sum": 1.50}'),
+        ('{"id": 1, "input": "pay Bo", "output": [{"a": 1}, {"b": null}]}', '[{"a": 1}, {"b": null}]'),
+        ('{"source": "pay Bo", "calls": [{"a": 1}, {"a": 2}]}', '[{"a": 1}, {"a": 2}]'),
+        ('{"tokens": ["pay", "Bo"], "ner_tags": ["O", "B-to"], "pos_tags": [1, 2]}', "O B-to"),
+        ('{"intent": "Pay", "words": ["pay", "Bo"], "slots": ["O", "B-to"]}', "Pay O B-to"),
+        ('{"text": "pay Bo", "intent": "Pay now", "slots": "O B-to"}', "Pay_now O B-to"),
+        ('{"tokens": ["pay Bo"], "labels": ["B-title"]}', "B-title I-title"),
+    ],
+)
+def test_objects_and_tags_as_targets(tmp_path, record, target):
+    for text in (f"{record}\n{record}", f"[{record},\n{record}]", f'{{"data": [{record}, {record}]}}'):
+        assert read(tmp_path, text, "a.json") == [pair(f"pay Bo → {target}")] * 2
+
+
+CONLL = "# intent = Play\nplay\tO\n#\tB-song\n1\tI-song\n\n# intent = Stop\nstop\tO\n"
+
+
+@pytest.mark.parametrize("name", ["a.conll", "a.txt", "a.tsv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        CONLL,
+        CONLL.replace("\t", "  "),
+        CONLL.replace("\t", "\tNN\tB-NP\t").replace("\n", "\t\r\n"),
+        CONLL.replace("\t", " NN B-NP ").replace("\n\n", "\n"),
+        "-DOCSTART- -X- O\n\n# a remark\n" + CONLL.replace(" = ", ": ") + "\n\n",
+        "word\ttag\n" + CONLL,
+        "# intent: Play\n1\tplay\tO\n2\t#\tB-song\n3\t1\tI-song\n\n# text: stop\n# intent: Stop\n1\tstop\tO\n",
+    ],
+)
+def test_conll(tmp_path, content, name):
+    assert read(tmp_path, content, name) == [pair("play # 1 → Play O B-song I-song"), pair("stop → Stop O")]
+
+
+@pytest.mark.parametrize("content", ["to\tO\nRome\tB-city\n", "to O\nRome B-city\n", "O\tto\nB-city\tRome\n"])
+def test_conll_without_intents(tmp_path, content):
+    assert read(tmp_path, content) == [pair("to Rome → O B-city")]
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_a_table_of_tagged_sentences_is_not_conll(tmp_path, separator):
+    assert read(tmp_path, f"to Rome{separator}O B-city\n" * 3) == [pair("to Rome → O B-city")] * 3
+
+
+RASA = """version: "3.1"
+nlu:
+- intent: book flight
+  examples: |
+    - fly to [NYC](city:New York)'s airport
+    - from [Rome]{"entity": "city", "role": "from", "group": "1"} [sic]
+- intent: greet
+  examples:
+  - text: |
+      hi [Bo](name)
+    metadata: {mood: glad}
+- regex: zip
+  examples: |
+    - [0-9]{5}
+"""
+
+
+@pytest.mark.parametrize("name", ["nlu.yml", "nlu.txt"])
+def test_rasa(tmp_path, name):
+    rows = read_rows(saved_as(tmp_path / name, RASA))
+    assert [(where.rpartition(" ")[2], row) for where, row in rows] == [
+        ("5", pair("fly to NYC's airport → [IN:book%20flight fly to [SL:city NYC ] 's airport ]")),
+        ("6", pair("from Rome [sic] → [IN:book%20flight from [SL:city@from#1 Rome ] [sic] ]")),
+        ("10", pair("hi Bo → [IN:greet hi [SL:name Bo ] ]")),
+    ]
+
+
+LAUGHS = "nlu:\nk0: &k0 [a, a]\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (chat([user("a"), calling('{"to": ')]), "line 1: the arguments of pay are not a JSON object"),
+        (chat([user("a"), assistant("b")]) + '{"text": "a"}', "line 2: expected 'messages'"),
+        (chat([{"role": "bot"}]), "line 1: a message's role must be one of"),
+        (chat([user("a"), assistant()]), "line 1: the target is empty"),
+        (
+            chat([user("a"), assistant("[" * 200 + "]" * 200)]),
+            "line 1: the JSON is nested too deeply; the limit is 100",
+        ),
+        ('{"text": "a", "output": ' + "[" * 10**5, "line 1: the JSON is nested too deeply"),
+        ('{"tokens": ["a"], "ner_tags": [3]}', "line 1: the tag 3 is a number.*save the tags by name"),
+        ('{"tokens": ["a", "b"], "tags": ["O"]}', "line 1: there are 2 words and 1 tags"),
+        (CONLL + "now\n", "line 8: expected 2 columns with a word and its tag, found 1"),
+        (CONLL + "now\t0\n", "line 8: expected a tag such as O or B-city, not '0'"),
+        ("# intent = A\na\t0\nb\t1\n", "line 1: the tag 0 is a number"),
+        ("to,O\nRome,B-city\n,\nhi,O\n", "line 1: these rows are words with their tags"),
+        (RASA.replace("York)", "York"), "line 5: an entity is not closed"),
+        (RASA.replace('"from",', '"from"'), "line 6: expected JSON such as"),
+        (RASA.replace("- from", "from"), "line 6: an example must start with '- '"),
+        (RASA.replace("examples: |", "examples: >"), "line 4: expected 'examples: |'"),
+        (RASA.replace("  examples:\n", "\texamples:\n"), "line 8: this is not YAML"),
+        ("nlu:\n  " + "[" * 10**5, "line 2: the YAML is nested too deeply; the limit is 100"),
+        (LAUGHS, "aliases repeat more than the limit"),
+        ("nlu:\n- &a [*a]", "line 2: the YAML's aliases"),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_a_fault_in_chat_tags_or_rasa_is_named_with_its_line(tmp_path, content, message):
+    with pytest.raises(CompgenError, match=message):
+        read(tmp_path, content, "a.txt")
+
+
+@given(
+    st.sampled_from([RASA, CONLL, chat([user("a"), calling("{}")]), '{"tokens": ["a"], "tags": ["O"]}\n' * 2]),
+    st.data(),
+)
+def test_any_edit_gives_pairs_or_a_message(tmp_path_factory, text, data):
+    start = data.draw(st.integers(0, len(text)))
+    typed = data.draw(st.text(st.sampled_from('a1 \t\n"[]{}():#-&*!|\0'), max_size=3))
+    edited = text[:start] + typed + text[start + data.draw(st.integers(0, 12)) :]
+    try:
+        assert all(map(all, read(tmp_path_factory.getbasetemp(), edited, "edited")))
+    except CompgenError as error:
+        assert "edited" in str(error)

@@ -47,7 +47,10 @@ def read_table(path: Path, lines: list[str], names: Sequence[Names]) -> Table:
 
 def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
     sample = [line[:10_000] for line in lines[: 50 * SAMPLE] if line.strip("".join(SEPARATORS) + " ")][:SAMPLE]
-    if 2 * sum("\t" in line for line in sample) >= len(sample):
+    cells = re.split("[,;|]", sample[0]) if sample and "\t" not in sample[0] else []
+    # Below a header with another separator, a tab is part of a cell.
+    has_other_header = len(cells) > 1 and all(named(cells, own) for own in names)
+    if not has_other_header and 2 * sum("\t" in line for line in sample) >= len(sample):
         return "\t"
 
     def merit(separator: str) -> tuple[bool, float, bool]:

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 INSTRUCTING = ("system", "developer")
 ROLES = (*INSTRUCTING, "user", "assistant", "tool", "function")
 
-_FENCED = re.compile(r"(\s*```(?:[\w-]*[ \t\r]*\n|json\b)?\s*)(.*\S)(\s*```\s*)", re.DOTALL)
+_FENCE = re.compile(r"```(?:[\w-]*[ \t\r]*\n|json\b)?\s*")
 
 
 class Exchange(NamedTuple):
@@ -148,10 +148,12 @@ def _call(call: Any, where: str) -> dict[str, Any]:
 def unfenced(reply: str) -> tuple[str, str, str]:
     """The opening of a code fence around the whole reply, what it holds, and its end. The first and last may be ''."""
     text = reply.strip()
-    if not (text.startswith("```") and text.endswith("```") and text.count("```") == 2):
+    opening = _FENCE.match(text)
+    if not (opening and text.endswith("```") and text.count("```") > 1):
         return "", reply, ""
-    fenced = _FENCED.fullmatch(reply)
-    return (fenced[1], fenced[2], fenced[3]) if fenced else ("", reply, "")
+    inside = text[opening.end() : -3].rstrip()
+    is_one_block = "```" not in inside or structure(inside) is not None
+    return (opening[0], inside, text[opening.end() + len(inside) :]) if is_one_block else ("", reply, "")
 
 
 def _reply(text: str, where: str) -> str:

@@ -30,6 +30,8 @@ MAX_HEADER_WORDS = 3
 ENOUGH_ROWS = 5
 """Below a first row, to tell that it is unlike them."""
 
+TAG = re.compile(r"O|[BIESLU]-\S+")
+
 _WORD = re.compile(r"[^\W_]+")
 _CODE = re.compile(r"[()\[\]{}=]")
 

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_compgen.data.columns import Layout, plain
+from fairseq_compgen.data.columns import TAG, Layout, plain
 from fairseq_compgen.data.tables import Texts
-from fairseq_compgen.data.tagged import TAG, tagged_texts
+from fairseq_compgen.data.tagged import tagged_texts
 from fairseq_compgen.errors import CompgenError
 
 ENDINGS = {".conll", ".bio", ".iob", ".iob2"}
@@ -65,7 +65,7 @@ def conll_columns(path: Path, lines: list[str], layout: Layout) -> Columns | Non
     if not 2 <= width <= 30:
         return TWO_COLUMNS if is_sure else None
     columns = list(zip(*usual, strict=True))
-    has_gaps = "\n\n" in "\n".join(sample).strip()
+    has_gaps = "\n\n" in "\n".join(sample).strip() or any(map(NOTE.match, sample))
     bio = [at for at, column in enumerate(columns) if _are_tags(column, len(rows), is_sure or has_gaps)]
     # `PER` and `O`, without prefixes
     bare = [at for at, column in enumerate(columns) if has_gaps and 2 * column.count("O") > len(rows)]
@@ -89,8 +89,8 @@ def _are_tags(column: tuple[str, ...], rows: int, may_all_be_outside: bool) -> b
 
 
 def _is_counter(column: tuple[str, ...], width: int) -> bool:
-    """Whether this numbers the words or the sentences."""
-    return width > 2 and all(re.fullmatch(r"\d+(?:[.-]\d+)?", cell) for cell in column[len(column) > 1 :])
+    """Whether this numbers the words or the sentences, or is blank."""
+    return width > 2 and all(re.fullmatch(r"\d+(?:[.-]\d+)?|_", cell) for cell in column[len(column) > 1 :])
 
 
 def _chosen(given: str | None, found: int, header: list[str], flag: str) -> int:
@@ -110,11 +110,13 @@ def _cells(line: str, has_tabs: bool) -> list[str]:
 
 
 def sentences(path: Path, lines: list[str], columns: Columns, layout: Layout) -> Iterator[Sentence]:
-    sentence, header = None, _header(lines, columns, layout)
+    sentence, header = None, header_of(lines, columns, layout)
     for number, raw in enumerate([*lines, ""], 1):
         line, cells = raw.strip(), columns.cells(raw)
         is_word = len(cells) == columns.width and (not columns.is_bio or TAG.fullmatch(cells[columns.tag]))
-        note = NOTE.fullmatch(line) if not (is_word and columns.has_tabs and "\t" in line) else None
+        if line.startswith("#") and "\t" not in line:  # `# O` is a word, and `# my note` is not
+            is_word = is_word and columns.is_bio and (columns.width == 2 or not columns.has_tabs)
+        note = None if is_word else NOTE.fullmatch(line)
         ends = not line or line.startswith("-DOCSTART-") or cells == header
         if sentence and (ends or (note and sentence.rows and note[2].lower() == "intent" and sentence.intent)):
             if sentence.rows:
@@ -138,7 +140,7 @@ def sentences(path: Path, lines: list[str], columns: Columns, layout: Layout) ->
             sentence.rows.append(cells)
 
 
-def _header(lines: list[str], columns: Columns, layout: Layout) -> list[str] | None:
+def header_of(lines: list[str], columns: Columns, layout: Layout) -> list[str] | None:
     first = next((columns.cells(line) for line in islice(lines, SAMPLE) if line.strip()), [])
     if layout.header is False or len(first) != columns.width or TAG.fullmatch(first[columns.tag]):
         return None

@@ -77,14 +77,14 @@ def write_bytes(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def write_lines(path: Path, lines: Iterable[object]) -> int:
+def write_lines(path: Path, lines: Iterable[object], newline: str = "\n") -> int:
     """Writes each as it comes, gzipped if the name ends in .gz. Returns how many there were."""
     count = 0
     with _new_file(path) as draft, draft.open("wb") as raw:
         zipped = path.suffix.lower() == ".gz"
         with gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if zipped else nullcontext(raw) as file:
             for count, line in enumerate(lines, 1):  # noqa: B007
-                file.write(f"{line}\n".encode())
+                file.write(f"{line}\n".replace("\n", newline).encode())
     return count
 
 

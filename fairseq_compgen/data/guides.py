@@ -12,6 +12,7 @@ from fairseq_compgen.data.chat import is_chat
 from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.data.files import read_lines
 from fairseq_compgen.data.json_rows import json_rows
+from fairseq_compgen.data.rasa import read_nlu
 from fairseq_compgen.data.readers import UNSAID, files_of, kind_of
 from fairseq_compgen.data.schemas import read_schema, with_numbers
 from fairseq_compgen.data.tools import name_of, schema_fault, schema_of, tools_in
@@ -35,7 +36,7 @@ def guide_of(path: Path, layout: Layout = UNSAID) -> Guide:
     kind = kind_of(path, lines, layout)
     if kind == "json":
         return Guide(tools=_offered(json_rows(path, "\n".join(lines), layout).rows))
-    return Guide()
+    return Guide(values=read_nlu(path, lines).values()) if kind == "rasa" else Guide()
 
 
 def _offered(rows: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_compgen.data.chat import is_chat
-from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, Layout, named
+from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, Layout, named, plain
 from fairseq_compgen.data.json_text import values
+from fairseq_compgen.data.tagged import tagged_keys
 
 
 class JsonRows(NamedTuple):
@@ -23,7 +24,7 @@ def json_rows(path: Path, text: str, layout: Layout) -> JsonRows:
     found, shape = list(values(path, text)), "lines"
     rows: list[tuple[str, Any]] = []
     for line, start, value in found:
-        if _is_rows(value):
+        if is_rows(value):
             items = enumerate(values(path, text, start + 1, len(value)), 1)
             rows += [(f"{path}, line {line}, item {number}", item) for number, (line, _, item) in items]
             shape = "array"
@@ -49,33 +50,32 @@ def _keyed(names: list[str], row: Any) -> Any:
     return dict(zip(names, row, strict=False)) if isinstance(row, list) else row
 
 
-def _is_rows(value: Any) -> bool:
+def is_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
 def _held(value: dict[str, Any], layout: Layout, is_alone: bool) -> tuple[str, list[Any]] | None:
     """The shape and the rows of an object that holds many rows, and is not itself one."""
-    if is_chat(value):
+    if is_chat(value) or tagged_keys(value):
         return None
     if is_alone and (rows := _by_column(value)):
         return "columns", rows
-    lists = [inner for inner in value.values() if _is_rows(inner)]
-    is_named = any(
-        given and named(list(value), names) for given, names in zip(layout.columns, layout.names, strict=True)
-    )
-    if len(lists) != 1 or is_named or named(list(value), SOURCE_NAMES[1:]) or has_pair(value, layout):
+    lists = [inner for inner in value.values() if is_rows(inner)]
+    if len(lists) != 1 or named(list(value), SOURCE_NAMES[1:]) or has_pair(value, layout):
         return None
     first = lists[0][0]
-    has_rows = is_chat(first) or (isinstance(first, dict) and has_pair(first, layout))
-    # {"query": "…", "answers": [{…}, {…}]} on each line is a row with two calls.
+    if is_chat(first) or tagged_keys(first) or (isinstance(first, dict) and has_pair(first, layout)):
+        return "wrapped", lists[0]
+    # {"query": "…", "answers": [{…}, {…}]} is one row with two calls, if a flag says so or more rows follow.
+    is_named = not {plain(given) for given in layout.columns if given}.isdisjoint(map(plain, value))
     may_be_rows = len(lists[0]) > 1 and (is_alone or isinstance(first, list) or any(layout.columns))
-    return ("wrapped", lists[0]) if has_rows or may_be_rows else None
+    return ("wrapped", lists[0]) if may_be_rows and not is_named else None
 
 
 def _by_column(value: dict[str, Any]) -> list[Any] | None:
     """As pandas and Hugging Face's `to_dict` save a table."""
     names, data = value.get("columns"), value.get("data")
-    if isinstance(names, list) and _is_rows(data) and all(isinstance(name, str) for name in names):
+    if isinstance(names, list) and is_rows(data) and all(isinstance(name, str) for name in names):
         return [_keyed(names, row) for row in value["data"]]
     columns = list(value.values())
     if len(columns) < 2:

@@ -19,7 +19,7 @@ class Number(str):
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number)
 _BETWEEN = re.compile(r"[\s,]*")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
-_ESCAPE = re.compile(r"\\(u(?!00[0-7])|.)")
+_ESCAPE = re.compile(r"\\(u00[0-7]|.)")
 _QUOTED = {False: json.JSONEncoder(ensure_ascii=False).encode, True: json.JSONEncoder().encode}
 
 

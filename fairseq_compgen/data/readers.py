@@ -12,6 +12,7 @@ from fairseq_compgen.data.files import read_lines
 from fairseq_compgen.data.json_rows import json_rows
 from fairseq_compgen.data.limits import checked
 from fairseq_compgen.data.parallel import parallel_files, parallel_pairs
+from fairseq_compgen.data.rasa import is_rasa, read_nlu
 from fairseq_compgen.data.records import record_pairs
 from fairseq_compgen.data.tables import Texts, table_pairs
 from fairseq_compgen.errors import CompgenError
@@ -47,6 +48,8 @@ def kind_of(path: Path, lines: list[str], layout: Layout) -> str:
     first = next(iter(filled), "\t").strip(" ")
     if endings & {".json", ".jsonl", ".ndjson"} or ("\t" not in first and _JSON.match(first)):
         return "json"
+    if is_rasa(path, lines):
+        return "rasa"
     if 2 * sum(bool((match := MARKED.fullmatch(line)) and match[2] is not None) for line in filled) >= len(filled):
         return "marked"
     return "conll" if conll_columns(path, lines, layout) else "table"
@@ -59,6 +62,8 @@ def _texts(path: Path, layout: Layout) -> Texts:
     kind = kind_of(path, lines, layout)
     if kind == "json":
         return record_pairs(json_rows(path, "\n".join(lines), layout).rows, layout)
+    if kind == "rasa":
+        return read_nlu(path, lines).pairs()
     if kind == "conll":
         return conll_pairs(path, lines, layout)
     if kind == "marked":

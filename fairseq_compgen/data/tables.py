@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from fairseq_compgen.data.cells import MAX_TITLE_ROWS, Table, read_table
-from fairseq_compgen.data.columns import Layout, Names, choose, is_header, look_swapped, named, plain
+from fairseq_compgen.data.cells import MAX_TITLE_ROWS, SAMPLE, Rows, Table, read_table
+from fairseq_compgen.data.columns import TAG, Layout, Names, choose, is_header, look_swapped, named, plain
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
@@ -18,10 +19,25 @@ Texts = Iterator[tuple[str, str, str]]
 """Where each pair stands in its file, its source and its target."""
 
 
+class PairTable(NamedTuple):
+    rows: Rows
+    """Those that hold a pair."""
+    source: int
+    target: int
+    header: list[str] | None
+    separator: str
+
+
 def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
+    table = pair_table(path, lines, layout)
+    return ((f"{path}, line {line}", row[table.source], row[table.target]) for line, row in table.rows.items())
+
+
+def pair_table(path: Path, lines: list[str], layout: Layout) -> PairTable:
     table = read_table(path, lines, layout.names)
     if not table.rows:
-        return
+        return PairTable({}, 0, 1, None, table.separator)
+    _refuse_words_with_tags(path, table)
     start = None if layout.header is False else named_header(path, table, layout.names, bool(layout.header))
     has_header = start is not None or layout.header or any(name and not name.isdecimal() for name in layout.columns)
     usual = max(2, Counter(map(len, table.rows.values())).most_common(1)[0][0])
@@ -56,13 +72,26 @@ def table_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
     if not has_header and layout.header is None and len(used) > 1:
         has_header = is_header(cells(first), whole, where)
     names = tuple(map(plain, cells(first)))
+    kept = {}
     for line, row in (rows if has_header else table.rows).items():
         if len(row) == 1 or (len(row) > width and (table.separator != "\t" or len(used) == 2)):
             raise table.wrong_columns(path, line, width)
         both = cells(row)
         # Files that were joined repeat their header.
         if layout.header is False or not _repeats_header(both, names if has_header else None, layout.names):
-            yield f"{path}, line {line}", *both
+            kept[line] = row + [""] * (max(source, target) + 1 - len(row))
+    return PairTable(kept, source, target, first if has_header else None, table.separator)
+
+
+def _refuse_words_with_tags(path: Path, table: Table) -> None:
+    """A spreadsheet's copy of a CoNLL file would give a pair for each word."""
+    rows = list(islice(table.rows.values(), SAMPLE))
+    tags = [row[-1] for row in rows if row[1:] and " " not in row[-2] and TAG.fullmatch(row[-1])]
+    if 3 * len(tags) > 2 * len(rows) and "O" in tags and len(set(tags)) > 1:
+        raise CompgenError(
+            f"{path}, line {min(table.rows)}: these rows are words with their tags. Save them as CoNLL,"
+            " with a tab between the columns and an empty line after each sentence"
+        )
 
 
 def named_header(path: Path, table: Table, names: Sequence[Names], is_sure: bool = False) -> int | None:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from fairseq_compgen.data.columns import SOURCE_NAMES, Names, named
+from fairseq_compgen.data.columns import SOURCE_NAMES, TAG, Names, named
 from fairseq_compgen.data.tables import Texts
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair, Words, words_of
-
-TAG = re.compile(r"O|[BIESLU]-\S+")
 
 WORD_NAMES: Names = ({"tokens", "words"},)
 TAG_NAMES: Names = ({"ner tags", "slot tags", "slot labels", "bio tags"}, {"tags"}, {"labels"}, {"slots"})

@@ -1,0 +1,1 @@
+"""Writes pairs as another file of pairs is written."""
