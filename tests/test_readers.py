@@ -315,6 +315,7 @@ CONLL = "# intent = Play\nplay\tO\n#\tB-song\n1\tI-song\n\n# intent = Stop\nstop
         CONLL.replace("\t", " NN B-NP ").replace("\n\n", "\n"),
         "-DOCSTART- -X- O\n\n# a remark\n" + CONLL.replace(" = ", ": ") + "\n\n",
         "word\ttag\n" + CONLL,
+        saved((line.split("\t") for line in CONLL.splitlines()), delimiter="\t", quoting=csv.QUOTE_ALL),
         "# intent: Play\n1\tplay\tO\n2\t#\tB-song\n3\t1\tI-song\n\n# text: stop\n# intent: Stop\n1\tstop\tO\n",
     ],
 )
@@ -325,6 +326,11 @@ def test_conll(tmp_path, content, name):
 @pytest.mark.parametrize("content", ["to\tO\nRome\tB-city\n", "to O\nRome B-city\n", "O\tto\nB-city\tRome\n"])
 def test_conll_without_intents(tmp_path, content):
     assert read(tmp_path, content) == [pair("to Rome → O B-city")]
+
+
+def test_a_sentence_that_lost_its_intent_is_named(tmp_path, caplog):
+    assert len(read(tmp_path, CONLL.replace("1\t", "\n1\t"))) == 3
+    assert "line 5: this sentence has no intent" in caplog.text
 
 
 @pytest.mark.parametrize("separator", "\t,")

@@ -7,17 +7,23 @@ from pathlib import Path
 
 from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments, data_of, filled
 from fairseq_compgen.offline import BASELINES
-from fairseq_compgen.pipeline.augment import augment
+from fairseq_compgen.pipeline.augment import FORMATS, augment
 from fairseq_compgen.pipeline.settings import Draws
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="F.tsv", help="for source<TAB>target rows")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="for the new pairs")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="tsv writes source<TAB>target rows, and input writes as SOURCE is written (default: input for chat rows,"
+        " object targets, tags, CoNLL and Rasa if --out has SOURCE's extension, else tsv)",
+    )
     parser.add_argument("--origins", type=Path, metavar="F.jsonl", help="for where each row came from")
     parser.add_argument("--method", choices=["spansub", *BASELINES], default="spansub", help="default: %(default)s")
     add_draw_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
-    augment(data_of(args), args.method, filled(Draws, args), args.out, args.origins)
+    augment(data_of(args), args.method, filled(Draws, args), args.out, args.origins, args.format)

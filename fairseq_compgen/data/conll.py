@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from fairseq_compgen.data.tables import Texts
 from fairseq_compgen.data.tagged import tagged_texts
 from fairseq_compgen.errors import CompgenError
 
+logger = logging.getLogger(__name__)
+
 ENDINGS = {".conll", ".bio", ".iob", ".iob2"}
 SAMPLE = 5000
 
@@ -22,6 +25,7 @@ NOTE = re.compile(r"(#[ \t]*([\w.-]+)[ \t]*[=:][ \t]*)(.*)")
 """A comment that names a fact about its sentence, such as `# intent = PlayMusic`."""
 
 _WORD_NAMES = {"word", "words", "token", "tokens", "form", "text"}
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SPACES = re.compile("[ \t]+")
 
 
@@ -52,7 +56,7 @@ class Sentence:
 
 def conll_columns(path: Path, lines: list[str], layout: Layout) -> Columns | None:
     """Where the words and tags are, or None if the file is not CoNLL."""
-    sample = [line.strip() for line in lines[:SAMPLE]]
+    sample = [_unquoted(line) for line in lines[:SAMPLE]]
     body = [line for line in sample if line and not line.startswith(("#", "-DOCSTART-"))]
     is_sure = bool(ENDINGS & {suffix.lower() for suffix in path.suffixes[-2:]}) or any(
         line.startswith("-DOCSTART-") or ((note := NOTE.match(line)) and note[2].lower() == "intent") for line in sample
@@ -103,6 +107,18 @@ def _chosen(given: str | None, found: int, header: list[str], flag: str) -> int:
     return names.index(plain(given)) if given and plain(given) in names else found
 
 
+def _unquoted(line: str) -> str:
+    """Quotes are text, unless a spreadsheet put them around every cell, or around a doubled quote."""
+    line = line.strip()
+    if '"' not in line:
+        return line
+    cells = [(cell, _QUOTED.fullmatch(cell)) for cell in line.split("\t")]
+    is_all = all(quoted for _, quoted in cells)
+    return "\t".join(
+        quoted[1].replace('""', '"') if quoted and (is_all or '""' in quoted[1]) else cell for cell, quoted in cells
+    ).strip()
+
+
 def _cells(line: str, has_tabs: bool) -> list[str]:
     if has_tabs and "\t" in line.strip():
         return [cell.strip(" ") for cell in line.strip(" \t").split("\t")]
@@ -112,7 +128,8 @@ def _cells(line: str, has_tabs: bool) -> list[str]:
 def sentences(path: Path, lines: list[str], columns: Columns, layout: Layout) -> Iterator[Sentence]:
     sentence, header = None, header_of(lines, columns, layout)
     for number, raw in enumerate([*lines, ""], 1):
-        line, cells = raw.strip(), columns.cells(raw)
+        line = _unquoted(raw)
+        cells = columns.cells(line)
         is_word = len(cells) == columns.width and (not columns.is_bio or TAG.fullmatch(cells[columns.tag]))
         if line.startswith("#") and "\t" not in line:  # `# O` is a word, and `# my note` is not
             is_word = is_word and columns.is_bio and (columns.width == 2 or not columns.has_tabs)
@@ -130,7 +147,8 @@ def sentences(path: Path, lines: list[str], columns: Columns, layout: Layout) ->
             sentence.notes.append(note)
         elif len(cells) != columns.width:
             raise CompgenError(
-                f"{path}, line {number}: expected {columns.width} columns with a word and its tag, found {len(cells)}"
+                f"{path}, line {number}: expected {columns.width} columns with a word and its tag, found {len(cells)};"
+                " tabs or spaces separate them"
             )
         elif not is_word:
             raise CompgenError(
@@ -141,7 +159,7 @@ def sentences(path: Path, lines: list[str], columns: Columns, layout: Layout) ->
 
 
 def header_of(lines: list[str], columns: Columns, layout: Layout) -> list[str] | None:
-    first = next((columns.cells(line) for line in islice(lines, SAMPLE) if line.strip()), [])
+    first = next((columns.cells(_unquoted(line)) for line in islice(lines, SAMPLE) if line.strip()), [])
     if layout.header is False or len(first) != columns.width or TAG.fullmatch(first[columns.tag]):
         return None
     return first if layout.header or plain(first[columns.word]) in _WORD_NAMES else None
@@ -149,7 +167,14 @@ def header_of(lines: list[str], columns: Columns, layout: Layout) -> list[str] |
 
 def conll_pairs(path: Path, lines: list[str], layout: Layout) -> Texts:
     columns = conll_columns(path, lines, layout) or TWO_COLUMNS
-    for sentence in sentences(path, lines, columns, layout):
+    found = list(sentences(path, lines, columns, layout))
+    without = [sentence.line for sentence in found if not sentence.intent]
+    if 0 < len(without) < len(found):
+        logger.warning(
+            "warning: %s, line %d: this sentence has no intent, though others do. An empty line ends a sentence",
+            *(path, without[0]),
+        )
+    for sentence in found:
         where = f"{path}, line {sentence.line}"
         words, tags = ([row[at] for row in sentence.rows] for at in (columns.word, columns.tag))
         yield where, *tagged_texts(sentence.intent, words, tags, where)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairseq_compgen.data.files import write_lines
+from fairseq_compgen.data.writers.like import Output, default_output, output_like
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.offline import BASELINES
 from fairseq_compgen.offline.geca import MAX_FRAGMENT, swap_fragments
@@ -23,23 +24,45 @@ from fairseq_compgen.spans.loops import SAMPLERS
 
 logger = logging.getLogger(__name__)
 
+FORMATS = ("tsv", "input")
 
-def augment(data: Data, method: str, draws: Draws, out: Path, origins: Path | None = None) -> None:
+
+def augment(
+    data: Data, method: str, draws: Draws, out: Path, origins: Path | None = None, file_format: str | None = None
+) -> None:
     if origins and method != "spansub":
         raise CompgenError(f"--origins records swaps of spans, and goes with --method spansub, not {method}")
     source = read_source(data)
     refuse_inputs(data, {"--out": out, "--origins": origins})
-    if out.suffix.lower() in (".csv", ".json", ".jsonl"):
-        raise CompgenError(f"--out {out}: the new pairs are tab-separated, so name the file .tsv")
+    output = _output(data, source, out, file_format)
     steps: Steps = {}
-    pairs = new_pairs(source, method, draws, steps if origins else None)
+    pairs, again = itertools.tee(new_pairs(source, method, draws, steps if origins else None))
+    drawn = itertools.count()
+    entries = output.entries(official for (_, official), _ in zip(pairs, drawn, strict=False))
+    kept: Iterator[tuple[Pair, object]]
+    kept = ((made, entry) for (made, _), entry in zip(again, entries, strict=True) if entry is not None)
     if origins:
-        pairs, again = itertools.tee(pairs)
-        made = (pair for pair, _ in again)
+        kept, listed = itertools.tee(kept)
+        made = (pair for pair, _ in listed)
         write_lines(origins, origin_lines(source.analysis.bank, steps, made, source.forms.trees))
-    written = write_lines(out, (official for _, official in pairs))
-    shortfall = "; the data gave no more" if written < draws.count else ""
+    written = output.write(out, (entry for _, entry in kept))
+    shortfall = "; the data gave no more" if next(drawn) < draws.count else ""
     logger.info("wrote %d new pairs to %s%s", written, out, shortfall)
+
+
+def _output(data: Data, source: Source, out: Path, file_format: str | None) -> Output:
+    path = Path(data.source) if isinstance(data.source, str) and not source.benchmark else None
+    if path and (path.is_file() or not path.exists()):  # parallel text may be named without its endings
+        if file_format == "input":
+            return output_like(path, data.layout)
+        if not file_format and (output := default_output(path, out, data.layout)):
+            return output
+    elif file_format == "input":
+        raise CompgenError(f"--format input writes as a file of pairs is written, and {source.name} is not one")
+    if not file_format and out.suffix.lower() in (".csv", ".json", ".jsonl", ".yml", ".yaml", ".conll"):
+        hint = "; --format input writes them as the training file is written" * bool(path)
+        raise CompgenError(f"--out {out}: the new pairs are tab-separated, so name the file .tsv{hint}")
+    return Output()
 
 
 def sampler_of(source: Source, draws: Draws) -> str:
@@ -50,7 +73,7 @@ def new_pairs(source: Source, method: str, draws: Draws, steps: Steps | None = N
     """Each as it was made, and in the data's own notation. Raises if there are none."""
     if method == "geca":
         size = source.benchmark.fragment if source.benchmark else None
-        bank = SpanBank.unaligned(source.tokens)
+        bank = SpanBank.unaligned(source.tokens, source.forms.trees)
         made = swap_fragments(bank, draws.count, draws.seed, size or MAX_FRAGMENT)
     elif method in BASELINES:
         made = BASELINES[method](source.analysis.bank, draws.count, draws.seed)
