@@ -9,6 +9,7 @@ from pathlib import Path
 from fairseq_compgen.aligners import DEFAULT_ALIGNER
 from fairseq_compgen.data.limits import checked
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import AUTO
 from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
@@ -27,6 +28,9 @@ def spansub(
     aligner: str = DEFAULT_ALIGNER,
     classes: str | None = None,
     sampler: str = SAMPLERS[0],
+    notation: str = AUTO,
+    schema: str | os.PathLike[str] | None = None,
+    values: str | os.PathLike[str] | None = None,
 ) -> list[tuple[str, str]]:
     """Up to `n` distinct new (source, target) pairs, made by exchanging spans of the given ones.
 
@@ -37,7 +41,8 @@ def spansub(
     train = tuple(_read(pair, f"pair {number}") for number, pair in enumerate(pairs, 1))
     if not train:
         raise CompgenError("there are no pairs")
-    source = read_source(Data(train, aligner=aligner, classes=classes))
+    tools, more = (None if file is None else Path(file) for file in (schema, values))
+    source = read_source(Data(train, aligner=aligner, classes=classes, notation=notation, schema=tools, values=more))
     return [(" ".join(pair.source), " ".join(pair.target)) for _, pair in new_pairs(source, "spansub", draws)]
 
 

@@ -31,7 +31,7 @@ def deep_pairs(source: Source) -> Splits:
     dev = replace(source, splits=replace(source.splits, train=source.splits.dev))
     analysis: Analysis = dev.analysis
     loops, rng = Loops(analysis.bank, "balanced"), random.Random(0)
-    made = (loops.deepened(rng.choice(analysis.derivations), rng) for _ in range(DEEP_PAIRS))
+    made = (loops.reshaped(rng.choice(analysis.derivations), rng) for _ in range(DEEP_PAIRS))
     test = list(filter(None, (source.forms.trees.decode(pair) for pair in made if pair)))
     cases: dict[str, list[int]] = {}
     for row, pair in sorted(enumerate(test), key=lambda item: len(item[1].source)):

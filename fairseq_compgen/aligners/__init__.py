@@ -7,12 +7,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from fairseq_compgen.aligners import induced
+from fairseq_compgen.aligners import induced, sql
 from fairseq_compgen.aligners.flat import simple_align
+from fairseq_compgen.aligners.slots.classes import learn_value_classes
+from fairseq_compgen.aligners.slots.derivations import SENTENCE
 from fairseq_compgen.aligners.supplied import IMPORT_PATH, ImportedAligner
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import calls_or_flat
+from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.sql import Sql
+from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.classes import Classes
@@ -52,6 +57,15 @@ CLASSES: dict[str, LearnClasses] = {
     "contexts+wording": partial(learn_context_classes, wording=True),
     "contexts+sense+wording": partial(learn_context_classes, sense=True, wording=True),
 }
+
+
+def learn_classes(name: str, derivations: Sequence[Node], notation: Notation, guide: Guide) -> Classes:
+    """`auto` also has classes for the derivations that `induced` gives slots and SQL."""
+    if name == induced.CLASSES and isinstance(notation, Sql):
+        return replace(sql.learn_classes(derivations, notation, guide), name=name)
+    if name == induced.CLASSES and isinstance(notation, Typed) and any(t.rule.type == SENTENCE for t in derivations):
+        return replace(learn_value_classes(derivations, notation), name=name)
+    return CLASSES[name](derivations)
 
 
 def find_aligner(name: str) -> Aligner:

@@ -34,7 +34,9 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, v
             for name in _names(argument) & wanted.keys():
                 homes[name, frame].add(slot)
     for name in wanted.keys() - {name for name, _ in homes}:
-        logger.warning("warning: no training pair has an aligned value for the slot %r, so its values are not used", name)
+        logger.warning(
+            "warning: no training pair has an aligned value for the slot %r, so its values are not used", name
+        )
 
     of_rule, takes = dict(classes.of_rule), dict(classes.takes)
     for number, ((name, frame), slots) in enumerate(homes.items(), max(of_rule.values(), default=0) + 1):

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from fairseq_compgen.aligners import sql
 from fairseq_compgen.aligners.flat import grammar
+from fairseq_compgen.aligners.slots import derivations as slots
 from fairseq_compgen.aligners.trees.projection import project
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.sql import Sql
+from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.derivation import Node
 
@@ -15,6 +19,10 @@ CLASSES = "auto"
 
 def align(pairs: Sequence[Pair], notation: Notation) -> list[Node]:
     """Brackets give a target's tree. Flat targets get a grammar, unless none explains most of them."""
+    if isinstance(notation, Typed) and notation.has_slots:
+        return slots.align(pairs, notation)
+    if isinstance(notation, Sql):
+        return sql.align(pairs, notation)
     if not notation.nested:
         trees = grammar.align(pairs)
         if 2 * sum(tree.explained for tree in trees) >= len(pairs):

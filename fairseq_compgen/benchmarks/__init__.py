@@ -5,4 +5,6 @@ from fairseq_compgen.data.known import KNOWN, DataSet
 
 BENCHMARKS = scan.BENCHMARKS | cogs.BENCHMARKS | geoquery.BENCHMARKS | cwq.BENCHMARKS
 
-KNOWN.update({name: DataSet(one.forms, one.gold.derive if one.gold else None) for name, one in BENCHMARKS.items()})
+KNOWN.update(
+    {name: DataSet(one.forms, one.gold.derive if one.gold else None) for name, one in BENCHMARKS.items() if one.recipe}
+)

@@ -29,8 +29,8 @@ class Gold:
 class Benchmark:
     read: Callable[[Path | None], Splits]
     """Reads from a root folder, or from the cache."""
-    recipe: Callable[[Recipe, str, str], Recipe]
-    """Adapts the recipe of a model and size."""
+    recipe: Callable[[Recipe, str, str], Recipe] | None = None
+    """Adapts the recipe of a model and size. Without it the benchmark is only read, and then treated as a user's files."""
     gold: Gold | None = None
     forms: Sequence[type[Form]] = (Form,)
     """The forms that a model can be given, the default first."""

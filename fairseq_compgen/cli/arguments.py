@@ -13,6 +13,7 @@ from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.data.holdout import HOLDOUTS
 from fairseq_compgen.data.known import OWN_ALIGNERS
+from fairseq_compgen.notations import AUTO, NOTATIONS
 from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pretrained.folder import DEFAULT_BART
@@ -56,6 +57,11 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         choices=sorted({form.name for known in BENCHMARKS.values() for form in known.forms}),
         help="how the model writes a benchmark's targets; results are always official (default: the benchmark's own)",
     )
+    parser.add_argument("--notation", choices=NOTATIONS, default=AUTO, help="how targets are written (default: auto)")
+    parser.add_argument(
+        "--schema", type=Path, metavar="FILE", help="a list of tools, a JSON Schema, a SQLite file or CREATE TABLE text"
+    )
+    parser.add_argument("--values", type=Path, metavar="FILE", help="more values: slot<TAB>value[<TAB>wording]")
     add_layout_arguments(parser)
 
 

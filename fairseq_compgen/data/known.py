@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairseq_compgen.notations import OWN_FORMS
 from fairseq_compgen.notations.forms import Form
-from fairseq_compgen.notations.spaced import ModelTokens, Tokens
 from fairseq_compgen.pairs import Pair
 
 GOLD = "gold"
@@ -21,7 +21,7 @@ OWN_ALIGNERS = (GOLD, HEURISTIC)
 
 @dataclass(frozen=True)
 class DataSet:
-    forms: Sequence[type[Form]] = (Tokens, ModelTokens)
+    forms: Sequence[type[Form]] = OWN_FORMS
     """Those that a manifest may name. The defaults are for a user's pairs."""
     derive: Callable[[Pair], Any] | None = None
     """Reads the gold derivation off any pair, if the data set allows it. That is quicker than searching for one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 from fairseq_compgen.data.files import damaged, read_lines, read_versioned, write_lines, write_versioned
 from fairseq_compgen.data.known import KNOWN, DataSet
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.pairs import Pair, Splits, fingerprint
 
-VERSION = 2
-"""Version 2 adds subwords. A folder without them is written as version 1, which older releases read."""
+VERSION = 3
+"""Version 2 adds subwords, and 3 the forms of notations that have a parser. A folder has the lowest that it needs."""
 MANIFEST = "compgen.json"
 SPANS = "spans.json"
 
@@ -22,6 +24,12 @@ def by_fairseq_name(splits: Splits) -> dict[str, list[Pair]]:
     """fairseq-train needs a `valid` split, so training stands in where it could spare no dev set."""
     named = {"train": splits.train, "valid": splits.dev or splits.train, "test": splits.test}
     return {name: pairs for name, pairs in named.items() if pairs}
+
+
+def as_stored(forms: Forms) -> dict[str, Any]:
+    """As they come back from JSON, which has no tuples."""
+    stored = {role: {"name": form.name, "learned": asdict(form)} for role, form in vars(forms).items()}
+    return dict(json.loads(json.dumps(stored)))
 
 
 @dataclass(frozen=True)
@@ -50,10 +58,12 @@ class Prepared:
         for split, pairs in named.items():
             write_lines(folder / f"{split}.tsv", pairs)
         fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
-        stored = {role: {"name": form.name, "learned": asdict(form)} for role, form in vars(forms).items()}
+        stored = as_stored(forms)
         manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
         manifest |= {"subwords": subwords} if subwords else {}
-        write_versioned(folder / MANIFEST, VERSION if subwords else 1, manifest, indent=None)
+        write_versioned(
+            folder / MANIFEST, 3 if forms.trees.name in PARSED else 2 if subwords else 1, manifest, indent=None
+        )
         return cls(folder, name, fingerprints, stored, splits.cases, subwords)
 
     @property

@@ -33,6 +33,8 @@ SAMPLE = 300
 MOSTLY = 0.8
 """`auto` takes the first notation that parses this share of the targets."""
 
+NEARLY_ALL = 0.97
+
 _LITERAL = re.compile(r"""["'=]|[(,] ?-?\d""")
 _TAG = re.compile(r"(^| )[BISU][-_]\S", re.IGNORECASE)
 
@@ -67,6 +69,8 @@ def detect(train: Sequence[Pair]) -> str:
         "brackets": share([text[0] == "[" for text in texts]) >= MOSTLY or bool(Calls.learn(sample).s_expressions),
     }
     for title in (title for title, is_possible in possible.items() if is_possible):
-        if share(list(map(learn_notation(title, sample).well_formed, sample))) >= MOSTLY:
+        # Calls that are only now and then no Python, such as `not(a)` or `at(9:30)`, are not faulty rows of it.
+        least = max(MOSTLY, NEARLY_ALL * share(list(map(Calls().well_formed, sample)))) if title == "python" else MOSTLY
+        if share(list(map(learn_notation(title, sample).well_formed, sample))) >= least:
             return title
     return calls_or_flat(train).title

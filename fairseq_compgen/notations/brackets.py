@@ -1,6 +1,6 @@
 """The notation `brackets`: intent trees, with or without the words of their sentence, and S-expressions.
 
-    [IN:PLAY play [SL:ARTIST miles davis ] ]    (order (size LARGE) (not HAM))    (lambda $0 (from $0 boston))
+[IN:PLAY play [SL:ARTIST miles davis ] ]    (order (size LARGE) (not HAM))    (lambda $0 (from $0 boston))
 """
 
 from __future__ import annotations
@@ -48,7 +48,9 @@ class Brackets(Typed):
         opener = "[" if 2 * sum(pair.target[0][0] == "[" for pair in train) > len(train) else "("
         with_words = cls({"opener": opener, "words": True, "texts": []})
         rows = [(pair, _words(tree)) for pair in train if (tree := with_words.tree(pair))]
-        said = [(" ".join(pair.source).split(), words) for pair, words in rows if "".join(words) == _packed(pair.source)]
+        said = [
+            (" ".join(pair.source).split(), words) for pair, words in rows if "".join(words) == _packed(pair.source)
+        ]
         if 2 * len(said) > len(train):
             return with_words.style | {"splits": learn_splits(said), "sorted": {}}
         bare = cls({"opener": opener, "words": False, "texts": []})
@@ -83,7 +85,7 @@ class Brackets(Typed):
             else:
                 is_text = quoted and token[0] == '"'
                 levels[-1].append(Tree(TEXT, json.loads(token)) if is_text else Tree(ATOM, token))
-        if len(levels) > 1 or len(levels[0]) != 1 or levels[0][0].is_leaf:
+        if len(levels) > 1 or len(levels[0]) != 1 or (levels[0][0].is_leaf and not self._may_be(levels[0][0])):
             raise ValueError("it is not one tree")
         return levels[0][0]
 
@@ -100,9 +102,13 @@ class Brackets(Typed):
         return Tree(CALL, label, tuple(_words_joined(children) if is_intent_tree else children))
 
     def write(self, tree: Tree, source: Words) -> str:
-        if tree.is_leaf:
+        if tree.is_leaf and not self._may_be(tree):
             raise ValueError
         return self._text(tree)
+
+    def _may_be(self, leaf: Tree) -> bool:
+        """A symbol alone is an S-expression too."""
+        return leaf.kind == ATOM and leaf.key is None and self.style["opener"] == "(" and not self.has_words
 
     def _text(self, tree: Tree) -> str:
         style, opener, closer = self.style, self.style["opener"], CLOSER[self.style["opener"]]
@@ -171,7 +177,9 @@ class Brackets(Typed):
             depth = max(bound.values(), default=0)
             bound = bound | {name: depth + at for at, name in enumerate(_bound_by(node, bound), 1)}
             inner = [meant(child, bound) for child in node.children if not (self.has_words and worded.is_filler(child))]
-            is_unordered = is_intent_tree or node.text.lower() in COMMUTATIVE or node.text in self.style["sorted"]
+            is_unordered = (
+                is_intent_tree or node.text.lower().strip("_") in COMMUTATIVE or node.text in self.style["sorted"]
+            )
             return node.text, frozenset(Counter(inner).items()) if is_unordered else tuple(inner)
 
         return meant(tree, {})
@@ -182,11 +190,13 @@ def _bound_by(call: Tree, bound: dict[str, int]) -> list[str]:
     if len(call.children) < 2 or all(child.is_leaf for child in call.children):
         return []
     first = call.children[0]
-    if call.text.lower() in _BINDERS:
+    if call.text.lower().strip("_") in _BINDERS:
         return [node.text for node in first.walk() if node.text]
     is_new = first.kind == ATOM and first.text not in bound
     recurs = sum(node.text == first.text for node in call.walk()) > 1
-    return [first.text] if is_new and recurs and (_VARIABLE.fullmatch(first.text) or _LETTER.fullmatch(first.text)) else []
+    return (
+        [first.text] if is_new and recurs and (_VARIABLE.fullmatch(first.text) or _LETTER.fullmatch(first.text)) else []
+    )
 
 
 def _is_labelled(tree: Tree) -> bool:

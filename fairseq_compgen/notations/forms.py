@@ -15,6 +15,8 @@ class Form:
     """This one leaves pairs as they are. A subclass keeps what it learns in fields of plain types."""
 
     name: ClassVar[str] = "official"
+    is_own: ClassVar[bool] = False
+    """Whether it is for a user's sentences, which must stay ones that a person might say."""
 
     @classmethod
     def learn(cls, train: Sequence[Pair]) -> Form:
@@ -28,6 +30,10 @@ class Form:
     def source(self, words: Words) -> Words:
         """A source of the data set in this form."""
         return words
+
+    def value(self, words: Words) -> Words:
+        """The tokens of a value, which unlike a source may stand anywhere."""
+        return self.source(words)
 
     def sentence(self, tokens: Words) -> Words:
         """The inverse of `source`, where that would hide a sentence's words from a reader."""

@@ -17,6 +17,7 @@ class Unglued(Form):
     """The model keeps the glued tokens, so a pair that needs one that training lacks has no way back."""
 
     name: ClassVar[str] = "unglued"
+    is_own: ClassVar[bool] = True
     tokens: Tokens
     known: tuple[frozenset[str], ...]
     """The tokens of either side."""

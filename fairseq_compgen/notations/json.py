@@ -55,7 +55,11 @@ class Json(Typed):
             naming, _, holding = self.style["calls"][under]
             by_key = {child.key: child for child in tree.children}
             name, inner = by_key.pop(naming, None), by_key.get(holding)
-            if name and name.kind == TEXT and (holding is None or (len(by_key) == 1 and inner and inner.kind == OBJECT)):
+            if (
+                name
+                and name.kind == TEXT
+                and (holding is None or (len(by_key) == 1 and inner and inner.kind == OBJECT))
+            ):
                 tree = Tree(CALL, name.text, inner.children if inner else tuple(by_key.values()), tree.key)
         return tree.holding([self._with_calls(one, under if one.key is None else one.key) for one in tree.children])
 
@@ -79,7 +83,9 @@ class Json(Typed):
         style, keys = self.style, [child.key for child in tree.children]
         if tree.kind == TEXT:
             # A pair is words, so a second space must be escaped to last.
-            return re.sub(r"(?<= ) |[^\S \u00a0\u2007\u202f]", _escaped, json.dumps(tree.text, ensure_ascii=style["ascii"]))
+            return re.sub(
+                r"(?<= ) |[^\S \u00a0\u2007\u202f]", _escaped, json.dumps(tree.text, ensure_ascii=style["ascii"])
+            )
         if tree.kind == ATOM and _ATOM.fullmatch(tree.text):
             return tree.text
         if tree.kind == LIST and set(keys) <= {None}:
@@ -93,7 +99,12 @@ class Json(Typed):
         """The order of keys does not count, nor how a number is spelled."""
         if tree.is_leaf:
             return tree.key, tree.kind, Decimal(tree.text) if schema.type_of(tree) == "number" else tree.text
-        return tree.key, tree.kind, tree.text, (tuple if tree.kind == LIST else frozenset)(map(self.meaning, tree.children))
+        return (
+            tree.key,
+            tree.kind,
+            tree.text,
+            (tuple if tree.kind == LIST else frozenset)(map(self.meaning, tree.children)),
+        )
 
     def as_data(self, tree: Tree) -> Any:
         return schema.as_data(self._with_objects(tree, ""))

@@ -53,7 +53,9 @@ class Python(Typed):
     def _text(self, tree: Tree) -> str:
         style, children = self.style, tree.children
         if tree.kind == TEXT:
-            quote = style["quotes"][-1 if style["quotes"][0] in tree.text and style["quotes"][-1] not in tree.text else 0]
+            quote = style["quotes"][
+                -1 if style["quotes"][0] in tree.text and style["quotes"][-1] not in tree.text else 0
+            ]
             inside = json.dumps(tree.text, ensure_ascii=False)[1:-1].replace('\\"', '"').replace(quote, f"\\{quote}")
             return quote + inside.replace("  ", " \\x20") + quote
         if tree.kind == ATOM:

@@ -25,6 +25,7 @@ class Tokens(Form):
     """`answer(f(x))` is six tokens to a model, and comes back as `answer(f(x))`."""
 
     name: ClassVar[str] = "tokens"
+    is_own: ClassVar[bool] = True
     source_spacing: Spacing
     target_spacing: Spacing
     capitalised: list[str]
@@ -63,6 +64,9 @@ class Tokens(Form):
         if tokens[:1] and tokens[0] in self.capitalised:
             return (tokens[0].lower(), *tokens[1:])
         return tokens
+
+    def value(self, words: Words) -> Words:
+        return split_source(words)
 
     def encode(self, pair: Pair) -> Pair:
         return Pair(self.source(pair.source), split_target(pair.target))

@@ -1,7 +1,7 @@
 """The typed tree that a notation's parser gives, and the one way of writing it as tokens.
 
-    {"name": "book", "arguments": {"city": "Le Mans", "seats": [1, 2]}}
-    book ( city = " Le Mans " , seats = [ 1 , 2 ] )
+{"name": "book", "arguments": {"city": "Le Mans", "seats": [1, 2]}}
+book ( city = " Le Mans " , seats = [ 1 , 2 ] )
 """
 
 from __future__ import annotations

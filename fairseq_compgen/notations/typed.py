@@ -36,6 +36,7 @@ class Typed(Form):
     """Both a notation and the form of its tokens. All that it learns is stored with a prepared folder."""
 
     nested: ClassVar[bool] = True
+    is_own: ClassVar[bool] = True
     STYLES: ClassVar[dict[str, Sequence[Any]]] = {}
     """The ways to write each detail. The file's own is the combination that gives back most of its targets."""
 
@@ -204,7 +205,7 @@ class Typed(Form):
 
     def reads_back(self, made: Pair, official: Pair) -> bool:
         again = self.encode(official)
-        return again.source == made.source and Counter(again.target) == Counter(made.target)
+        return again.source == made.source and Counter(again.target) <= Counter(made.target)
 
     def admits(self, made: Pair) -> bool:
         tree = from_tokens(made.target)

@@ -32,7 +32,10 @@ def split_words(text: str, splits: Splits) -> str:
 
 
 def _keys(word: str, at: int) -> tuple[str, str]:
-    """The letter after an apostrophe counts as itself, since `'s` may be split off where `'t` is not."""
-    kinds = ["a" if one.isalpha() else "0" if one.isdecimal() else one for one in f"  {word} "[at : at + 4]]
-    narrow = "".join(kinds[1:3])
-    return kinds[0] + narrow + (f"{word} "[at + 1].lower() if word[at] in "'’" else kinds[3]), narrow
+    """Letters after a digit or an apostrophe count as themselves, since `pm` and `'s` may be split off, and not `th`."""
+    far, left, right, next_one = (
+        "a" if c.isalpha() else "0" if c.isdecimal() else c for c in f"  {word} "[at : at + 4]
+    )
+    if (left in "0'’" and right == "a") or right in "'’":
+        return f"*{left}{right}{word[at : at + 2].lower()}", left + right
+    return far + left + right + next_one, left + right

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_compgen.data.limits import fault
 from fairseq_compgen.notations.forms import Form
-from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.bank import SpanBank
 
@@ -38,9 +37,14 @@ class NewPairs:
         known = self.targets.get(source)
         if known is None:
             self.targets[source] = target
-        elif known != target:
+        elif known != target and not self._are_one(source, known, target):
             self._clashes[source] = (self.targets.pop(source), target)
         return known is None
+
+    def _are_one(self, source: Words, *targets: Words) -> bool:
+        """Two derivations may have the same keys in another order."""
+        form = self._bank.form
+        return form.is_own and len({form.decode(Pair(source, target)) for target in targets}) == 1
 
     def finish(self) -> list[Pair]:
         if self._clashes:
@@ -59,7 +63,7 @@ def in_notation(made: Iterable[Pair], form: Form) -> Iterator[tuple[Pair, Pair]]
         official = form.decode(pair)
         if not official or len(official.target) > MAX_WORDS:
             continue
-        if not isinstance(form, Tokens) or (form.encode(official) == pair and _is_readable(official)):
+        if not form.is_own or (form.reads_back(pair, official) and _is_readable(official)):
             yield pair, official
 
 
@@ -70,7 +74,7 @@ def _is_readable(pair: Pair) -> bool:
 def first_new(bank: SpanBank, candidates: Iterable[Pair | None], count: int) -> list[Pair]:
     new = NewPairs(bank)
     for pair in candidates:
-        if pair and new.add(*pair) and len(new) == count:
+        if pair and bank.is_sound(pair) and new.add(*pair) and len(new) == count:
             break
     return new.finish()
 

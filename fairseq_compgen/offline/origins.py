@@ -14,8 +14,8 @@ from fairseq_compgen.spans.eligible import Span, eligible_spans
 
 VERSION = 1
 
-Step = tuple[Node, Span | None, Span | None]
-"""An example, the span taken out of it and the span put in. Nesting has no spans."""
+Step = tuple[Node, Span | None, Span | str]
+"""An example, the span taken out of it and the span put in. A nesting or an edit has only that name."""
 
 Steps = dict[Pair, Step]
 """By the pair that each made."""
@@ -32,9 +32,9 @@ def origin_lines(bank: SpanBank, steps: Steps, made: Iterable[Pair], form: Form)
     def official(pair: Pair) -> dict[str, str]:
         return {side: " ".join(words) for side, words in (form.decode(pair) or pair)._asdict().items()}
 
-    def described(out: Span | None, put_in: Span | None) -> dict[str, object]:
-        if put_in is None:
-            return {"kind": "nesting"}
+    def described(out: Span | None, put_in: Span | str) -> dict[str, object]:
+        if isinstance(put_in, str):
+            return {"kind": put_in}
         donor = donors.get(put_in)
         return {"kind": "swap", "out": str(out), "in": str(put_in), "donor": donor and official(donor.pair)}
 

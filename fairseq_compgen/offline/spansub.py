@@ -12,10 +12,11 @@ from tqdm import tqdm
 
 from fairseq_compgen.offline.new_pairs import NewPairs
 from fairseq_compgen.offline.origins import Step, Steps
+from fairseq_compgen.offline.reshaping import reshaper_for
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node
-from fairseq_compgen.spans.loops import DEEP_SHARE, SAMPLERS, Loops
+from fairseq_compgen.spans.loops import SAMPLERS
 
 DEFAULT_COUNT = 100_000
 DEFAULT_DEPTH = 4
@@ -37,13 +38,13 @@ def substitute_spans(
 ) -> list[Pair]:
     """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
 
-    Where the data is recursive, the balanced sampler adds a round that nests the earlier rounds' results.
+    The balanced sampler adds a round that nests or edits the earlier rounds' results.
     What made each pair is added to `steps`.
     """
     bank.require_substitutions()
     rng = random.Random(seed)
-    loops = Loops(bank, sampler)
-    shallow = math.ceil(count * (1 - DEEP_SHARE)) if loops else count
+    reshaper = reshaper_for(bank, sampler)
+    shallow = math.ceil(count * (1 - reshaper.share)) if reshaper else count
     trees = [example for example in bank.examples if example.explained]
     new = NewPairs(bank)
 
@@ -69,9 +70,11 @@ def substitute_spans(
             each = min(4, 1 + wanted // len(trees)) * math.ceil(count / DEFAULT_COUNT)
             made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
             trees = [tree for tree in trees + made if tree.source in new.targets or bank.in_training(tree.source)]
-        if loops:
+        if reshaper:
             examples = (rng.choice(trees) for _ in itertools.count())
-            take(((loops.deepened(example, rng), (example, None, None)) for example in examples), count, DRY)
+            take(
+                ((reshaper.reshaped(example, rng), (example, None, reshaper.step)) for example in examples), count, DRY
+            )
     return new.finish()
 
 

@@ -17,7 +17,7 @@ def refuse_inputs(data: Data, outputs: dict[str, Path | None]) -> None:
     """Raises if a command would write over what it reads, or write two things to one file. `outputs` is by flag."""
     pairs = [Path(file) for file in (data.source, data.dev, data.test) if isinstance(file, str | Path)]
     inputs = [file for path in pairs for file in files_of(path, data.layout)]
-    inputs += [Path(file) for file in (data.alignments, data.classes) if file]
+    inputs += [Path(file) for file in (data.alignments, data.classes, data.schema, data.values) if file]
     taken = {file.resolve(): "one of the input files, which would be lost" for file in inputs if file.exists()}
     for flag, path in outputs.items():
         if path is None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_compgen.data.files import is_free, new_folder
-from fairseq_compgen.data.prepared import SPANS, Prepared, by_fairseq_name
+from fairseq_compgen.data.prepared import SPANS, Prepared, as_stored, by_fairseq_name
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.pairs import Pair, Words
@@ -67,8 +67,8 @@ def _holds(folder: Path, source: Source) -> bool:
         return False
     prepared.splits()  # raises if one was edited
     stored = Analysis.load(folder / SPANS)
-    settings = (stored.aligner, stored.classes.name, prepared.read_forms(), (prepared.subwords or {}).get("name", ""))
-    return settings == (source.aligner, source.classes, source.forms, source.subwords.name)
+    settings = (stored.aligner, stored.classes.name, prepared.forms, (prepared.subwords or {}).get("name", ""))
+    return settings == (source.aligner, source.classes, as_stored(source.forms), source.subwords.name)
 
 
 def write_prepared(source: Source, folder: Path) -> None:

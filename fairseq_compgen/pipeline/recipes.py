@@ -140,7 +140,10 @@ def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation
     """`data` is a benchmark's name, or a user's training pairs in tokens with their notation."""
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
-    recipe = BENCHMARKS[data].recipe(recipe, model, size) if isinstance(data, str) else _for_own(model, size, *data)
+    if not isinstance(data, str):
+        recipe = _for_own(model, size, *data)
+    elif adapted := BENCHMARKS[data].recipe:
+        recipe = adapted(recipe, model, size)
     if needs.pretrained:  # a pre-trained model gets worse if it is trained too long, so the dev set always chooses
         recipe = replace(recipe, best=Best(), save_interval_updates=500).with_decoding(batch_size=16)
     return recipe.with_decoding(print_spans=needs.splits)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import AUTO, NOTATIONS
 from fairseq_compgen.offline import BASELINES
 from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.pairs import Pair
@@ -47,6 +48,13 @@ class Data:
     alignments: Path | None = None
     classes: str | None = None
     form: str | None = None
+    notation: str = AUTO
+    schema: Path | None = None
+    values: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.notation not in NOTATIONS:
+            raise CompgenError(f"notation must be one of {', '.join(NOTATIONS)}, not {self.notation!r}")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
-from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner
+from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner, learn_classes
+from fairseq_compgen.aligners.given_values import with_values
 from fairseq_compgen.aligners.supplied import Alignments
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
@@ -16,16 +19,21 @@ from fairseq_compgen.data.known import OWN_ALIGNERS
 from fairseq_compgen.data.prepared import SPANS, Prepared, by_fairseq_name
 from fairseq_compgen.data.readers import files_of, read_pairs
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.notations import calls_or_flat
+from fairseq_compgen.notations import AUTO, PARSED, calls_or_flat, learn_notation
 from fairseq_compgen.notations.forms import Form, Forms, encode_all
+from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair, Splits, fingerprint
+from fairseq_compgen.pipeline.notation import check_targets, choose_notation, guide_for
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.class_file import ClassFile
+from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.subwords.plan import Plan
 
 logger = logging.getLogger(__name__)
+
+WITH_VALUES = ", with the values "
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,7 @@ class Source:
     """What a prepared folder holds, if it is by the same aligner."""
     alignments: Alignments | None = None
     class_file: ClassFile | None = None
+    guide: Guide = field(default_factory=Guide)
     subwords: Plan = field(default_factory=Plan)
 
     def with_dev(self) -> Source:
@@ -60,11 +69,29 @@ class Source:
             gold = self.gold
             aligner: Aligner = self.alignments or (gold.read(self.root) if gold else find_aligner(self.aligner))
             derivations = aligner.align(list(dict.fromkeys(self.tokens)), self.notation)
-        learners = {**CLASSES, **(self.gold.own_classes if self.gold else {})}
-        classes = learners[self.usual_classes if self.class_file else self.classes](derivations)
+        name, own = (
+            self.usual_classes if self.class_file else self.base_classes,
+            self.gold.own_classes if self.gold else {},
+        )
+        if self.stored and self.stored.classes.name == self.base_classes:
+            classes = self.stored.classes
+        else:
+            classes = (
+                own[name](derivations) if name in own else learn_classes(name, derivations, self.notation, self.guide)
+            )
         if self.class_file:
             classes = self.class_file.applied(derivations, classes)
-        return Analysis(self.aligner, derivations, classes)
+        if self.guide.values and not isinstance(classes, SlotClasses):
+            raise CompgenError(f"--values needs classes of rules, and the classes {classes.name!r} are of words")
+        if self.guide.values and self.notation.title != "sql" and isinstance(classes, SlotClasses):
+            classes = with_values(classes, derivations, self.forms.trees, self.guide.values)
+        if isinstance(classes, SlotClasses):
+            classes = replace(classes, name=self.classes)
+        return Analysis(self.aligner, derivations, classes, self.forms.trees)
+
+    @property
+    def base_classes(self) -> str:
+        return self.classes.partition(WITH_VALUES)[0]
 
     @property
     def tokens(self) -> list[Pair]:
@@ -79,7 +106,8 @@ class Source:
 
     @property
     def benchmark(self) -> Benchmark | None:
-        return BENCHMARKS.get(self.name)
+        """None for a user's data, and for a benchmark that is treated as such."""
+        return _with_own_code(self.name)
 
     @property
     def gold(self) -> Gold | None:
@@ -94,29 +122,52 @@ class Source:
 
 def read_source(data: Data, needs_test: bool = False) -> Source:
     name, whole, prepared = _read_splits(data)
-    splits, benchmark, notation = whole, BENCHMARKS.get(name), calls_or_flat(whole.train)
+    benchmark = _with_own_code(name)
+    file = Path(data.source) if isinstance(data.source, str) and not (prepared or data.source in BENCHMARKS) else None
+    guide, kept = guide_for(data, file), prepared.read_forms() if prepared else None
+    if benchmark and (data.notation != AUTO or data.schema):
+        raise CompgenError(f"{name} has its own notation, so it takes neither --notation nor --schema")
+    notation = _notation_of(kept, whole.train) if kept or benchmark else None
+    if notation is None or data.notation not in (AUTO, notation.title) or data.schema:
+        title = notation.title if notation and data.notation == AUTO else choose_notation(data, whole.train)
+        notation, kept = learn_notation(title, whole.train, guide), None
+        check_targets(data, file, whole.train, notation, guide)
+
+    splits = whole
     if data.holdout or (needs_test and not (whole.test or prepared)):
         splits = _with_test(whole, data.holdout, notation, str(data.source))
-        notation = calls_or_flat(splits.train)
+        notation = learn_notation(notation.title, splits.train, guide)
 
     known = [kind.name for kind in (benchmark.forms if benchmark else (Form,))]
-    forms = prepared.read_forms() if prepared else None
+    forms = kept
     if forms is None or data.form not in (None, forms.model.name):
         if data.form not in (None, *known):
             raise CompgenError(f"--form must be {' or '.join(known)} for {name}, not {data.form}")
         forms = benchmark.learn_forms(splits.train, data.form) if benchmark else notation.forms(splits.train)
 
-    stored = Analysis.load(prepared.folder / SPANS) if prepared else None
+    stored = Analysis.load(prepared.folder / SPANS, forms.trees) if prepared and kept else None
     alignments = Alignments.read(data.alignments, whole.train, forms.trees) if data.alignments else None
     usual = stored.aligner if stored else benchmark.gold.name if benchmark and benchmark.gold else DEFAULT_ALIGNER
     aligner = alignments.name if alignments else data.aligner or usual
     stored = stored if stored and stored.aligner == aligner else None
-    source = Source(name, splits, notation, forms, aligner, "", data.root, stored, alignments)
+    source = Source(name, splits, notation, forms, aligner, "", data.root, stored, alignments, guide=guide)
     if aligner in OWN_ALIGNERS and not source.gold:
         raise CompgenError(f"--aligner {aligner} reads a benchmark's own annotation, and {name} has none for it")
     if not (stored or alignments or source.gold):
         find_aligner(aligner)  # raises if there is none of that name
-    return _with_classes(source, data.classes)
+    source = _with_classes(source, data.classes)
+    digest = hashlib.sha256(repr(guide.values).encode()).hexdigest()[:12]
+    return replace(source, classes=f"{source.base_classes}{WITH_VALUES}{digest}") if guide.values else source
+
+
+def _with_own_code(name: str) -> Benchmark | None:
+    benchmark = BENCHMARKS.get(name)
+    return benchmark if benchmark and benchmark.recipe else None
+
+
+def _notation_of(forms: Forms | None, train: list[Pair]) -> Notation:
+    """A notation that has a parser is stored as the form of a prepared folder."""
+    return cast(Notation, forms.trees) if forms and forms.trees.name in PARSED else calls_or_flat(train)
 
 
 def _with_classes(source: Source, wanted: str | None) -> Source:

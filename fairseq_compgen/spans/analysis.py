@@ -7,13 +7,14 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import index
 from pathlib import Path
 from typing import Any
 
 from fairseq_compgen.data.files import damaged, read_versioned, write_versioned
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.terms import Call
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
@@ -31,11 +32,13 @@ class Analysis:
     derivations: list[Node]
     """One for each distinct training pair."""
     classes: Classes
+    form: Form = field(default_factory=Form, compare=False)
+    """That of the derivations. It is stored in the manifest, not here."""
 
     @functools.cached_property
     def bank(self) -> SpanBank:
         self.warn_if_unexplained()
-        return SpanBank(self.derivations, self.classes)
+        return SpanBank(self.derivations, self.classes, self.form)
 
     def warn_if_unexplained(self) -> None:
         explained = sum(tree.explained for tree in self.derivations)
@@ -68,7 +71,7 @@ class Analysis:
         write_versioned(path, VERSION, self.to_json(roles=True), indent=None)
 
     @classmethod
-    def load(cls, path: Path) -> Analysis:
+    def load(cls, path: Path, form: Form | None = None) -> Analysis:
         stored = read_versioned(path, VERSION)
         with damaged(path):
             rules = [_load_rule(rule) for rule in stored["rules"]]
@@ -84,7 +87,7 @@ class Analysis:
             inner = {number for numbers in stored["derivations"] for number in numbers[1:]}
             if not (derivations and all(_is_sound(rule, classes, at in inner) for at, rule in enumerate(rules))):
                 raise ValueError("its rules, trees and classes do not fit each other")
-            return cls(stored["aligner"], derivations, classes)
+            return cls(stored["aligner"], derivations, classes, form or Form())
 
 
 def _load_rule(stored: dict[str, Any]) -> Rule:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_compgen.errors import NothingToSubstituteError
+from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Path, opaque
@@ -35,8 +37,9 @@ class Choice(NamedTuple):
 
 
 class SpanBank:
-    def __init__(self, derivations: Sequence[Node], classes: Classes) -> None:
-        self.classes = classes
+    def __init__(self, derivations: Sequence[Node], classes: Classes, form: Form | None = None) -> None:
+        """`form` is that of the derivations. It has the schema that a new pair must obey."""
+        self.classes, self.form = classes, form or Form()
         self.examples = list(dict.fromkeys(derivations))
         self.spans: list[Span] = []
         self.pools: list[list[int]] = []
@@ -49,12 +52,13 @@ class SpanBank:
             self._targets[example.source].add(example.target)
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
+        self._doubled = {word for example in self.examples for word in _doubled(example.source)}
         self._collect()
 
     @classmethod
-    def unaligned(cls, pairs: Sequence[Pair]) -> SpanBank:
+    def unaligned(cls, pairs: Sequence[Pair], form: Form | None = None) -> SpanBank:
         """A bank without spans. It still knows what training has, and how long a new pair may be."""
-        return cls([opaque(pair) for pair in pairs], WordClasses({}, by_root=False))
+        return cls([opaque(pair) for pair in pairs], WordClasses({}, by_root=False), form)
 
     def _collect(self) -> None:
         inner = dict.fromkeys((node, slot) for tree in self.examples for node, path, slot in places(tree) if path)
@@ -65,8 +69,9 @@ class SpanBank:
         }
         fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
         seen: set[Span] = set()
+        used = {node.rule for node, _ in inner} | {tree.rule for tree in self.examples}
         known = self.classes.of_rule if isinstance(self.classes, SlotClasses) else ()
-        donated = sorted(rule for rule in known if rule.is_bare)
+        donated = sorted(rule for rule in known if rule.is_bare or not (rule.arity or rule in used))
         for node in dict.fromkeys([*(node for node, _ in inner), *self.examples, *map(Node, donated)]):
             for span in eligible_spans(node, MAX_OPEN_WORDS):
                 span_class = self.classes.of_span(span)
@@ -88,14 +93,17 @@ class SpanBank:
         choices = []
         for span in eligible_spans(node, MAX_OPEN_WORDS):
             site = Site(span, path, slot)
-            site_class = self.classes.of_site(site)
-            if site_class not in self._pool_of:
-                self._pool_of[site_class] = len(self.pools)
-                fitting = (spans for other, spans in self._by_class.items() if self.classes.fits(site_class, other))
-                self.pools.append([index for spans in fitting for index in spans])
-            if len(self.pools[self._pool_of[site_class]]) > 1:
-                choices.append(Choice(site, self._pool_of[site_class]))
+            if len(self.pools[pool := self.pool_at(site)]) > 1:
+                choices.append(Choice(site, pool))
         return choices
+
+    def pool_at(self, site: Site) -> int:
+        site_class = self.classes.of_site(site)
+        if site_class not in self._pool_of:
+            self._pool_of[site_class] = len(self.pools)
+            fitting = (spans for other, spans in self._by_class.items() if self.classes.fits(site_class, other))
+            self.pools.append([index for spans in fitting for index in spans])
+        return self._pool_of[site_class]
 
     def most_used(self, count: int) -> list[tuple[Span, int]]:
         """The exchangeable spans that training has most often. Of many examples, a sample is counted and scaled."""
@@ -111,7 +119,11 @@ class SpanBank:
         """What was made of an example, unless it is the same, too long or contradicted by training."""
         if new.source == example.source or len(new.source) > self.max_source or len(new.target) > self.max_target:
             return None
-        return new if new.target in self._targets.get(new.source, (new.target,)) else None
+        return new if new.target in self._targets.get(new.source, (new.target,)) and self.is_sound(new.pair) else None
+
+    def is_sound(self, made: Pair) -> bool:
+        """Whether it obeys the schema, and doubles no word that training never does, as `open the the door` would."""
+        return (not self.form.is_own or self._doubled.issuperset(_doubled(made.source))) and self.form.admits(made)
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets
@@ -147,3 +159,7 @@ class SpanBank:
             f"nothing to substitute: the aligner explains {explained} of {len(self.examples)} distinct training pairs,"
             " and no exchange of their spans makes a new pair"
         )
+
+
+def _doubled(words: Words) -> list[str]:
+    return [word for word, following in pairwise(map(str.casefold, words)) if word == following and word.isalpha()]

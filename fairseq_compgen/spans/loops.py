@@ -44,6 +44,9 @@ class Loop(NamedTuple):
 class Loops:
     """False if the data has none."""
 
+    share = DEEP_SHARE
+    step = "nesting"
+
     def __init__(self, bank: SpanBank, sampler: str) -> None:
         self._bank = bank
         self._loops: dict[tuple[int, frozenset[int]], list[Loop]] = defaultdict(list)
@@ -61,7 +64,7 @@ class Loops:
     def __bool__(self) -> bool:
         return bool(self._loops)
 
-    def deepened(self, example: Node, chance: Chance) -> Pair | None:
+    def reshaped(self, example: Node, chance: Chance) -> Pair | None:
         """The example with loops around one of its subtrees, until it has a uniform share of the length limit.
 
         Every kind of nesting that the example allows is equally likely, however many places it has.
@@ -72,14 +75,14 @@ class Loops:
                 kinds[tops].append((node, path))
         if not kinds:
             return None
-        tops = _pick(list(kinds), chance)
-        node, path = _pick(kinds[tops], chance)
+        tops = pick(list(kinds), chance)
+        node, path = pick(kinds[tops], chance)
         number, source, target = self._classes.of_rule[node.rule], node.source, node.target
         share = chance.random()
         longest_source = len(source) + share * (self._bank.max_source - len(example.source))
         longest_target = len(target) + share * (self._bank.max_target - len(example.target))
         for level in range(MAX_LOOPS):
-            number, source_parts, target_parts = _pick(self._around(tops, number), chance)
+            number, source_parts, target_parts = pick(self._around(tops, number), chance)
             deeper = _joined(source_parts, source), _joined(target_parts, target)
             if level and (len(deeper[0]) > longest_source or len(deeper[1]) > longest_target):
                 break
@@ -110,5 +113,5 @@ def _joined(parts: list[Words], filler: Words) -> Words:
     return words
 
 
-def _pick(items: Sequence[Item], chance: Chance) -> Item:
+def pick(items: Sequence[Item], chance: Chance) -> Item:
     return items[int(chance.random() * len(items))]

@@ -70,7 +70,7 @@ class RandomChooser:
         examples, choices = [], {}
         for row in wanted:
             example = self.trees.of(pairs[row])
-            if self._loops and rng.random() < DEEP_SHARE and (deep := self._loops.deepened(example, rng)):
+            if self._loops and rng.random() < DEEP_SHARE and (deep := self._loops.reshaped(example, rng)):
                 changed[row] = self._rendered(deep)
             elif found := self.bank.choices(example):
                 examples.append(example)

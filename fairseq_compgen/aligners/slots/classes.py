@@ -7,17 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.aligners.slots.derivations import PHRASE, SENTENCE, VALUE, Context
+from fairseq_compgen.aligners.slots.derivations import PHRASE, SENTENCE, START, VALUE, Context
 from fairseq_compgen.notations.schema import properties
 from fairseq_compgen.notations.text import JOINER, bare, text_of
 from fairseq_compgen.notations.trees import from_tokens
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.eligible import Slot, places
 
-NAME, NUMBER, WORDS, WORDING = "<name>", "<number>", "<words>", "<wording>"
-"""The shapes of values. A wording is not copied, as `four` for 4. Any other shape is a common first word, such as `at`."""
+NAME, NUMBER, WORDS, WORDING, SMALL = "<name>", "<number>", "<words>", "<wording>", "<small word>"
+"""The shapes of values. A wording is not copied, as `four` for 4. A small word is one common word, as `my`.
+Any other shape is the common word that a value starts with, such as `at`."""
+
+ENDS = (f"{JOINER}.", f"{JOINER}!", f"{JOINER}?", ".", "!", "?")
 
 COMMON = 3
 """A word is common if sentences have it this often outside their values."""
@@ -85,7 +88,7 @@ class _Fitting:
             self._names[role] += self._shape(node) == NAME
             for side, word in enumerate((left, right)):
                 self._beside[_key(role), side, word].add(text_of(node.source).casefold())
-            self._shapes[_key(role), left].add(self._shape(node))
+            self._shapes[role, left].add(self._shape(node))
         self._closed = {role: set(values) for role, values in self._values.items() if _is_closed(values)}
         for role in self._values:
             given = properties(notation.tools, role.rpartition(".")[0]).get(role.rpartition(".")[2])
@@ -100,7 +103,9 @@ class _Fitting:
         is_listed = node.rule.type == VALUE and (_key(role) in self._closed_keys or shape in (NUMBER, WORDING))
         if node.rule.type == PHRASE:
             return Kind(role, shape, left, "", edges, PHRASE)
-        return Kind(role, shape, left, right if shape in (NUMBER, WORDING) else "", edges, _value(node) * is_listed)
+        return Kind(
+            role, shape, left, right if shape in (NUMBER, WORDING, SMALL) else "", edges, _value(node) * is_listed
+        )
 
     def _shape(self, node: Node) -> str:
         first = node.source[0]
@@ -108,9 +113,9 @@ class _Fitting:
             return WORDING
         if len(node.source) == 1 and bare(first)[-1].isdecimal():
             return NUMBER
-        if first[0].isupper() and len(first) > 1 and Context.of(node.rule).left[-1].isalnum():
+        if first[0].isupper() and len(first) > 1 and Context.of(node.rule).left not in (START, *ENDS):
             return NAME
-        return first if first.casefold() in self._common else WORDS
+        return WORDS if first.casefold() not in self._common else first if len(node.source) > 1 else SMALL
 
     def _find_donors(self, role: str) -> list[str]:
         """The role itself, those of other functions with its key, and roles of names that share some with it."""
@@ -142,12 +147,14 @@ class _Fitting:
         is_glued = site.left.endswith(JOINER) or (right.startswith(JOINER) and right[-1].isalnum())
         if is_glued and kind.shape != site.shape:
             return False
-        if kind.right or site.right:
+        if kind.shape == SMALL:  # `me` and `my` have one role
+            return (kind.left, kind.right) == (site.left, right)
+        if kind.right or (site.right and site.shape != SMALL):
             if not self._goes_beside(kind.role, kind.right, site.role, right, 1):
                 return False
             if {kind.shape, site.shape} <= {NUMBER, WORDING} and kind.value[:1].isdecimal() and kind.right == right:
                 return kind.left == site.left or kind.left[-1].isalnum() == site.left[-1].isalnum()
-        if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in self._shapes[_key(site.role), site.left]:
+        if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in self._shapes[site.role, site.left]:
             return True
         return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)
 

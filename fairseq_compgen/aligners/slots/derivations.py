@@ -22,8 +22,12 @@ from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque
 SENTENCE, VALUE, PHRASE = "sentence", "value", "phrase"
 """The types of rules. A phrase is an argument that holds others."""
 
-START, END, ANOTHER = "<start>", "<end>", "<value>"
-"""A part's neighbours that are no word of the sentence around it."""
+START, END = "<start>", "<end>"
+
+
+def another(role: str) -> str:
+    """A value, as the neighbour of a word or of another value."""
+    return f"<{role.rpartition('.')[2]}>"
 
 
 class Part(NamedTuple):
@@ -97,7 +101,7 @@ def _sentence(pair: Pair, parts: tuple[Part, ...], make: Callable[[Rule, tuple[N
     while waiting:
         waiting += (part := waiting.pop()).parts
         if part.type == VALUE:
-            padded[part.words.start + 1 : part.words.stop + 1] = [ANOTHER] * len(part.words)
+            padded[part.words.start + 1 : part.words.stop + 1] = [another(part.role)] * len(part.words)
 
     def node(part: Part) -> Node:
         source = _pattern(pair.source, part.words, [inner.words for inner in part.parts])

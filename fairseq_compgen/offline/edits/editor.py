@@ -46,7 +46,7 @@ class Editor:
         return None if has_filler else sentence
 
     def _varied(self, part: Part, slot: Slot, chance: Chance) -> Part:
-        pool = self._bank.pool_at(Site(Span(part.node, part.node.source), (), slot))
+        pool = self._bank.pools[self._bank.pool_at(Site(Span(part.node, part.node.source), (), slot))]
         return Part(self._bank.spans[pick(pool, chance)].top if pool else part.node, part.role)
 
     def reshaped(self, example: Node, chance: Chance) -> Pair | None:

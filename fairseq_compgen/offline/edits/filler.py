@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from fairseq_compgen.aligners.slots.derivations import START
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence
 from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.spans.loops import Chance, pick
 
 MAX_LEAD_IN = 8
+PIVOT = 3
 
 
 class Filler:
     """There are two ways.
 
-    Two sentences of one function that share two words in a row exchange all that comes before them, or after them.
+    Two sentences of one function that share three words in a row exchange all that comes before them, or after them.
 
     A lead-in goes with any function if the rest could stand alone, and training has it with several functions.
     So `Can you` is one before `delete it`. `Do not` is none before `remind me`, where that means something else.
@@ -62,7 +64,7 @@ class Filler:
         is_first = not lead_in or str(lead_in[-1])[-1] in ".?!"
         recased = first[0].upper() + first[1:] if is_first else first.lower()
         first = recased if recased in self._spellings and len(first) > 1 else first
-        if not self._usage.joins(lead_in, (first,)):
+        if not self._usage.has((*(START, *lead_in)[-1:], first, *(() if is_first else rest[:1]))):
             return None
         return sentence._replace(words=(*lead_in, first, *rest))
 
@@ -72,15 +74,15 @@ def _folded(item: str | Part) -> str:
 
 
 def _ends(sentence: Sentence) -> Iterator[tuple[Hashable, int, int]]:
-    """Each start and each end that holds no part, with the two words at which it meets the rest."""
+    """Each start and each end that holds no part, with the three words at which it meets the rest."""
     if has_unsaid_values(sentence):
         return
     words, places = sentence.words, [at for at, _ in sentence.parts]
     symbols = [word if isinstance(word, str) else f"<{word.role}>" for word in words]
     calls = tuple(node.text for node in sentence.tree.walk() if not node.is_leaf)
-    for at in range(1, min([*places, len(words) - 2]) + 1):
+    for at in range(1, min([*places, len(words) - PIVOT]) + 1):
         if isinstance(words[at], str):
-            yield (calls, "before", *symbols[at : at + 2]), 0, at
-    for at in range(max([*places, 1]) + 1, len(words)):
+            yield (calls, "before", *symbols[at : at + PIVOT]), 0, at
+    for at in range(max([*places, PIVOT - 1]) + 1, len(words)):
         if isinstance(words[at - 1], str):
-            yield (calls, "after", *symbols[at - 2 : at]), at, len(words)
+            yield (calls, "after", *symbols[at - PIVOT : at]), at, len(words)

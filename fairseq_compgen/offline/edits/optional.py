@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from fairseq_compgen.aligners.slots.classes import COMMON
 from fairseq_compgen.notations.schema import Schema, holders
+from fairseq_compgen.notations.trees import LIST
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
 from fairseq_compgen.offline.edits.usage import Usage
-from fairseq_compgen.notations.trees import LIST
 from fairseq_compgen.spans.derivation import Rule
 from fairseq_compgen.spans.eligible import Slot
 from fairseq_compgen.spans.loops import Chance, pick
@@ -29,7 +29,9 @@ class Phrase(NamedTuple):
 
 
 class OptionalSlots:
-    def __init__(self, train: Sequence[tuple[Sentence, Rule]], usage: Usage, schema: Schema, vary: Callable[..., Part]) -> None:
+    def __init__(
+        self, train: Sequence[tuple[Sentence, Rule]], usage: Usage, schema: Schema, vary: Callable[..., Part]
+    ) -> None:
         """`vary` takes a part, its slot and the chance, and gives another that fits there."""
         self._usage, self._schema, self._vary = usage, schema, vary
         self._phrases: dict[tuple[str, str], dict[str, list[Phrase]]] = defaultdict(lambda: defaultdict(list))
@@ -54,7 +56,7 @@ class OptionalSlots:
                 continue
             if own and not (str(own[-1])[-1].isalnum() and all(str(word)[-1] not in ".?!" for word in own)):
                 continue
-            if usage.joins(words[:start], words[stop:], sentence.function, closely=before != 1) and usage.keeps_cues(
+            if usage.joins(words[:start], words[stop:], sentence.function) and usage.keeps_cues(
                 sentence, sentence.without(start, stop, unit)
             ):
                 return start, stop, unit
@@ -82,8 +84,8 @@ class OptionalSlots:
         places = [
             at
             for at in range(1, len(words) + 1)
-            if self._usage.joins(words[:at], new_words, function, closely=isinstance(words[at - 1], str))
-            and self._usage.joins(new_words, words[at:], function)
+            if self._usage.joins(words[:at], new_words, function)
+            and self._usage.joins(words[:at] + new_words, words[at:], function)
         ]
         new = sentence.adding(pick(places, chance), new_words, tokens, nodes[holder]) if places else None
         # It must be as plain in the new sentence which words go with the value.

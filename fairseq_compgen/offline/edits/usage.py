@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fairseq_compgen.aligners.slots.classes import COMMON
-from fairseq_compgen.aligners.slots.derivations import ANOTHER, END, START
+from fairseq_compgen.aligners.slots.classes import COMMON, ENDS
+from fairseq_compgen.aligners.slots.derivations import END, START, another
 from fairseq_compgen.notations.schema import arguments
 from fairseq_compgen.notations.trees import CALL
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence
@@ -21,44 +21,47 @@ CUE_USES = 2
 class Usage:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.uses = Counter(word for sentence in sentences for word in _words(sentence))
-        self._joints: set[tuple[str, ...]] = set()
-        after_values: dict[str, set[str]] = defaultdict(set)
+        self._runs: set[tuple[str, ...]] = set()
+        """Two or three items in a row, after their sentence's function and again after ""."""
+        roles_before: dict[str, set[str]] = defaultdict(set)
+        before_value: Counter[str] = Counter()
         for sentence in sentences:
-            padded, function = (START, *sentence.words, END), sentence.function
+            padded = (START, *sentence.words, END)
+            runs = [self._symbols(padded[at : at + size]) for size in (2, 3) for at in range(len(padded) - size + 1)]
+            self._runs.update((function, *run) for run in runs for function in (sentence.function, ""))
             for left, right in pairwise(padded):
-                self._joints |= {(own, self._last(left), self._first(right)) for own in (function, "")}
-                if isinstance(left, Part):
-                    after_values[self._first(right)].add(left.role.rpartition(".")[2])
-            triples = zip(padded, padded[1:], padded[2:], strict=False)
-            self._joints |= {(function, self._last(a), self._last(b), self._first(c)) for a, b, c in triples}
-        self._after_any_value = {word for word, roles in after_values.items() if len(roles) > 1}
+                if isinstance(left, Part) and isinstance(right, str):
+                    roles_before[right.casefold()].add(another(left.role))
+                elif isinstance(left, str) and isinstance(right, Part):
+                    before_value[left.casefold()] += 1
+        self._ends = {END, *ENDS}
+        self._final_roles = {role for end in self._ends for role in roles_before[end]}
+        self._introducers = {
+            word for word, roles in roles_before.items() if len(roles) > 1 and 2 * before_value[word] > self.uses[word]
+        }
         by_function: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             by_function[sentence.function].append(sentence)
         self.cues = _cues(sentences, CUE_USES)
         self._cues_within = {function: _cues(own, CUE_USES + 1) for function, own in by_function.items()}
 
-    def _first(self, item: str | Part) -> str:
-        """A value counts as its role, unless it starts with a common word such as `at`."""
-        if isinstance(item, str):
-            return item.casefold()
-        first = item.node.source[0]
-        return first if self.uses[first] >= COMMON else self._last(item)
+    def _symbols(self, items: Items) -> tuple[str, ...]:
+        """A value counts as its role. At the end of a run it is its first word, if that is a common one such as `at`."""
+        symbols = [item.casefold() if isinstance(item, str) else another(item.role) for item in items]
+        if isinstance(last := items[-1], Part) and self.uses[last.node.source[0]] >= COMMON:
+            symbols[-1] = last.node.source[0]
+        return tuple(symbols)
 
-    @staticmethod
-    def _last(item: str | Part) -> str:
-        return item.casefold() if isinstance(item, str) else f"{ANOTHER} {item.role.rpartition('.')[2]}"
+    def has(self, run: Items, function: str = "") -> bool:
+        """Whether training has these two or three items in a row, with this function or with any."""
+        return (function, *self._symbols(run)) in self._runs
 
-    def joins(self, before: Items, after: Items, function: str = "", closely: bool = False) -> bool:
-        """Whether training has the last of `before` beside the first of `after`, with this function or with any.
-
-        `closely` also asks for the last but one.
-        """
-        *_, far, left = (START, START, *before[-2:])
-        right = self._first(after[0] if after else END)
-        if isinstance(left, Part) and right in self._after_any_value:
-            return True
-        return (function, *[self._last(far)] * (closely and bool(before)), self._last(left), right) in self._joints
+    def joins(self, before: Items, after: Items, function: str) -> bool:
+        """Whether the one can go on with the other. After a value that may end a sentence, any `to` or `on` may come."""
+        run = (START, *before[-2:])[-2:] + (after[:1] or (END,))
+        *_, left, right = self._symbols(run)
+        is_free = left in self._final_roles and (right in self._ends or right in self._introducers)
+        return is_free or self.has(run, function)
 
     def keeps_cues(self, old: Sentence, new: Sentence) -> bool:
         """No word may be left that announces what is gone, and what has no part must keep a word that announces it."""

@@ -1,0 +1,59 @@
+"""Settles how a user's targets are read, and tells the user of the rows that cannot be."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairseq_compgen.aligners import ALIGNERS
+from fairseq_compgen.data.guides import guide_of, read_guide
+from fairseq_compgen.data.readers import read_rows
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations import AUTO, calls_or_flat, detect
+from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.settings import Data
+
+logger = logging.getLogger(__name__)
+
+NAMED = 10
+"""Rows that do not parse are named one by one up to this many."""
+
+
+def choose_notation(data: Data, train: Sequence[Pair]) -> str:
+    """Links that a user supplies count the tokens of `calls` and `flat`, so with those `auto` takes one of the two."""
+    if data.notation != AUTO:
+        return data.notation
+    has_links = data.alignments or (data.aligner and data.aligner not in ALIGNERS)
+    title = calls_or_flat(train).title if has_links else detect(train)
+    logger.info("the targets are read as --notation %s", title)
+    return title
+
+
+def guide_for(data: Data, file: Path | None) -> Guide:
+    """What the training file says of its own tools and values, under what --schema and --values say."""
+    own, given = guide_of(file, data.layout) if file else Guide(), read_guide(data.schema, data.values)
+    return Guide(own.tools | given.tools, given.tables, (*own.values, *given.values))
+
+
+def check_targets(data: Data, file: Path | None, train: Sequence[Pair], notation: Notation, guide: Guide) -> None:
+    if data.schema and notation.title not in (("sql",) if guide.tables else ("json", "python")):
+        kind = "tables, which go with sql" if guide.tables else "a JSON Schema, which goes with json or python"
+        raise CompgenError(f"--schema {data.schema} holds {kind}, and the notation is {notation.title}")
+    unparsed = {pair for pair in set(train) if not notation.well_formed(pair)}
+    if not unparsed:
+        return
+    rows = read_rows(file, data.layout) if file else [(f"pair {number}", pair) for number, pair in enumerate(train, 1)]
+    places = [where for where, pair in rows if pair in unparsed]
+    if len(places) == len(rows) and data.notation != AUTO:
+        raise CompgenError(f"{places[0]}: this target is not {notation.title}, nor is any other; leave out --notation")
+    for where in places[:NAMED]:
+        logger.warning(
+            "warning: %s: the target does not parse as %s. It is trained on, and never recombined",
+            *(where, notation.title),
+        )
+    if len(places) > NAMED:
+        rest = ", ".join(where.rpartition(", line ")[2] for where in places[NAMED : 20 * NAMED])
+        logger.warning("warning: nor do %d more, from these on: %s", len(places) - NAMED, rest)
