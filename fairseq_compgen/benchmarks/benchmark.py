@@ -1,4 +1,4 @@
-"""What describes a benchmark."""
+"""A benchmark's description: its files, recipe, forms and gold annotation."""
 
 from __future__ import annotations
 
@@ -28,16 +28,16 @@ class Gold:
 @dataclass(frozen=True)
 class Benchmark:
     read: Callable[[Path | None], Splits]
-    """Reads from a root folder, or from the cache."""
+    """Reads the splits from the folder given with --from, or else from the download cache."""
     recipe: Callable[[Recipe, str, str], Recipe]
-    """Adapts the recipe of a model and size."""
+    """Given the general recipe, the model's name and the size, returns the recipe for this benchmark."""
     gold: Gold | None = None
     forms: Sequence[type[Form]] = (Form,)
     """The forms that a model can be given, the default first."""
     tree_form: type[Form] = Form
     sampler: str = "balanced"
     fragment: int | None = None
-    """The most words of a GECA fragment, where GECA's author uses another number than the usual."""
+    """The most words in a GECA fragment, if GECA's author changes the default for this benchmark."""
 
     def learn_forms(self, train: Sequence[Pair], wanted: str | None = None) -> Forms:
         trees, kind = self.tree_form.learn(train), next(kind for kind in self.forms if wanted in (None, kind.name))

@@ -9,7 +9,7 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_compgen.data.files import cache_folder, read_bytes, write_bytes
+from fairseq_compgen.data.files import cache_folder, plain_or_gzipped, read_bytes, write_bytes
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
@@ -18,15 +18,14 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class PinnedFile:
     name: str
-    """Its path under a root."""
+    """Its path relative to --from ROOT, or to the cache."""
     url: str
     sha256: str
 
     def locate(self, root: Path | None) -> Path:
-        """The checked file. A gzipped copy will do."""
+        """The path of the file or of its gzipped copy, with the checksum verified. Downloads it if need be."""
         path = (root or cache_folder()) / self.name
-        found = next((candidate for candidate in (path, Path(f"{path}.gz")) if candidate.is_file()), None)
-        if found:
+        if (found := plain_or_gzipped(path)).is_file():
             self._check(read_bytes(found), str(found), path)
             return found
         if root:

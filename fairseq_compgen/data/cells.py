@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path, lines: list[str], names: Sequence[Names]) -> Table:
-    """`names` are those of the wanted columns, whose header settles the separator."""
+    """Guesses the separator, preferring one that gives a header with the expected column `names`."""
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator, lines = declared[1], ["", *lines[1:]]
     else:
@@ -72,7 +72,7 @@ def _is_whole(cell: str) -> bool:
 
 
 def _tab_rows(path: Path, lines: list[str]) -> Rows:
-    """Quotes are text, unless they all stand as a spreadsheet puts them and something shows that one did."""
+    """Keeps quotes as text, unless the file is valid CSV quoting and looks like a spreadsheet's export."""
     rows = _filled({number: line.split("\t") for number, line in enumerate(lines, 1)})
     text = "\n".join(lines)
     if '"' not in text or not _QUOTING.fullmatch(text):

@@ -1,4 +1,4 @@
-"""Reading with clear errors, and writing all or nothing."""
+"""Reads files with clear errors, and writes them atomically."""
 
 from __future__ import annotations
 
@@ -13,6 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_compgen.errors import CompgenError, NewerFormatError
+
+
+def plain_or_gzipped(path: Path) -> Path:
+    """`path`, or `path.gz` if only that exists."""
+    gzipped = path.with_name(f"{path.name}.gz")
+    return gzipped if gzipped.exists() and not path.exists() else path
 
 
 def read_bytes(path: Path) -> bytes:
@@ -41,8 +47,8 @@ def decoded_lines(content: bytes, name: str) -> list[str]:
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[Path]:
-    """Yields a draft that replaces `path` in one step, so that no reader ever finds a part of it."""
-    if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+    """Yields a temporary file, the draft, and then renames it to `path`, which is thus never half-written."""
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout, is written in place
         yield path
         return
     path = path.resolve()
@@ -58,7 +64,7 @@ def _new_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """A full disk's error names no file, and another's would name the draft."""
+    """Makes an OSError name `path` where it would name the draft or, as on a full disk, no file at all."""
     try:
         yield
     except OSError as error:
@@ -73,7 +79,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[object]) -> int:
-    """Writes each as it comes, gzipped if the name ends in .gz. Returns how many there were."""
+    """Streams the lines to a file, gzipped if its name ends in .gz. Returns their number."""
     count = 0
     with _new_file(path) as draft, draft.open("wb") as raw:
         zipped = path.suffix.lower() == ".gz"
@@ -133,7 +139,7 @@ def check_version(name: str, found: int, known: int) -> None:
 
 @contextmanager
 def damaged(path: Path) -> Iterator[None]:
-    """Around code that takes one of our own files apart."""
+    """Reports an error in parsing one of our own files as damage to that file."""
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:

@@ -1,4 +1,4 @@
-"""Takes a dev set or a test set out of pairs that came without one. Either is the same for every seed of a run."""
+"""Holds out a dev set or a test set from pairs that came without one. Neither depends on --seed."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ HOLDOUTS = ("templates", "length", "random")
 
 
 def hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """(train, dev). Dev is empty if training can spare nothing.
+    """(train, dev). Dev is empty if no row can be held out under these conditions.
 
-    No source is on both sides, and training keeps an example of every token of either side. It also keeps
-    one-word sources, which define a word, and prefers to keep rows that the data's makers chose to repeat.
+    No source is in both sets, and every source and target token still occurs in training. One-word sources such as
+    `jump` stay in training, since they define a word. Rows that the file repeats are the last to be held out.
     """
     distinct = list(dict.fromkeys(pairs))
     repeats = Counter(pair.source for pair in pairs)
@@ -48,9 +48,9 @@ def _has_several_words(pair: Pair) -> bool:
 
 
 def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[list[Pair], list[Pair]]:
-    """(train, test), each in the order of `pairs`. Test is empty if less than half of the share can be spared.
+    """(train, test), each in the order of `pairs`. Test is empty if it cannot reach half of its intended size.
 
-    No source is on both sides, and training keeps every symbol of the templates, without which no model could answer.
+    No source is in both sets. Every symbol of a test template also occurs in training, or no model could write it.
     """
     template_of = functools.cache(notation.template)
     key_of: dict[Hashable, Hashable] = {}
@@ -58,7 +58,7 @@ def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[lis
     for pair in pairs:
         key = key_of.setdefault(_question(pair), template_of(pair) if kind == "templates" else _question(pair))
         groups[key].append(pair)
-    # A source with two targets can take a template into the group of another.
+    # A source with two targets can put one template into two groups. Holding out either would leak it.
     shared = Counter(own for group in groups.values() for own in set(map(template_of, group)))
     order = [g for g in groups.values() if kind != "templates" or all(shared[template_of(pair)] == 1 for pair in g)]
     random.Random(0).shuffle(order)
@@ -81,5 +81,5 @@ def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[lis
 
 
 def _question(pair: Pair) -> str:
-    """Sources that differ in case, spacing or final punctuation are one."""
+    """A key that is equal for sources that differ only in case, spacing or final punctuation."""
     return "".join(pair.source).casefold().rstrip(".?!")

@@ -1,4 +1,4 @@
-"""What a pair may hold. The limits are far above real data, and bound the work on each row."""
+"""Validates a pair. The size limits are far above real data, and only bound the time spent on one row."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def checked(pair: Pair, where: str) -> Pair:
 
 
 def fault(side: str, words: Words) -> str | None:
-    """What is wrong with a source or a target, to follow its name in a message."""
+    """What is wrong with a source or a target, if anything, as the end of a message: "the source [is empty]"."""
     text = " ".join(words)
     if not text:
         return "is empty"

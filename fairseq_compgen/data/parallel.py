@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, Layout, is_header, named
-from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.files import plain_or_gzipped, read_lines
 from fairseq_compgen.data.tables import Texts
 from fairseq_compgen.errors import CompgenError
 
@@ -13,7 +13,7 @@ ENDINGS = (("src", "tgt"), ("src", "trg"), ("source", "target"), ("in", "out"), 
 
 
 def parallel_files(path: Path, layout: Layout) -> tuple[Path, Path] | None:
-    """The two files that `path` is one of, or is the start of."""
+    """The source and target files, given either one (`train.src`) or their common stem (`train`)."""
     if bool(layout.source_lang) != bool(layout.target_lang):
         raise CompgenError("--source-lang and --target-lang go together")
     given = [(layout.source_lang, layout.target_lang)] if layout.source_lang and layout.target_lang else []
@@ -22,15 +22,10 @@ def parallel_files(path: Path, layout: Layout) -> tuple[Path, Path] | None:
         stem = next((name[: -len(end) - 1] for end in endings if name.endswith(f".{end}")), None)
         if stem is None and (path.exists() or not name):
             continue
-        source, target = (_packed_or_not(path.with_name(f"{stem or name}.{end}")) for end in endings)
+        source, target = (plain_or_gzipped(path.with_name(f"{stem or name}.{end}")) for end in endings)
         if (source.exists() and target.exists()) or (endings in given and (stem or source.exists() or target.exists())):
             return source, target
     return None
-
-
-def _packed_or_not(path: Path) -> Path:
-    packed = path.with_name(f"{path.name}.gz")
-    return packed if packed.exists() and not path.exists() else path
 
 
 def parallel_pairs(files: tuple[Path, Path], layout: Layout) -> Texts:

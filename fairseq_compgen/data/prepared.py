@@ -1,4 +1,4 @@
-"""The text half of a prepared folder: its splits, word for word, and the manifest that vouches for them."""
+"""The text files of a prepared folder: its splits as they were read, and the manifest with their fingerprints."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ SPANS = "spans.json"
 
 
 def by_fairseq_name(splits: Splits) -> dict[str, list[Pair]]:
-    """fairseq-train needs a `valid` split, so training stands in where it could spare no dev set."""
+    """fairseq-train needs a `valid` split, so the training set is used if there is no dev set."""
     named = {"train": splits.train, "valid": splits.dev or splits.train, "test": splits.test}
     return {name: pairs for name, pairs in named.items() if pairs}
 
@@ -30,10 +30,10 @@ class Prepared:
     name: str
     fingerprints: dict[str, str]
     forms: dict[str, Any]
-    """The name of each form and what it learned. The splits' text is never in a form; their binaries are."""
+    """Each form's name and learned fields. The binary files are in the model's form, and the .tsv files in none."""
     cases: dict[str, list[int]]
     subwords: dict[str, Any] | None
-    """How the binaries' words were cut up, if they were."""
+    """The tokenizer and BPE settings of the binary files, or None if they hold whole words."""
 
     @classmethod
     def find(cls, folder: Path) -> Prepared | None:

@@ -1,4 +1,4 @@
-"""Whether one model beats another on the same test rows, or only seems to."""
+"""Whether the difference between two models on the same test rows is statistically significant."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ class Difference:
 
     @classmethod
     def of(cls, augmented: Sequence[Row], plain: Sequence[Row], notation: Notation) -> Difference:
-        """A paired bootstrap over templates, since the rows of one are right or wrong together.
+        """A paired bootstrap that resamples templates, since rows with the same template are not independent.
 
-        One imagined win and one imagined loss keep a handful of like results from seeming certain.
+        It adds one win and one loss as pseudo-counts. Otherwise three wins out of three would have no uncertainty.
         """
         gains: dict[object, list[int]] = defaultdict(list)
         for one, other in zip(augmented, plain, strict=True):

@@ -31,13 +31,13 @@ class Row(NamedTuple):
     source: str
     reference: str
     prediction: str
-    """Empty where there is none."""
+    """Empty if the file has no prediction for this row."""
 
 
 def read_predictions(path: Path, test: Sequence[Pair] | None = None, is_ours: bool = False) -> list[Row]:
-    """One row for each test pair, in order. With `test`, that gives the references and says which rows are missing.
+    """One row for each test pair, in order. If `test` is given, it supplies the references and any missing rows.
 
-    A file that `is_ours` has no header, whatever its first row looks like.
+    `is_ours` says that `compgen run` wrote the file, so its first row is data even if it looks like a header.
     """
     lines = read_lines(path)
     generated = any((match := _GENERATED.fullmatch(line)) and match[1] in "HD" for line in lines)
@@ -54,9 +54,8 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
             kind, row, text = match[1], int(match[2]), match[3]
             if kind == "S" and row in found["S"]:
                 raise CompgenError(f"{path}, line {number}: row {row} comes twice; is this the output of two runs?")
-            found[kind].setdefault(
-                row, text.partition("\t")[2] if kind in "HD" else text
-            )  # the first of an n-best list
+            # Of an n-best list, this keeps the first.
+            found[kind].setdefault(row, text.partition("\t")[2] if kind in "HD" else text)
     predictions = found["H"] | found["D"]
     count = 1 + max(row for rows in found.values() for row in rows)
     if test is not None:
@@ -70,7 +69,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         raise CompgenError(f"{path} has no references (T- lines); pass them with --test")
     summary = next((match for line in reversed(lines) if (match := _SUMMARY.match(line))), None)
     if summary is None:
-        # Rows come sorted by length, so the ones that are missing are the hard ones.
+        # fairseq decodes short rows first, so a truncated output lacks the hard rows and would score too high.
         logger.warning("warning: %s ends before fairseq-generate's last line; --test shows what is missing", path)
     count = max(count, int(summary[1] or 0) if summary else 0)
     return [Row(found["S"].get(row, ""), found["T"].get(row, ""), predictions.get(row, "")) for row in range(count)]
@@ -115,7 +114,7 @@ def _may_be_header(rows: Sequence[Row]) -> bool:
 
 
 def _row(pair: Pair, prediction: str) -> Row:
-    """A prediction that differs from the reference only in spaces beside brackets and marks gets its spelling."""
+    """If the prediction differs from the reference only in spacing, as `f( a )` from `f(a)`, it is respaced."""
     reference, words = " ".join(pair.target), tuple(prediction.split())
     is_same = words != pair.target and Calls().same(pair, words)
     return Row(" ".join(pair.source), reference, reference if is_same else prediction)

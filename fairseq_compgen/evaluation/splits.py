@@ -19,7 +19,7 @@ class Shown(NamedTuple):
     stop: int
     words: str
     sub_form: str
-    """$1 is its first inner span."""
+    """The span's logical form, in which $1 stands for that of its first inner span."""
 
     def __str__(self) -> str:
         return f"{self.start}-{self.stop}\t{self.words}\t{self.sub_form}"

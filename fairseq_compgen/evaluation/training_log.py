@@ -32,7 +32,7 @@ def read_point(line: str) -> Point | None:
 
 
 def read_points(log: Path) -> list[Point]:
-    """Where a run went back to a checkpoint or to the start, what it had logged beyond that no longer counts."""
+    """The learning curves. If the run resumed from an earlier update, the points that it then redid are dropped."""
     points: list[Point] = []
     for point in filter(None, map(read_point, read_lines(log) if log.exists() else [])):
         while points and points[-1].update > point.update:

@@ -1,4 +1,4 @@
-"""The report's charts, as images that can stand in the page."""
+"""The report's charts, as SVG images to embed in the page."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from fairseq_compgen.report.runs import Run
 
 CURVES = 6
 
-# Text stays text: no mathematics between dollar signs, and the browser's fonts draw every script.
+# `$1 and $2` must not be read as mathematics. Labels stay SVG text, so that the browser's fonts draw any script.
 STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "compgen", "font.size": 9}
 
 
@@ -41,7 +41,7 @@ def learning_curves(runs: Sequence[Run]) -> list[str]:
 
 
 def augmenter_curves(watched: dict[str, Any]) -> list[str]:
-    """Figure 5, for the spans whose probability moved most."""
+    """The paper's figure 5, for the spans whose probability moved most."""
 
     def curves(kind: str) -> list[Curve]:
         columns = zip(watched[f"spans_{kind}"], zip(*watched[kind], strict=True), strict=True)
@@ -52,7 +52,7 @@ def augmenter_curves(watched: dict[str, Any]) -> list[str]:
 
 
 def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False, top: int | None = None) -> str:
-    """A data URL."""
+    """A line chart, as a data URL."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(5.4, 3 + 0.1 * len(curves)), layout="constrained")

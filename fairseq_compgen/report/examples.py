@@ -1,4 +1,4 @@
-"""Examples with a part marked: wrong predictions, and substitutions."""
+"""Examples with a highlighted part: wrong predictions, and substitutions."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ from fairseq_compgen.spans.derivation import Node, Path, Rule
 from fairseq_compgen.spans.eligible import Span
 
 Marked = list[tuple[str, bool]]
-"""Stretches of text, and whether each is marked."""
+"""Pieces of text, and whether each is highlighted."""
 
 MISTAKES = 30
 SUBSTITUTIONS = 6
 
 _TOGGLE = "\t"
-"""Starts or ends a mark. No word holds a tab."""
+"""A token that starts or ends highlighting. No real word contains a tab."""
 
 
 class Mistake(NamedTuple):
@@ -36,7 +36,7 @@ class Substitution(NamedTuple):
 
 
 def mistakes(run: Run) -> list[Mistake]:
-    """A spread of the wrong rows, from the shortest source to the longest."""
+    """An evenly spaced sample of the wrong rows, from the shortest source to the longest."""
     wrong = [row for row, right in zip(run.rows, run.right, strict=True) if not right]
     wrong.sort(key=lambda row: len(row.source))
     return [Mistake(row.source, *difference(*row[1:])) for row in wrong[:: -(-len(wrong) // MISTAKES) or 1]]
@@ -52,7 +52,7 @@ def difference(reference: str, prediction: str) -> tuple[Marked, Marked]:
 
 
 def substitutions(bank: SpanBank) -> list[Substitution]:
-    """Uniform draws with a fixed seed."""
+    """A few random substitutions that make a new source. They are the same on every call."""
     rng, found = random.Random(0), []
     for example in rng.choices(bank.examples, k=50 * SUBSTITUTIONS):
         if choices := bank.choices(example):
@@ -67,7 +67,7 @@ def substitutions(bank: SpanBank) -> list[Substitution]:
 
 
 def _with_span(example: Node, path: Path, span: Span, dependents: list[Node]) -> tuple[Marked, Marked]:
-    """Both sides of the example with the span at `path`. The span is marked, and what hangs from it is not."""
+    """Both sides of the example with the span at `path`. The span is highlighted, but not its dependents."""
 
     def toggled(node: Node) -> Node:
         return Node(Rule((_TOGGLE, 0, _TOGGLE), (_TOGGLE, 0, _TOGGLE)), (node,))

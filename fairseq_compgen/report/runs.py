@@ -40,7 +40,7 @@ class Run:
 
     @functools.cached_property
     def splits(self) -> list[list[Shown]]:
-        """Of each row, if the model was LASP."""
+        """The spans into which LASP split each test question. Empty for other models."""
         path = self.folder / SPLITS
         splits = read_splits(path) if path.exists() else []
         if splits and len(splits) != len(self.rows):
@@ -74,7 +74,7 @@ class Run:
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
-    """Runs with the same spans share one analysis. A single run that has `--compare`'s plain one is shown beside it."""
+    """Runs with the same spans share one analysis. A single `--compare` run is followed by its baseline run."""
     if len(folders) == 1 and (folders[0] / PLAIN / RESULT).is_file():
         folders = [*folders, folders[0] / PLAIN]
     analyses: dict[bytes, Analysis] = {}

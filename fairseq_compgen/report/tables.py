@@ -12,7 +12,7 @@ from fairseq_compgen.pairs import Words
 from fairseq_compgen.report.runs import Run
 
 Table = list[tuple[str, list[Score | None]]]
-"""Rows: a name, and each run's score where it has such rows."""
+"""For each group of test rows: its name, and each run's score on it, or None if the run has no such rows."""
 
 LENGTH_BINS = 12
 SPAN_WORDS = 4
@@ -26,7 +26,7 @@ def by_case(runs: Sequence[Run]) -> Table:
 
 
 def by_length(runs: Sequence[Run]) -> Table:
-    """By the words of the source."""
+    """Scores by the number of words in the source."""
     longest = max(len(row.source.split()) for run in runs for row in run.rows)
     step = -(-longest // LENGTH_BINS) or 1
     scores = [_grouped(run, lambda source: [(len(source) - 1) // step]) for run in runs]
@@ -36,7 +36,7 @@ def by_length(runs: Sequence[Run]) -> Table:
 
 
 def by_span(runs: Sequence[Run]) -> Table:
-    """Table 6: the rows whose source holds the words of a span, for the spans on which some run does worst."""
+    """The paper's table 6: scores on the rows that contain a span, for the spans with the highest error rate."""
     known = {_lower(span.words) for run in runs for span in run.analysis.bank.spans if len(span.words) <= SPAN_WORDS}
 
     def spans_in(source: Words) -> set[Words]:
@@ -48,7 +48,7 @@ def by_span(runs: Sequence[Run]) -> Table:
     for score in scores:
         for span, rows in score.items():
             if rows.total >= MIN_ROWS and rows.correct < rows.total:
-                # The few more rows, taken as right, keep the rarest spans from filling the table.
+                # Smoothing with MIN_ROWS correct rows keeps rare spans from filling the table.
                 worst[span] = max(worst[span], (rows.total - rows.correct) / (rows.total + MIN_ROWS))
     shown = sorted(worst, key=lambda span: (-worst[span], span))[:SPANS_SHOWN]
     return [(" ".join(span), [score.get(span) for score in scores]) for span in shown]
@@ -63,5 +63,5 @@ def _grouped(run: Run, groups: Callable[[Words], Iterable[Hashable]]) -> dict[An
 
 
 def _lower(words: Words) -> Words:
-    """Spans are in tokens, and a test row is as its author typed it."""
+    """Lowercases and tokenises, so that the words of a span can be found in a raw test row."""
     return split_source(word.lower() for word in words)

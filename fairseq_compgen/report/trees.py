@@ -8,7 +8,7 @@ from fairseq_compgen.evaluation.splits import Shown
 from fairseq_compgen.report.runs import Run
 
 DRAWN = 8
-"""Of the right predictions, and of the wrong ones."""
+"""How many right predictions are drawn, and how many wrong ones."""
 
 
 class Box(NamedTuple):
@@ -23,7 +23,7 @@ class Drawn(NamedTuple):
 
 
 def drawn(run: Run) -> list[Drawn]:
-    """A spread of the questions that were split, from few spans to many."""
+    """An evenly spaced sample of the questions that were split, from few spans to many."""
     rows = sorted((row for row, spans in enumerate(run.splits) if len(spans) > 1), key=lambda row: len(run.splits[row]))
     found = []
     for is_right in (True, False):

@@ -76,7 +76,7 @@ def parse(pair: Pair) -> Term | None:
 
 
 def is_primitive(pair: Pair) -> bool:
-    """A one-word row, whose target keeps its notation in both forms."""
+    """Whether the row defines a single word, as `shark → LAMBDA a . shark ( a )` does. It is never bracketed."""
     return len(pair.source) == 1
 
 
@@ -86,7 +86,7 @@ class Bracketed(Form):
 
     name: ClassVar[str] = "bracketed"
     lemmas: dict[str, str]
-    """Of the verbs of training."""
+    """The lemma of each inflected verb in the training set, such as `sleep` for `slept`."""
 
     @classmethod
     def learn(cls, train: Sequence[Pair]) -> Bracketed:
@@ -99,7 +99,7 @@ class Bracketed(Form):
         return cls({word: lemma for word, lemma in lemmas.items() if word != lemma})
 
     def source(self, words: Words) -> Words:
-        """A first article loses its capital, so that a subject can move."""
+        """Lowercases an initial `The` or `A`, so that the subject can be substituted in the middle of a sentence."""
         return (words[0].lower(), *words[1:]) if words[:1] in (("The",), ("A",)) else words
 
     def encode(self, pair: Pair) -> Pair | None:
@@ -122,7 +122,7 @@ class Bracketed(Form):
         return Pair(source, tuple(self._official(top).split()))
 
     def _official(self, top: Term) -> str:
-        """Definite nouns first, then the conjuncts, both in the order of their words."""
+        """The published target: definite nouns first, then the conjuncts, both in the order of the source."""
         definite: list[str] = []
         conjuncts: list[tuple[int, str]] = []
 
@@ -191,7 +191,7 @@ class Official(Form):
     """The published targets, with `x _ 1` as one token, as the paper trains on them."""
 
     positions: int
-    """The most words in a source that substitution can make."""
+    """The length of the longest source that substitution can make. Each position needs a variable."""
 
     @classmethod
     def learn(cls, train: Sequence[Pair]) -> Official:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.benchmarks.cwq.sparql import normalised
 from fairseq_compgen.benchmarks.download import PinnedFile
-from fairseq_compgen.data.files import cache_folder, read_bytes
+from fairseq_compgen.data.files import cache_folder, plain_or_gzipped, read_bytes
 from fairseq_compgen.data.limits import checked
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair, Splits
@@ -27,7 +27,7 @@ TEST = PinnedFile(
 KEYS = ("question", "sparql", "webqsp_ID", "webqsp_question", "machine_question", "compositionality_type")
 
 TENTHS = (range(7), range(7, 8), range(8, 10))
-"""The seed questions that the re-split gives to train, dev and test."""
+"""Seed questions are hashed into ten buckets. These are the buckets of train, dev and test."""
 
 
 class Row(NamedTuple):
@@ -36,7 +36,7 @@ class Row(NamedTuple):
     seed_question: str
     """The simple question that this one was built on."""
     machine_question: str
-    """What a crowd worker reworded as the question."""
+    """The generated question that a crowd worker paraphrased."""
     kind: str
 
 
@@ -45,19 +45,18 @@ Rows = Callable[[Path | None], list[list[Row]]]
 
 
 def official(root: Path | None) -> list[list[Row]]:
-    """These are behind a web page, so there is neither an address nor a checksum for them."""
+    """The official splits. The user must download them from a web page, so they have no pinned URL or checksum."""
     parts = []
     for part in ("train", "dev", "test"):
-        path = (root or cache_folder()) / f"cwq/ComplexWebQuestions_{part}.json"
-        found = next((file for file in (path, Path(f"{path}.gz")) if file.is_file()), None)
-        if found is None:
+        path = plain_or_gzipped((root or cache_folder()) / f"cwq/ComplexWebQuestions_{part}.json")
+        if not path.is_file():
             raise CompgenError(f"{path} is missing. Get it from {HOME}, or use cwq/resplit, which needs no such file")
-        parts.append(_read_rows(found))
+        parts.append(_read_rows(path))
     return parts
 
 
 def resplit(root: Path | None) -> list[list[Row]]:
-    """The official test file alone. All questions of one seed question go to one part."""
+    """Divides the official test file into three splits. Questions built on the same seed question stay together."""
     rows = _read_rows(TEST.locate(root))
     tenth = {row.seed_id: int(hashlib.sha256(row.seed_id.encode()).hexdigest(), 16) % 10 for row in rows}
     return [[row for row in rows if tenth[row.seed_id] in tenths] for tenths in TENTHS]

@@ -26,13 +26,13 @@ _TOKEN = re.compile(
 )
 
 _BOILERPLATE = re.compile(r"FILTER \( (! ISLITERAL \( \?x \) .* LANGMATCHES .*|\?x != \S+) \) \.")
-"""Nearly every query asks for English answers other than its own subject."""
+"""Filters that nearly every query has: the answer is in English, and is not the question's own entity."""
 
 _TEMPLATES_VARIABLES = ("?x", "?y", "?c", "?k", "?num")
 
 
 def normalised(sparql: str) -> Words | None:
-    """Every clause ends in a full stop. Variables that are not the templates' are numbered."""
+    """The skeleton of a query. Every clause ends in a full stop, and unusual variables become `?v1`, `?v2`, ..."""
     tokens = list(_tokens(sparql))
     if "{" not in tokens or "}" not in tokens[tokens.index("{") :]:
         return None
@@ -56,7 +56,7 @@ def _tokens(sparql: str) -> Iterator[str]:
 
 
 def _clauses(body: list[str]) -> Iterator[list[str]]:
-    """SPARQL needs no full stop before or after a filter or a group."""
+    """Splits a WHERE body into clauses, and adds the full stop that SPARQL may omit around a filter or a group."""
     clause: list[str] = []
     depth = 0
     for token, following in zip(body, [*body[1:], "."], strict=False):

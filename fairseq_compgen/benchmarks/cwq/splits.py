@@ -17,14 +17,14 @@ from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node, Rule, opaque
 
 _LEADS_ON = re.compile(r"[?,.]|that|which|who|whose|where|when|and|with|is|was|has|the|a|also|in|of|to|for")
-"""A span does not end in one of these."""
+"""Function words and punctuation. A span may not end in one."""
 
 _STEM = 5
 
 
 @dataclass(frozen=True)
 class Tokens(Form):
-    """A question's punctuation becomes tokens, and its first word loses its capital. Its names stay."""
+    """A question's punctuation becomes tokens, and its first word is lowercased. Names are not anonymised."""
 
     def source(self, words: Words) -> Words:
         tokens = split_source(words)
@@ -48,7 +48,7 @@ class HeuristicAligner:
 
 
 def _split(pair: Pair, row: Row) -> Node | None:
-    """A composition's query starts with the clauses that were added to the seed's. The other kinds end with them."""
+    """Cuts the query between the seed's clauses and the added ones, which come first only in a `composition`."""
     source, target = pair
     body = target.index("{") + 1
     ends = [at for at, token in enumerate(target) if token == "." and target[at + 1 : at + 2] != ("}",)]
@@ -70,7 +70,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _span(source: Words, inside: set[str], outside: set[str]) -> tuple[int, int] | None:
-    """The longest stretch with most words of the one question and fewest of the other."""
+    """The range of words with the most stems from `inside` and the fewest from `outside`. Ties go to the longest."""
     votes = [(stem in inside) - (stem in outside) for stem in (word.lower()[:_STEM] for word in source)]
     options = [
         (sum(votes[start:stop]), stop - start, start, stop)

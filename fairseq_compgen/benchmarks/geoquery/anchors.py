@@ -15,7 +15,7 @@ from fairseq_compgen.pairs import Pair, Words, occurrences
 PUNCTUATION = frozenset({"?", "."})
 
 MAX_WAYS = 2000
-"""Assignments of words to predicates that are compared for one row."""
+"""The most assignments of words to predicates that are compared for one row."""
 
 GoldSpans = list[dict[str, Any]]
 
@@ -28,7 +28,7 @@ class Leaf(NamedTuple):
 
 
 class Lexicon:
-    """How often the gold trees give a phrase to a symbol."""
+    """How often the gold trees align each phrase with each symbol."""
 
     def __init__(self, trees: Mapping[Pair, GoldSpans]) -> None:
         self._counts: dict[str, Counter[Words]] = defaultdict(Counter)
@@ -38,7 +38,7 @@ class Lexicon:
                     self._counts[symbol][pair.source[start:stop]] += 1
 
     def phrases(self, symbol: str) -> Counter[Words]:
-        """A name or predicate stands for itself even if no tree has it."""
+        """The phrases aligned with a symbol. Its own spelling, such as `texas`, always counts once."""
         return self._counts[symbol] + Counter([tuple(symbol.rpartition("#")[2].strip(QUOTE).split())])
 
     def weight(self, leaf: Leaf, source: Words) -> float:
@@ -48,9 +48,9 @@ class Lexicon:
 def anchors(pair: Pair, spans: GoldSpans | None, lexicon: Lexicon) -> dict[int, Leaf | None]:
     """For each predicate of an official target, by the position of its token, the words that express it.
 
-    A predicate that the gold tree leaves out, and every one of a row without a tree, takes free words that the
-    lexicon has for it. A predicate that repeats takes its words in order. Of the ways that are left, the one that keeps
-    most sub-programs in one stretch of the question wins.
+    A predicate with no gold leaf is aligned with unused words that express it in other trees. The best assignment
+    keeps the gold leaves, aligns the most predicates, and gives a repeated predicate its words from left to right.
+    Ties go to the one in which most sub-programs have contiguous words.
     """
     gold = _repaired(pair.source, spans, lexicon) if spans else []
     calls = list(predicates(program(pair.target), pair.target))
@@ -92,7 +92,7 @@ def predicates(call: Term, tokens: Words) -> Iterator[Term]:
 
 
 def stretch(call: Term, found: Mapping[int, Leaf | None]) -> tuple[int, int] | None:
-    """Where the words of a sub-program start and stop, unless another's words part them or its own ends are lost."""
+    """The range of a sub-program's words. None if other words interrupt it, or its first or last call has none."""
     inside = [leaf for at, leaf in found.items() if call.start <= at < call.stop]
     leaves = [leaf for leaf in inside if leaf]
     if inside[0] is None or inside[-1] is None:
@@ -128,7 +128,7 @@ def _symbol(call: Term, tokens: Words) -> str:
 
 
 def _with_state(leaf: Leaf | None, call: Term, pair: Pair, others: Sequence[Leaf | None]) -> Leaf | None:
-    """No tree has a leaf for a city's state, which is the words that follow the city."""
+    """Extends a city's leaf over its state, as in `austin texas`, since the gold trees leave the state out."""
     if leaf is None or pair.target[call.start] != CITY or ANY_STATE in pair.target[call.start : call.stop]:
         return leaf
     ends = [at for at, word in enumerate(pair.source) if word in PUNCTUATION] + [len(pair.source)]
@@ -144,7 +144,7 @@ def _extra_pieces(source: Words, spans: GoldSpans) -> int:
 
 
 def _repaired(source: Words, spans: GoldSpans, lexicon: Lexicon) -> list[Leaf]:
-    """The trees count subword pieces. This finds which words had several, by what makes the leaves most usual."""
+    """Maps the gold trees' subword positions to word positions, by the segmentation that best fits the lexicon."""
     readings = []
     for split in itertools.combinations_with_replacement(range(len(source)), _extra_pieces(source, spans)):
         word_of = sorted([*range(len(source)), *split])

@@ -15,7 +15,7 @@ URL = "https://raw.githubusercontent.com/SALT-NLP/SUBS/4f2d7917a247cae6a16799cdb
 SUFFIXES = {"question": "", "query": "_template", "length": "_len"}
 
 PAPER_SUBSET = "paper_subset"
-"""The case of the test rows that have a span tree, on which the paper scores."""
+"""Names the test rows that have a span tree, which are the only ones that the paper scores."""
 
 SHA256 = {
     "dev": "d99893a629c99850f6e43df8ed369ea5c0e30314cd3cfb84a597665b8fdbaebd",

@@ -33,7 +33,7 @@ class SpanTreeAligner:
 
 
 def _links(pair: Pair, leaves: Mapping[int, Leaf | None]) -> Links:
-    """A leaf's words go with its predicate, or with the whole of an entity."""
+    """Links a leaf's words to its predicate, or to every token of an entity such as `stateid ( ' texas ' )`."""
     links, stops = set(), {call.start: call.stop for call in program(pair.target).walk()}
     for start, leaf in leaves.items():
         stop = stops[start] if pair.target[start] in ENTITIES else start + 1

@@ -1,4 +1,4 @@
-"""What GeoQuery's training set shows of names and predicates, and how far a prediction departs from it."""
+"""Penalties for reranking GeoQuery's beam: for names and predicates that are used unlike in the training set."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ class Usage(TypedDict):
     arguments: dict[str, list[str]]
     """For each predicate, the symbols that begin its first argument."""
     kinds: dict[str, list[str]]
-    """For each name, the predicates that hold it."""
+    """For each name, its entity types: `mississippi` is a `riverid` and a `stateid`."""
     novelty: dict[str, float]
-    """For each of those predicates, the chance that its next name is new: the share of its names seen once."""
+    """For each entity type, the Good-Turing probability of an unseen name: the share of uses that are singletons."""
     common_words: list[str]
-    """The words of questions that are in no name."""
+    """The words of training questions that are not part of any name."""
 
 
 def learn_usage(train: Sequence[Pair]) -> Usage:
@@ -49,7 +49,7 @@ def learn_usage(train: Sequence[Pair]) -> Usage:
 
 
 def penalty(usage: Usage, target: Words) -> float:
-    """For a target in the published notation. A predicate that training lacks is a stray copied word."""
+    """In nats, for a target as published. An unknown predicate is a wrongly copied word, and rules the target out."""
     calls = _calls(target)
     if any(predicate not in usage["arguments"] for predicate, _ in calls):
         return math.inf
@@ -64,7 +64,7 @@ def penalty(usage: Usage, target: Words) -> float:
 
 
 def _calls(target: Words) -> list[tuple[str, str]]:
-    """Each predicate with the start of its first argument. Every name counts as a quote."""
+    """Each predicate with the first token of its first argument. A quote mark stands for any name."""
     starts = ["'" if token.startswith("'") else token for token in target]
     return [(before, after) for (before, mark), after in zip(pairwise(starts), starts[2:], strict=False) if mark == "("]
 

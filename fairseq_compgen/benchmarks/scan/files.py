@@ -54,7 +54,7 @@ def read_text_split(split: str, root: Path | None) -> Splits:
 
 
 def read_mcd_split(split: str, root: Path | None) -> Splits:
-    """An MCD split is published as line numbers of the whole language."""
+    """An MCD split is published as line numbers of tasks.txt, which lists every SCAN command."""
     pairs = read_pairs(_locate("tasks.txt", root))
     lines = json.loads(read_bytes(_locate(f"mcd_split/{split}.json", root)))
     train, dev, test = ([pairs[line] for line in lines[f"{part}Idxs"]] for part in ("train", "dev", "test"))
