@@ -2,6 +2,7 @@
 
 A .pth file calls `install` as Python starts, because `import fairseq` fails before `--user-dir` is read.
 Every Python program in the environment pays for this module, so it imports nothing until fairseq is imported.
+FIXES lists what it changes. What our tasks change in fairseq is listed in `fairseq_compgen/tasks/patches.py`.
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ def allow_checkpoint_types(module: Any, run: Run) -> None:
 
 
 def allow_old_meters(module: Any, run: Run) -> None:
-    """Checkpoints of fairseq 0.9, the time of BART's, hold meters as objects, under the module's name of then."""
+    """BART's checkpoints are from fairseq 0.9, which pickled meters as objects of the module `fairseq.meters`."""
     import torch
 
     run(module)
@@ -86,7 +87,7 @@ def allow_old_meters(module: Any, run: Run) -> None:
 def trust_fellow_workers(module: Any, run: Run) -> None:
     """On resuming, the first worker sends the others its checkpoint, with settings that `weights_only` refuses.
 
-    That worker has read the file with `weights_only`, and torch's own way to send objects takes the place of fairseq's.
+    That worker has already read the file with `weights_only`, so it is safe to send it with torch's own broadcast.
     """
     import torch
 
@@ -165,7 +166,7 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
             return
         if folder.is_dir() and folder.name not in sys.modules:
             stock(args)
-        import_module("fairseq_compgen.plugin")
+        import_module("fairseq_compgen.plugin").load()
 
     module.import_user_module = import_user_module
 

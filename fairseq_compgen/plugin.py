@@ -1,5 +1,10 @@
-"""What `--user-dir fairseq_compgen` loads: it registers the benchmarks' forms, the tasks and the architectures."""
+"""What `--user-dir fairseq_compgen` loads. Importing it registers the forms, the tasks and the architectures."""
 
 from fairseq_compgen import benchmarks  # noqa: F401
 from fairseq_compgen.models import bart_lean, lstm_copy, transformer  # noqa: F401
-from fairseq_compgen.tasks import l2s2_augment, lasp  # noqa: F401
+from fairseq_compgen.tasks import l2s2_augment, lasp, patches  # noqa: F401
+
+
+def load() -> None:
+    """Makes fairseq ready for our tasks. A second call does nothing."""
+    patches.apply()

@@ -12,12 +12,12 @@ from languages import beads, pair
 
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.notations.forms import Forms
-from fairseq_compgen.tasks.batches import Batcher, split_by_length
-from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.online.batches import Batcher, split_by_length
+from fairseq_compgen.online.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.tasks.augmented import MixedDataset
 from fairseq_compgen.tasks.config import L2S2Config
-from fairseq_compgen.tasks.mixed_dataset import MixedDataset
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 CPU = torch.device("cpu")
 PAIRS = beads()

@@ -4,14 +4,12 @@ import json
 import subprocess
 from pathlib import Path
 
-import pytest
 import torch
 from commands import ROOT, checkpoint, compgen, logged
 
 from fairseq_compgen.pipeline.flags import train_flags
 from fairseq_compgen.pipeline.recipes import covering, recipe_for
 from fairseq_compgen.pretrained.folder import Bart
-from fairseq_compgen.tasks.pretrained import keep_first_token
 
 
 def run(files, bart, out, *flags, **options):
@@ -63,18 +61,6 @@ def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed():
 def test_the_papers_recipe_drops_half_precision_on_a_cpu(files, bart, tmp_path):
     result = run(files, bart, tmp_path, "--max-update", 1, "--cpu", size="paper", method="none")
     assert result["signature"]["updates"] == 1 and "'fp16': False" in (tmp_path / "train.log").read_text()
-
-
-@pytest.mark.parametrize("forced", [True, False])
-def test_a_start_mark_is_said_only_where_training_had_it(forced):
-    class Greedy:
-        def step(self, step, lprobs):
-            return int(lprobs.argmax())
-
-    keep_first_token(search := Greedy(), 0, forced)
-    likes_start, likes_word = [[-1.0, -2.0]], [[-2.0, -1.0]]
-    assert [search.step(0, torch.tensor(lprobs)) for lprobs in (likes_start, likes_word)] == [0 if forced else 1] * 2
-    assert search.step(1, torch.tensor(likes_start)) == 1
 
 
 def test_the_script_prepares_with_barts_dictionary(files, bart, tmp_path):

@@ -1,5 +1,6 @@
 """Copying and exact match, under the real fairseq-generate and fairseq-interactive."""
 
+import math
 import random
 from argparse import Namespace
 from types import SimpleNamespace
@@ -9,13 +10,19 @@ import torch
 from commands import TASK, call, checkpoint, compgen, generate, last_score, lines_of, logged, train, write_pairs
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_CONFIG_REGISTRY, FairseqIncrementalDecoder, FairseqLanguageModel
+from fairseq.search import BeamSearch, Sampling
 from fairseq.sequence_generator import SequenceGenerator
 from languages import pair
 
-from fairseq_compgen.models import transformer  # noqa: F401
+from fairseq_compgen import plugin
+from fairseq_compgen.decoding.decoder import Decoding
+from fairseq_compgen.decoding.search import FirstToken, MaskedSearch
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
+from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
 from fairseq_compgen.models.lstm_copy import LstmCopyModel
-from fairseq_compgen.tasks.search import PatientBeamSearch
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.subwords.codec import Subwords
+from fairseq_compgen.tasks.predictor import Predictor
 
 UNSEEN = [pair("call Zoë → PHONE Zoë"), pair("send Yan to Xia → MAIL Xia Yan"), pair("send n3 to Wim → MAIL Wim n3")]
 IMPOSSIBLE = pair("call n1 → PHONE Uma")
@@ -117,25 +124,139 @@ def test_the_papers_sizes(arch, sizes):
     assert sizes.items() <= vars(args).items()
 
 
+WORDS = OpenDictionary()
+for word in "abc":
+    WORDS.add_symbol(word)
+
+
+class Scripted(FairseqIncrementalDecoder):
+    """`script(length of the prefix)` gives the next words' probabilities. Other words have almost none."""
+
+    def __init__(self, script):
+        super().__init__(WORDS)
+        self.script = script
+
+    def forward(self, tokens, encoder_out=None, incremental_state=None):
+        logits = torch.full((len(tokens), 1, len(WORDS)), -30.0)
+        for word, probability in self.script(tokens.size(1) - 1).items():
+            logits[:, 0, WORDS.index(word)] = math.log(probability)
+        return logits, None
+
+
+def one_word(probabilities):
+    return lambda length: {"</s>": 1} if length else probabilities
+
+
+def searched(script, *masks, sources=("a",), form=None, strategy=BeamSearch, **options):
+    """For each source, the scored n-best list."""
+    models = [FairseqLanguageModel(Scripted(script))]
+    search = MaskedSearch(strategy(WORDS), masks)
+    generator = SequenceGenerator(models, WORDS, 3, search_strategy=search, **{"normalize_scores": False} | options)
+    batch = {
+        "id": torch.arange(len(sources)) + 7,
+        "net_input": {"src_tokens": torch.stack([*map(WORDS.encode, sources)])},
+    }
+    found = Decoding(WORDS, WORDS, form or Form(), Subwords()).generate(generator, models, batch, None, None)
+    return [[("".join(WORDS.decode(one["tokens"].tolist())), float(one["score"])) for one in row] for row in found]
+
+
 def test_beam_search_waits_for_a_long_answer_while_junk_ends_early():
-    dictionary = Dictionary()
-    word, junk = dictionary.add_symbol("word"), dictionary.add_symbol("junk")
+    def script(length):
+        return {"a": 1, "b": 1e-5, "</s>": 1e-4 if length < 20 else 1e4}
 
-    class Confident(FairseqIncrementalDecoder):
-        """Says `word` 20 times. Its second choice is always to end."""
+    stock = SequenceGenerator([FairseqLanguageModel(Scripted(script))], WORDS, 3)
+    assert len(stock.generate([], {"net_input": {"src_tokens": WORDS.encode("a")[None]}})[0][0]["tokens"]) < 20
+    assert [row[0][0] for row in searched(script, sources="ab")] == ["a" * 20] * 2
 
-        def forward(self, tokens, encoder_out=None, incremental_state=None):
-            logits = torch.full((len(tokens), 1, len(dictionary)), -30.0)
-            logits[:, 0, junk], logits[:, 0, dictionary.eos()] = -12, -10 if tokens.size(1) <= 20 else 10
-            logits[:, 0, word] = 0
-            return logits, None
 
-    def best(search):
-        generator = SequenceGenerator(
-            [FairseqLanguageModel(Confident(dictionary))], dictionary, 3, search_strategy=search
-        )
-        found = generator.generate([], {"net_input": {"src_tokens": torch.tensor([[word], [junk]])}})
-        return [len(hypotheses[0]["tokens"]) - 1 for hypotheses in found]
+def only(allowed_after):
+    """A mask from a function of the source's words and the prefix's."""
 
-    assert max(best(None)) < 20
-    assert best(PatientBeamSearch(dictionary)) == [20, 20]
+    def mask(prefixes, rows, outputs):
+        allowed = torch.zeros(len(rows), outputs.size, dtype=torch.bool)
+        for at, (prefix, row) in enumerate(zip(prefixes.tolist(), rows.tolist(), strict=True)):
+            for word in allowed_after(outputs.sources[row], outputs.words(row, prefix)):
+                allowed[at, outputs.index(row, word)] = True
+        return allowed
+
+    return mask
+
+
+@pytest.mark.parametrize("strategy", [BeamSearch, Sampling])
+def test_a_mask_follows_each_sentence_after_others_have_ended(strategy):
+    """It makes the model repeat its source up to the first `c`."""
+
+    def repeat(source, prefix):
+        return [source[len(prefix)].replace("c", "</s>")] if len(prefix) < len(source) else ["</s>"]
+
+    even = {"a": 0.25, "b": 0.25, "c": 0.25, "</s>": 0.25}
+    found = searched(lambda _: even, only(repeat), sources=["bccc", "abac", "bbcc"], strategy=strategy)
+    assert [{target for target, _ in row} for row in found] == [{"b"}, {"aba"}, {"bb"}]
+
+
+def test_a_mask_removes_hypotheses_and_leaves_the_others_scores():
+    script = one_word({"a": 0.5, "b": 0.3, "c": 0.2})
+    assert searched(script, only(lambda *_: ["b", "c", "</s>"]))[0][:2] == searched(script)[0][1:]
+
+
+def test_a_mask_that_allows_no_end_gives_one_prediction_that_is_cut_off():
+    ((target, _),) = searched(lambda _: {"a": 0.5, "</s>": 0.5}, only(lambda *_: "a"), max_len_b=4)[0]
+    assert target == f"aaaa{CUT_OFF}"
+
+
+@pytest.mark.parametrize(("forced", "best"), [(True, ("<s>a", 0.3 * 0.3)), (False, ("aa", 0.3**3))])
+def test_a_start_mark_comes_first_at_no_cost_or_not_at_all(forced, best):
+    def script(length):
+        return {"<s>": 0.7, "a" if length < 2 else "</s>": 0.3}
+
+    assert searched(script, FirstToken(WORDS.bos(), forced))[0][0] == (best[0], pytest.approx(math.log(best[1])))
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+def test_reranking_updates_the_scores_that_it_sorts_by(normalized):
+    class Picky(Form):
+        def decode(self, pair):
+            return None if pair.target == ("a",) else pair
+
+        def penalty(self, official):
+            return 2 * (official.target == ("b",))
+
+    (found,) = searched(one_word({"a": 0.5, "b": 0.3, "c": 0.2}), form=Picky(), normalize_scores=normalized)
+    scores = [score / (1 + normalized) for score in (math.log(0.2), math.log(0.3) - 2, -math.inf)]
+    assert [target for target, _ in found] == ["c", "b", f"{ILL_FORMED}a"]
+    assert [score for _, score in found] == pytest.approx(scores)
+
+
+def test_the_predictor_keeps_the_scored_lists_and_a_mask_sees_copied_words(model):
+    data, folder, _ = model
+    plugin.load()
+    predictor = Predictor(folder / "checkpoint_last.pt", data, beam=3, unnormalized=True)
+    found, empty = predictor.n_best(["send Ada to Bo", ""])
+    assert predictor(["send Ada to Bo", ""]) == [found[0].target, ""] == ["MAIL Bo Ada", ""]
+    assert len(found) == 3 and not empty and 0 > found[0].score > found[1].score > found[2].score
+
+    after = {(): ["MAIL"], ("MAIL",): ["Ada"], ("MAIL", "Ada"): ["Bo"]}
+    predictor._generator.search.masks = [only(lambda _, prefix: after.get(prefix, ["</s>"]))]
+    assert predictor(["send Ada to Bo"]) == ["MAIL Ada Bo"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"sampling": True, "sampling_topk": 1, "beam": 1},
+        {"prefix_size": 2},
+        {"diverse_beam_groups": 5},
+        {"print_alignment": "hard"},
+    ],
+    ids=str,
+)
+def test_fairseqs_other_searches_copy_too(model, flags):
+    data, folder, _ = model
+    assert lines_of("D", generate(data, folder, **flags))[0] == "PHONE Zoë"
+
+
+def test_constraints_and_ensembles_work(model):
+    data, folder, _ = model
+    path = ":".join([str(folder / "checkpoint_last.pt")] * 2)
+    output = call("fairseq-interactive", data, **TASK, path=path, constraints=True, stdin="call n1\tn2\n")
+    assert "n2" in lines_of("D", output)[0].split()

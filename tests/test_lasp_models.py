@@ -1,4 +1,4 @@
-"""LASP's two networks, untrained."""
+"""LASP's two networks, untrained or fitted to a single question."""
 
 from argparse import Namespace
 from types import SimpleNamespace
@@ -8,14 +8,17 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.evaluation.exact_match import ILL_FORMED
+from fairseq_compgen.models.lasp.encoder import TAGS
 from fairseq_compgen.models.lasp.generator import decode
 from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece
 from fairseq_compgen.models.lasp.search import as_in_training, search, within
-from fairseq_compgen.models.lasp.tags import TAGS
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Span
 from fairseq_compgen.notations.forms import Forms
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
+from fairseq_compgen.pairs import Pair
 
 K = 3
 
@@ -106,6 +109,38 @@ def test_the_parser_learns_to_copy_new_names_and_to_order_placeholders():
     parses = model.parser.parse([Span((a, y)), pairs[1][0]], {}, beam=3)
     assert [options[0].sub_form for options in parses.values()] == [("f", "(", "y"), pairs[1][1]]
     assert parses[pairs[1][0]][0].log_prob == pytest.approx(-model.parser.loss(pairs[1:])[0].item(), abs=1e-4)
+
+
+def test_trajectory_search_mends_a_wrong_trajectory():
+    """`a b c` means f(g(a)). The memory wrongly has `c` as g(a), and the splitter prefers that split too.
+
+    Search must try the less likely split with `b c`. The parser gets that span wrong, so repair must give it g(a).
+    """
+    model, pair = build(), Pair(tuple("abc"), tuple("f(g(a))"))
+    example = Example(model.question(pair.source), pair.target, model.composition)
+    wrong, right = (Piece(2, 3, tuple("g(a)")),), (Piece(1, 3, tuple("g(a)")),)
+    (b_c, _), right_outer = example.span_pairs(right)
+    (c, _), (wrong_outer, _) = example.span_pairs(wrong)
+    taught = [right_outer, (b_c, ("f",)), (c, ("f",)), (wrong_outer, ("g", "(", 0))]
+    trajectories = [(0, example.trajectory(split)) for split in (wrong, wrong, right)]
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
+    for _ in range(80):
+        optimizer.zero_grad()
+        log_probs = model.splitter.log_probs([example.question], trajectories, model.span_vectors({}))
+        (model.parser.loss(taught)[0] - log_probs.sum()).backward()
+        optimizer.step()
+    assert log_probs[0] > log_probs[2]
+
+    def best_after_an_update(no_search):
+        flags = {"splitter_updates": 0, "no_trajectory_search": no_search, "search_threshold": 0.1, "memory_size": 4}
+        training = SimpleNamespace(memory=Memory(4), parser_updates=0)
+        training.memory.store(pair, [wrong])
+        criterion = LaspHardEm(SimpleNamespace(settings=SimpleNamespace(**flags), training=training))
+        criterion(model, {"pairs": [pair], "ntokens": 7, "update": 0})
+        return training.memory.get(pair)[0]
+
+    assert best_after_an_update(no_search=True) == wrong
+    assert best_after_an_update(no_search=False) == right
 
 
 @pytest.mark.parametrize("broken", [False, True])

@@ -11,9 +11,8 @@ from fairseq_compgen.benchmarks.geoquery.forms import Compact
 from fairseq_compgen.criterions.lasp_hard_em import ranked
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import Concatenation, Placeholders, find_composition
-from fairseq_compgen.models.lasp.memory import Memory
-from fairseq_compgen.models.lasp.pieces import Example, Piece
-from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, ForSome
+from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece
+from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, for_each
 from fairseq_compgen.models.lasp.repair import Verdict, repair
 from fairseq_compgen.models.lasp.search import as_in_training
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Word, trajectory_of, tree_of
@@ -35,10 +34,12 @@ def form(text):
 @given(st.integers(0, 9), st.integers(1, 5), st.randoms(use_true_random=False))
 def test_any_legal_actions_end_and_their_spans_give_them_back(length, max_span, rng):
     now = Configuration(words := question("w " * length))
+    actions = []
     while (action := rng.choice([FIN if now.buffer_is_empty else SHIFT, *now.lengths(max_span)])) != FIN:
         now = now.after(action)
-        assert len(now.trajectory) <= 3 * length
-    *inner, (_, tree) = tree_of(words, trajectory := (*now.trajectory, FIN)).walk()
+        actions.append(action)
+        assert len(actions) <= 3 * length
+    *inner, (_, tree) = tree_of(words, trajectory := (*actions, FIN)).walk()
     assert tree.words == words and all(len(span) <= max_span for _, span in inner)
     assert trajectory_of(words, [(start, start + span.width) for start, span in inner]) == trajectory
 
@@ -164,7 +165,7 @@ def test_the_memory_is_bounded_both_ways_and_comes_back_from_its_state():
 def test_the_heuristic_splits_a_fifth_where_words_and_symbols_go_together():
     pairs = [Pair.from_text(f"{a} of {b}", f"{b.upper()} . {a.upper()}") for a in "abcdefghij" for b in "qrstuvwxyz"]
     examples = [Example(question(" ".join(pair.source)), pair.target, JOINED) for pair in pairs]
-    found = ForSome(ByCooccurrence(pairs, 10), seed=1)(pairs, examples)
+    found = for_each(ByCooccurrence(pairs, 10), share=0.2, seed=1)(pairs, examples)
     split = [(pair, pieces) for pair, pieces in zip(pairs, found, strict=True) if pieces]
     assert 10 <= len(split) <= 30
     assert all(pieces == [Piece(2, 3, pair.target[:1])] for pair, pieces in split)

@@ -9,8 +9,8 @@ from languages import beads, chains
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.offline.spansub import substitute_spans
-from fairseq_compgen.tasks.batches import Batcher
-from fairseq_compgen.tasks.choosers import RandomChooser, Trees
+from fairseq_compgen.online.batches import Batcher
+from fairseq_compgen.online.choosers import RandomChooser, Trees
 from fairseq_compgen.tasks.config import L2S2Config
 
 TRAIN = chains()[:8] + chains()[8::3]

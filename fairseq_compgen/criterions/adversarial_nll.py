@@ -33,10 +33,10 @@ class AdversarialNll(FairseqCriterion):
         return self.rewarded(sample["actions"], rewards)
 
     def rewarded(self, actions: Any, rewards: Tensor) -> tuple[Tensor, int, dict[str, float]]:
-        """φ's loss, from θ's on each of the B x T generated examples."""
+        """φ's loss, given θ's loss on each of the B x T generated examples."""
         probability, entropy = actions.probability, actions.entropy
         rewards = rewards.view_as(probability)
-        # An example's samples are each other's baseline. A lone sample has only the other examples.
+        # The baseline is the mean over an example's samples, or with one sample each the mean over the batch.
         baseline = rewards.mean(dim=1, keepdim=True) if rewards.size(1) > 1 else rewards.mean()
         loss = -(probability * (rewards - baseline)).mean(dim=1).sum()
         log = {

@@ -25,7 +25,6 @@ from fairseq_compgen.pairs import Pair
 
 Log = dict[str, float]
 
-
 TURN = 3
 """Of this many updates, one is the splitter's and the others are the parser's."""
 
@@ -41,7 +40,7 @@ class Stage(IntEnum):
 
 @register_criterion("lasp_hard_em")
 class LaspHardEm(FairseqCriterion):
-    """Its settings are the task's, and so are the memory and the pre-training."""
+    """The task holds its settings, the trajectory memory and the pre-training."""
 
     def __init__(self, task: Any) -> None:
         super().__init__(task)
@@ -114,8 +113,11 @@ class LaspHardEm(FairseqCriterion):
             for trajectory, log_prob in found[row].items():
                 verdict, split = repair(trees[row][trajectory], predicted, example.gold, example.composition)
                 before = remembered[row].get(trajectory)
-                is_news = verdict > Verdict.WRONG if before is None else verdict is Verdict.CORRECT and split != before
-                if is_news and example.allows(split, splitter.max_span):
+                # A new trajectory needs a match to be kept. A remembered one changes only if it is now correct.
+                is_better = (
+                    verdict > Verdict.WRONG if before is None else verdict is Verdict.CORRECT and split != before
+                )
+                if is_better and example.allows(split, splitter.max_span):
                     judged.append((verdict, log_prob, split))
                 elif before is not None:
                     judged.append((verdict, log_prob, before))
@@ -144,7 +146,7 @@ def _logged(module: str, loss: Tensor, size: int, log: Log) -> tuple[Tensor, int
 
 
 def _span_pairs(examples: Sequence[Example], splits: Sequence[tuple[Example, Split]]) -> list[SpanPair]:
-    """What the parser learns from, each once: the whole questions, and the spans of these splits."""
+    """The parser's training pairs, without repeats: the whole questions, and the spans of these splits."""
     found = [example.span_pairs(()) for example in examples] + [one.span_pairs(split) for one, split in splits if split]
     return list(dict.fromkeys(pair for pairs in found for pair in pairs))
 
@@ -155,5 +157,5 @@ def _splitter_loss(model: LaspModel, splitter: Splitter, known: Sequence[tuple[E
     trajectories: list[Trajectory] = [example.trajectory(split) or () for example, split in known]
     vectors = model.span_vectors({})
     if spans := [span for pair in zip(questions, trajectories, strict=True) for span in tree_of(*pair).inner]:
-        vectors(spans)  # level by level, which takes fewer calls than step by step
+        vectors(spans)  # caches them level by level, which takes fewer calls than action by action
     return -splitter.log_probs(questions, list(enumerate(trajectories)), vectors).sum(), sum(map(len, trajectories))

@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 
 from fairseq_compgen.evaluation.exact_match import Score
 
 
-@dataclass
-class ExactMatchConfig(FairseqDataclass):
-    pass
-
-
-@register_scorer("exact_match", dataclass=ExactMatchConfig)
+@register_scorer("exact_match", dataclass=FairseqDataclass)
 class ExactMatchScorer(BaseScorer):
     skipped = 0
-    """Rows that fairseq left out for their length. A scorer never hears of them, so the task reports them here."""
+    """Rows that fairseq left out as too long. fairseq gives a scorer no access to the task, so the task sets this."""
 
     def score(self) -> float:
         return self._score().percent

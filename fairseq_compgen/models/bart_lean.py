@@ -12,7 +12,7 @@ from fairseq.modules import MultiheadAttention
 from torch import Tensor
 
 from fairseq_compgen.errors import CompgenError, exit_on_error
-from fairseq_compgen.models import packed
+from fairseq_compgen.models import packed, set_defaults
 from fairseq_compgen.models.cut_vocabulary import CutDecoder, CutEncoder
 from fairseq_compgen.models.low_rank import freeze_linears
 
@@ -29,7 +29,7 @@ AS_IN_BART = {
     "checkpoint_activations": False,
     "adaptive_softmax_cutoff": None,
 }
-"""The packed pass knows no other values."""
+"""Settings for which `packed.py` implements only BART's value."""
 
 
 @register_model("bart_lean")
@@ -46,7 +46,7 @@ class LeanBart(BARTModel):
                 freeze_linears(layer, args.adapter_rank)
         for module in self.modules():
             if isinstance(module, MultiheadAttention):
-                module._set_skip_embed_dim_check()  # so it calls its projections, and does not just read their weights
+                module._set_skip_embed_dim_check()  # makes it call its projections, so that the adapters run
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -87,8 +87,8 @@ class LeanBart(BARTModel):
         self.decoder.written[pieces] = True
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor, **kwargs: Any) -> Output:
-        """With a cut vocabulary, the logits are B x T x K for K pieces, and `get_targets` numbers those."""
-        if kwargs or self._is_generation_fast:  # fairseq's scorer of references does not ask `get_targets`
+        """With a cut vocabulary, the logits are B x T x K for K pieces, and `get_targets` gives indices into those."""
+        if kwargs or self._is_generation_fast:  # --score-reference needs full logits: it skips `get_targets`
             output: Output = super().forward(src_tokens, src_lengths, prev_output_tokens, **kwargs)
             return output
         features, packing = packed.features(self.encoder, self.decoder, src_tokens, prev_output_tokens)
@@ -105,7 +105,7 @@ class LeanBart(BARTModel):
         return columns.masked_fill(pieces[columns] != target, self.decoder.dictionary.unk())
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
-        """A stock BART has no adapters yet, and what a checkpoint could write it still can."""
+        """Adds new adapters to a stock BART. A checkpoint with a cut vocabulary keeps its pieces, and gains ours."""
         super().upgrade_state_dict_named(state_dict, name)
         own = self.state_dict()
         if WRITTEN not in state_dict:
@@ -117,6 +117,5 @@ class LeanBart(BARTModel):
 @register_model_architecture("bart_lean", "bart_lean")
 def lean_architecture(args: Namespace) -> None:
     """The sizes are bart_base's unless flags give others."""
-    for name, value in {"adapter_rank": 0, "frozen_layers": 0, "cut_vocabulary": False}.items():
-        setattr(args, name, getattr(args, name, value))
+    set_defaults(args, adapter_rank=0, frozen_layers=0, cut_vocabulary=False)
     bart_base_architecture(args)

@@ -14,7 +14,8 @@ from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.pipeline.settings import Data, Pieces
 from fairseq_compgen.pipeline.source import Source, read_source
-from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY, Bart
+from fairseq_compgen.pretrained.cache import fetch_bart
+from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan, stored_subwords
@@ -57,7 +58,7 @@ def plan_subwords(wanted: Pieces, data: Data, for_bart: bool = False) -> Plan:
     if bpe == "gpt2" and not wanted.bart and made_for != DEFAULT_BART:
         raise CompgenError(f"{data.source} was prepared for the BART {made_for}, and holds no weights; pass --bart")
     pieces = (wanted.pieces or DEFAULT_PIECES) if bpe == "sentencepiece" else None
-    bart = Bart.fetch(wanted.bart or DEFAULT_BART) if bpe == "gpt2" else None
+    bart = fetch_bart(wanted.bart or DEFAULT_BART) if bpe == "gpt2" else None
     return Plan(bpe, pieces, (wanted.moses_lang or "en") if wanted.tokenizer else None, bart)
 
 

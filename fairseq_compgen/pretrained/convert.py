@@ -1,4 +1,4 @@
-"""Writes a BART of Hugging Face's, or an original of fairseq's, as a folder that needs no further download."""
+"""Converts a BART in Hugging Face's or fairseq's format to a folder that needs no further download."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _download(name: str, files: list[str], weights: bool = False) -> Path:
         folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=files + [SAFETENSORS] * weights))
         if weights and not (folder / SAFETENSORS).exists():
             huggingface_hub.hf_hub_download(name, PICKLED)
-    except Exception as error:  # the hub's client has many kinds, and so has its HTTP library
+    except Exception as error:  # the hub's client and its HTTP library raise many types
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise CompgenError(f"{name} is not a folder, and cannot be had from Hugging Face ({cause:.200})") from None
     return folder

@@ -26,7 +26,7 @@ FILES = ["vocab.json", "merges.txt", "tokenizer.json"]
 class Vocabulary:
     rows: dict[str, int]
     merges: list[str]
-    """Each is two pieces and a space."""
+    """Each is two pieces, separated by a space."""
 
     @classmethod
     def read(cls, folder: Path) -> Vocabulary:

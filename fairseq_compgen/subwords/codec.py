@@ -27,12 +27,12 @@ class Bpe(Protocol):
 
 
 def build_bpe(cfg: Any) -> Bpe | None:
-    """From fairseq's settings."""
+    """Builds the BPE that fairseq's settings name, if any."""
     from fairseq.data import encoders  # fairseq takes seconds to import
 
     try:
         bpe: Bpe | None = encoders.build_bpe(cfg)
-    except Exception as error:  # each library has its own for a missing or broken file
+    except Exception as error:  # each library raises its own type for a missing or broken file
         raise CompgenError(f"the files of --bpe cannot be read ({type(error).__name__}: {error!s:.200})") from None
     return bpe
 
@@ -46,14 +46,14 @@ def load_bpe(kind: str, folder: Path) -> Bpe | None:
 
 @dataclass(frozen=True)
 class Codec:
-    """For one side. By default a word is a piece."""
+    """Splits and merges the words of one side. By default it leaves them as they are."""
 
     bpe: Bpe | None = None
     moses: Moses | None = None
     start: bool = False
     """Whether <s> comes first, as it did in BART's pre-training."""
     space: bool = False
-    """Whether a space comes before the first word too, which under GPT-2's BPE gives it the pieces of any other."""
+    """Whether the first word also gets a leading space, so that GPT-2's BPE cuts it as it would anywhere else."""
 
     def split(self, words: Words) -> Words:
         if not (self.bpe or self.moses):

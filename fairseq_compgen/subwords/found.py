@@ -1,4 +1,4 @@
-"""The subwords of a data folder that a user's own recipe has encoded."""
+"""Works out which subwords were used on a data folder that the user encoded."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.subwords.codec import START, Bpe, Codec, Subwords, build_bpe
 from fairseq_compgen.subwords.moses import Moses
 
-LOOKED_AT = 200
+SAMPLE_SIZE = 200
 
-_WORD_START, _GOES_ON = "▁", "@@"
+_WORD_START, _CONTINUED = "▁", "@@"
 
 GPT2_FLAGS = "--bpe gpt2 --gpt2-encoder-json encoder.json --gpt2-vocab-bpe vocab.bpe"
 
@@ -26,8 +26,8 @@ class SeenPieces:
     """
 
     def __init__(self, rows: Sequence[Words], marks_starts: bool) -> None:
-        self._word = re.compile(rf"\S+(?: [^\s{_WORD_START}]+)*" if marks_starts else rf"(?:\S+{_GOES_ON} )*\S+")
-        self._marks = re.compile(f"{_WORD_START}| " if marks_starts else f"{_GOES_ON} ")
+        self._word = re.compile(rf"\S+(?: [^\s{_WORD_START}]+)*" if marks_starts else rf"(?:\S+{_CONTINUED} )*\S+")
+        self._marks = re.compile(f"{_WORD_START}| " if marks_starts else f"{_CONTINUED} ")
         self._pieces = {self.decode(word): word for row in rows for word in self._word.findall(" ".join(row))}
 
     def encode(self, text: str) -> str:
@@ -38,7 +38,7 @@ class SeenPieces:
 
 
 def find_subwords(pairs: Sequence[Pair], bpe_cfg: Any, tokenizer_cfg: Any) -> Subwords:
-    """From the training pairs, and fairseq's `--bpe` and `--tokenizer`."""
+    """Infers each side's codec from the training pairs, and from fairseq's `--bpe` and `--tokenizer`."""
     from fairseq.data import encoders
 
     bpe = build_bpe(bpe_cfg)
@@ -55,7 +55,7 @@ def are_numerals(words: Iterable[str]) -> bool:
 
 
 def refuse_numerals(pairs: Sequence[Pair]) -> None:
-    """For pairs that should by now be in words."""
+    """Stops if pairs that should be in words are still GPT-2's numerals."""
     if are_numerals(word for pair in pairs for side in pair for word in side):
         raise CompgenError(
             f"the training data holds only numerals, as GPT-2's BPE writes them. To find its words, pass {GPT2_FLAGS}"
@@ -64,15 +64,15 @@ def refuse_numerals(pairs: Sequence[Pair]) -> None:
 
 
 def _codec(rows: Sequence[Words], bpe: Bpe | None, moses: Moses | None) -> Codec:
-    """The codec that gives back most rows. A recipe may have left a side out of either step."""
+    """The first codec under which most rows survive merging and splitting. A side may have skipped BPE or Moses."""
     start = all(row[0] == START for row in rows)
     bare = [row[start:] for row in rows]
     seen = None
     if all(row[0].startswith(_WORD_START) for row in bare if row):
         seen = SeenPieces(bare, marks_starts=True)
-    elif any(piece.endswith(_GOES_ON) and piece != _GOES_ON for row in bare for piece in row[:-1]):
+    elif any(piece.endswith(_CONTINUED) and piece != _CONTINUED for row in bare for piece in row[:-1]):
         seen = SeenPieces(bare, marks_starts=False)
-    sample = rows[:: len(rows) // LOOKED_AT + 1]
+    sample = rows[:: len(rows) // SAMPLE_SIZE + 1]
     for chosen, tokenizer, space in product([bpe or seen, None], [moses, None], [False, True]):
         codec = Codec(chosen, tokenizer, start, space)
         if 2 * sum(codec.split(codec.merge(row) or ()) == row for row in sample) > len(sample):

@@ -1,4 +1,4 @@
-"""Moses tokenisation, and a way back to the very words that it was given.
+"""Moses tokenisation, with an exact inverse.
 
 Moses's own detokeniser writes good prose, which for `f ( x_1 )` is `f (x _ 1)`.
 """
@@ -18,7 +18,7 @@ _JOINT = re.compile(r" @(-)@ |(?<=\w) (&apos;)(?=\w)|(?<=\w)(&apos;) (?=\w)")
 
 class Moses:
     def __init__(self, tokenizer: Any, cut_words: Iterable[str] = ()) -> None:
-        """`tokenizer` is fairseq's. `cut_words` are words that it cuts up and leaves no mark in."""
+        """`tokenizer` is fairseq's. `cut_words`, such as `x_1`, are those that it splits without leaving a mark."""
         self.encode = tokenizer.encode
         self._cut_words = frozenset(cut_words)
         self._starts = {word[:end] for word in self._cut_words for end in range(1, len(word) + 1)}
@@ -42,6 +42,6 @@ class Moses:
         return tuple(words)
 
     def cut_words(self, texts: Iterable[Words]) -> list[str]:
-        """The words of these texts that do not come back."""
+        """The words of these texts that encoding and decoding do not restore."""
         lost = (set(words) - set(self.decode(self.encode(" ".join(words)).split())) for words in set(texts))
         return sorted(set().union(*lost))

@@ -29,7 +29,7 @@ class Plan:
     moses: str | None = None
     """The language."""
     bart: Bart | None = None
-    """Whose BPE and dictionary `gpt2` takes."""
+    """For `gpt2`: the BART whose BPE and dictionary are used."""
 
     @classmethod
     def stored(cls, prepared: Prepared) -> Plan:
@@ -40,7 +40,7 @@ class Plan:
 
     @property
     def name(self) -> str:
-        """As folders and results record it. It is empty for whole words."""
+        """The description that folders and results record. It is empty for whole words."""
         parts = [f"moses {self.moses}"] if self.moses else []
         if self.bart:
             files = (read_bytes(self.bart.folder / name) for name in (DICTIONARY, *BPE_FILES["gpt2"].values()))

@@ -1,1 +1,1 @@
-"""The fairseq task and its parts."""
+"""fairseq's tasks `l2s2_augment` and `lasp`: their flags, data, training state and checkpoints."""

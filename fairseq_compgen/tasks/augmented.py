@@ -1,31 +1,69 @@
-"""The file of `--augmented`, as rows of the training data's dictionaries."""
+"""Reads the file of `--augmented`, and mixes its pairs one to one with the training pairs."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
 from fairseq_compgen.data.readers import read_rows
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.online.batches import Batcher
 from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.found import GPT2_FLAGS, are_numerals
-from fairseq_compgen.tasks.batches import Batcher
 
 logger = logging.getLogger(__name__)
 
+Rows = list[tuple[Tensor, Tensor]]
 
-class Augmented(NamedTuple):
-    rows: list[tuple[Tensor, Tensor]]
-    fingerprint: str
+BUCKET = 8
+"""Rows are sorted into length buckets this wide. An exact sort fills a batch with one template, and slows learning."""
 
 
-def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher) -> Augmented:
+class MixedDataset(LanguagePairDataset):
+    """An epoch has every original row once, and as many generated rows. Each epoch takes the next generated ones."""
+
+    def __init__(self, original: LanguagePairDataset, generated: Rows, seed: int) -> None:
+        self._originals = len(original)
+        self._turns = self._originals + np.random.default_rng(seed).permutation(len(generated))
+        self._seed, self._epoch = seed, 1
+        rows = [(original.src[row], original.tgt[row]) for row in range(len(original))] + generated
+        sources, targets = zip(*rows, strict=True)
+        super().__init__(
+            sources,
+            [len(source) for source in sources],
+            original.src_dict,
+            targets,
+            [len(target) for target in targets],
+            original.tgt_dict,
+            left_pad_source=original.left_pad_source,
+            left_pad_target=original.left_pad_target,
+            pad_to_multiple=original.pad_to_multiple,
+        )
+
+    @property
+    def can_reuse_epoch_itr_across_epochs(self) -> bool:
+        return False
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def ordered_indices(self) -> np.ndarray:
+        originals = np.arange(self._originals)
+        generated = self._turns.take(originals + (self._epoch - 1) * self._originals, mode="wrap")
+        rows = np.random.default_rng([self._seed, self._epoch]).permutation(np.concatenate([originals, generated]))
+        return rows[np.argsort(self.num_tokens_vec(rows) // BUCKET, kind="stable")]
+
+
+def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher) -> tuple[Rows, str]:
+    """The file's pairs as ids of the training dictionaries, and their fingerprint."""
     rows = read_rows(path)
     source, target = batcher.dataset.src_dict, batcher.dataset.tgt_dict
     in_pieces = _in_pieces([pair for _, pair in rows], subwords, source, target)
@@ -46,11 +84,11 @@ def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher)
         raise CompgenError(f"{path}: every pair is too long for the model's positions or for --max-tokens")
     if left_out := len(rows) - len(fitting):
         logger.info("left out %d pairs that are too long for the model's positions or for --max-tokens", left_out)
-    return Augmented(fitting, fingerprint(pair for _, pair in rows))
+    return fitting, fingerprint(pair for _, pair in rows)
 
 
 def _in_pieces(pairs: Sequence[Pair], subwords: Subwords, source: Any, target: Any) -> bool:
-    """With a folder of the user's own, the file may have been through the same recipe."""
+    """Whether the file is already in subwords, as it may be for a folder that the user encoded."""
     first = pairs[0].source
     comes_back = subwords.source.split(subwords.source.merge(first) or ()) == first
     return comes_back and all(

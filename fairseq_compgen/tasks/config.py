@@ -63,11 +63,11 @@ LASP_SETTINGS = [
     "seed",
     *(name for name in LaspConfig.__annotations__ if name not in ("trajectory_beam", "print_spans")),
 ]
-"""The flags that shape a run, which a resumed run must keep."""
+"""The flags of `lasp` that may not change on resuming."""
 
 
 def l2s2_settings(cfg: L2S2Config) -> list[str]:
-    """The same for `l2s2_augment`."""
+    """The flags of `l2s2_augment` that may not change on resuming."""
     names = ["seed", "augmenter"]
     if cfg.augmenter != "none":
         names += ["augmenter_warmup", "clean_share", "sampler"]

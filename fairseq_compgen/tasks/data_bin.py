@@ -1,4 +1,4 @@
-"""Writes the binary half of a prepared folder, as fairseq-preprocess would."""
+"""Writes a prepared folder's dictionaries and binary data, as fairseq-preprocess would."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from pathlib import Path
 
 from fairseq.data import indexed_dataset
 
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.pairs import Pair, Words
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 LANGUAGES = ("src", "tgt")
 
 
 def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words, given: Path | None) -> None:
-    """Unless one is `given` for both, the dictionaries hold the words of training, and the target's also `symbols`."""
+    """Unless a dictionary is `given`, each side has its training words, and the target also `symbols`."""
     for side, language in enumerate(LANGUAGES):
         if given:
             dictionary = OpenDictionary.load(str(given))

@@ -11,23 +11,22 @@ from typing import Any
 import numpy as np
 from fairseq.data.encoders.gpt2_bpe import GPT2BPE
 from fairseq.models.bart import BARTModel
-from fairseq.search import BeamSearch
 from fairseq.tasks import register_task
 from torch import Tensor
 
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.criterions.logs import log_ratio
+from fairseq_compgen.decoding.decoder import Hypotheses
+from fairseq_compgen.decoding.search import FirstToken, Mask, MaskedSearch
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.online.batches import Batch
+from fairseq_compgen.online.choosers import LearnedChooser
 from fairseq_compgen.subwords.codec import build_bpe
 from fairseq_compgen.tasks import config
-from fairseq_compgen.tasks.batches import Batch
-from fairseq_compgen.tasks.choosers import LearnedChooser
-from fairseq_compgen.tasks.decoding import Hypotheses
 from fairseq_compgen.tasks.l2s2_training import L2S2Training
 from fairseq_compgen.tasks.precision import Autocast, overflowed
-from fairseq_compgen.tasks.pretrained import TolerantGpt2, check_dictionary_on_loading, keep_first_token
-from fairseq_compgen.tasks.search import PatientBeamSearch
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
+from fairseq_compgen.tasks.pretrained import TolerantGpt2, check_dictionary_on_loading
 from fairseq_compgen.tasks.words_task import Step, WordsTask
 
 logger = logging.getLogger(__name__)
@@ -69,7 +68,10 @@ class L2S2AugmentTask(WordsTask):
     def train_step(
         self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
     ) -> Step:
-        training = self.training or self._not_begun()
+        if (training := self.training) is None:
+            raise RuntimeError(
+                "call plugin.load and then Trainer.load_checkpoint before training, as fairseq-train does"
+            )
         criterion = training.autocast(criterion.__call__)
         if training.chooser is None:
             return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
@@ -96,11 +98,8 @@ class L2S2AugmentTask(WordsTask):
                 log.update(part_log)
         return sum(losses[1:], losses[0]), size, dict(log)
 
-    def _not_begun(self) -> L2S2Training:
-        raise RuntimeError("call Trainer.load_checkpoint before training, as fairseq-train does")
-
     def _rng(self, update: int, rank: int) -> np.random.Generator:
-        """A function of the seed, update, micro-batch and worker alone, so a resumed run draws what it would have."""
+        """Seeded by the seed, update, micro-batch and worker, so a resumed run draws the same as an unbroken one."""
         last_update, micro_batch = self._last_micro_batch
         self._last_micro_batch = (update, micro_batch + 1 if update == last_update else 0)
         return np.random.default_rng([self._seed, *self._last_micro_batch, rank])
@@ -113,7 +112,7 @@ class L2S2AugmentTask(WordsTask):
             self.training.chooser.watch.record(update_num + 1)
 
     def zero_grad(self) -> None:
-        """Called by trainer_hook, so that φ learns nothing from a step that θ drops."""
+        """Called from `patches.py`, so that φ learns nothing from a step that θ drops."""
         if self.training and isinstance(self.training.chooser, LearnedChooser):
             self.training.chooser.zero_grad()
 
@@ -132,19 +131,23 @@ class L2S2AugmentTask(WordsTask):
         generator = super().build_generator(models, args, *more, **kwargs)
         if (getattr(generator, "max_len_a", None), getattr(generator, "max_len_b", None)) == STOCK_LENGTH_LIMIT:
             generator.max_len_a, generator.max_len_b = self._length_limit()
-        if type(getattr(generator, "search", None)) is BeamSearch and generator.beam_size > 1:
-            generator.search = PatientBeamSearch(self.tgt_dict)
-        if hasattr(generator, "search") and all(isinstance(model, BARTModel) for model in models):
-            targets = self._training_side(self.cfg.target_lang)
-            if self.prepared or targets is not None:
-                forced = self.subwords.target.start if self.prepared else targets[0][0] == self.tgt_dict.bos()
-                keep_first_token(generator.search, self.tgt_dict.bos(), forced)
-            else:
-                logger.warning("%s has no training targets to show whether <s> comes first", self.cfg.data)
+        if hasattr(generator, "search"):
+            generator.search = MaskedSearch(generator.search, self.masks(models))
         return generator
 
+    def masks(self, models: list[Any]) -> list[Mask]:
+        """The rules that decoding obeys."""
+        if not all(isinstance(model, BARTModel) for model in models):
+            return []
+        if self.prepared:
+            return [FirstToken(self.tgt_dict.bos(), self.subwords.target.start)]
+        if (targets := self._training_side(self.cfg.target_lang)) is None:
+            logger.warning("%s has no training targets to show whether <s> comes first", self.cfg.data)
+            return []
+        return [FirstToken(self.tgt_dict.bos(), bool(targets[0][0] == self.tgt_dict.bos()))]
+
     def _length_limit(self) -> tuple[int, int]:
-        """Room for twice the longest training target, and beyond that for what long sources gave in training."""
+        """From training: the largest ratio of target to source length, and twice the longest target or 200."""
         sources, targets = map(self._training_side, (self.cfg.source_lang, self.cfg.target_lang))
         if sources is None or targets is None:
             return STOCK_LENGTH_LIMIT

@@ -1,4 +1,4 @@
-"""What the task `l2s2_augment` holds in a training run only: the chooser, and its state in a checkpoint."""
+"""The training state of the task `l2s2_augment`: it builds the chooser, and saves and restores φ."""
 
 from __future__ import annotations
 
@@ -10,19 +10,16 @@ from fairseq.criterions import CRITERION_REGISTRY
 
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.data.known import GOLD
-from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.notations.glued import Unglued
-from fairseq_compgen.pairs import Pair
-from fairseq_compgen.spans.analysis import Analysis, digest_of
+from fairseq_compgen.online.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.spans.analysis import digest_of
 from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
-from fairseq_compgen.tasks.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.tasks.config import l2s2_settings
 from fairseq_compgen.tasks.precision import Autocast
 from fairseq_compgen.tasks.pretrained import cut_vocabulary
-from fairseq_compgen.tasks.span_cache import cached_analysis
-from fairseq_compgen.tasks.training import Training
+from fairseq_compgen.tasks.training import Training, cached_analysis
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +42,7 @@ class L2S2Training(Training):
         if getattr(trainer.cfg.model, "cut_vocabulary", False):
             symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
             cut_vocabulary(self.model, self.batcher.dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
-        self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer, self.pairs)
+        self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer)
 
     def _check_flags(self, cfg: Any) -> None:
         if self._cfg.autocast == "bf16" and (cfg.common.fp16 or cfg.common.amp):
@@ -57,7 +54,7 @@ class L2S2Training(Training):
                 self._cfg.augmenter_warmup,
             )
         elif self._cfg.augmenter != "none":
-            atexit.register(self._warn_if_warming_up)  # when epochs, patience or time will end a run is not known yet
+            atexit.register(self._warn_if_warming_up)  # epochs, patience or a time limit may also end the run early
 
     def _warn_if_warming_up(self) -> None:
         if self.warming_up:
@@ -65,14 +62,11 @@ class L2S2Training(Training):
                 "nothing was substituted: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
             )
 
-    def _build_chooser(self, task: Any, trainer: Any, pairs: list[Pair]) -> RandomChooser:
-        cfg = self._cfg
-        stored = task.prepared and (cfg.train_subset, cfg.source_lang) == ("train", "src")
-        if stored:
-            forms, analysis = task.forms, Analysis.load(task.folder / SPANS)
-        else:
+    def _build_chooser(self, task: Any, trainer: Any) -> RandomChooser:
+        cfg, forms, analysis = self._cfg, task.forms, self._prepared_analysis(task)
+        if analysis is None:
             # fairseq-preprocess keeps empty lines
-            pairs = [pair for pair in map(self._subwords.merge, pairs) if pair and all(pair)]
+            pairs = [pair for pair in map(self._subwords.merge, self.pairs) if pair and all(pair)]
             if not pairs:
                 raise CompgenError(f"{cfg.data}: every training row has an empty side")
             if not (task.prepared or self._subwords.has_bpe):
@@ -93,7 +87,7 @@ class L2S2Training(Training):
         if cfg.augmenter_criterion not in known:
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
-        criterion.nll = self.autocast(criterion.nll)  # θ's passes alone, so that φ stays in full precision
+        criterion.nll = self.autocast(criterion.nll)  # only θ's passes: φ stays in full precision
         return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
 
     def state_dict(self) -> dict[str, Any]:
@@ -103,7 +97,7 @@ class L2S2Training(Training):
         return self._state(augmenter=augmenter, optimizer=optimizer, watched=chooser.watch.history)
 
     def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
-        """φ comes along with θ if it was made for these spans. Its optimiser does so unless θ's is reset."""
+        """Restores φ if it was trained on the same spans, and also its optimiser unless θ's is being reset."""
         if not isinstance(self.chooser, LearnedChooser):
             return
         state = task_state.get(self.KEY, {})

@@ -9,18 +9,18 @@ import torch
 from fairseq.tasks import register_task
 
 from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
+from fairseq_compgen.decoding.decoder import Hypotheses
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.splits import Shown
 from fairseq_compgen.models.lasp.composition import WHOLE
 from fairseq_compgen.models.lasp.generator import Reading, decode
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.notations.tokens import closed
+from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.pairs import Pair, Words
-from fairseq_compgen.tasks.batches import Batch
-from fairseq_compgen.tasks.config import LaspConfig
-from fairseq_compgen.tasks.decoding import Hypotheses
+from fairseq_compgen.tasks.config import LaspConfig, flag_of
 from fairseq_compgen.tasks.lasp_training import LaspTraining
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
 from fairseq_compgen.tasks.words_task import Step, WordsTask
 
 UNSUPPORTED = ("score_reference", "sampling", "prefix_size", "constraints", "print_alignment", "lm_path")
@@ -40,8 +40,8 @@ class LaspTask(WordsTask):
         super().__init__(cfg, src_dict, tgt_dict)
         if self.subwords:
             raise CompgenError(f"LASP splits words, and {cfg.data} is in subwords; prepare it without them")
+        # A plain copy, since omegaconf is too slow to ask at every step.
         self.settings = SimpleNamespace(**{name: getattr(cfg, name) for name in LaspConfig.__annotations__})
-        """omegaconf is too slow to ask at every step."""
 
     def training_targets(self) -> list[Words]:
         if (rows := self._training_side(self.cfg.target_lang)) is None:
@@ -88,7 +88,7 @@ class LaspTask(WordsTask):
         if len(models) > 1:
             raise CompgenError("--task lasp decodes with one checkpoint, not an ensemble")
         for name in (name for name in UNSUPPORTED if getattr(args, name, None)):
-            raise CompgenError(f"--task lasp does not take --{name.replace('_', '-')}")
+            raise CompgenError(f"--task lasp does not take {flag_of(name)}")
         beam = max(1, args.beam)
         return Generator(beam, min(beam, self.settings.trajectory_beam), self.tgt_dict.eos())
 
@@ -103,7 +103,7 @@ class LaspTask(WordsTask):
         return found
 
     def _hypothesis(self, reading: Reading) -> dict[str, Any]:
-        """A sum over trajectories has no score for each position."""
+        """In fairseq's format. The score is a sum over trajectories, so it cannot be divided among the positions."""
         score = torch.tensor(reading.log_prob)
         fields = {"tokens": self.tgt_dict.encode(reading.meaning), "positional_scores": score.clone().unsqueeze(0)}
         return fields | {"score": score, "alignment": None, "attention": None, "reading": reading}

@@ -1,4 +1,4 @@
-"""What the task `lasp` holds in a training run only: the trajectory memory, and where first trajectories come from."""
+"""The training state of the task `lasp`: the trajectory memory, and the source of each question's first trajectory."""
 
 from __future__ import annotations
 
@@ -6,21 +6,29 @@ import logging
 from typing import Any
 
 from fairseq_compgen.data.known import HEURISTIC, OWN_ALIGNERS
-from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import PLACEHOLDERS
-from fairseq_compgen.models.lasp.memory import Memory
-from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, ByDerivations, ByParser, ForSome, Pretraining
+from fairseq_compgen.models.lasp.pieces import Example, Memory
+from fairseq_compgen.models.lasp.pretraining import (
+    ByCooccurrence,
+    ByParser,
+    Finder,
+    Found,
+    Pretraining,
+    by_derivation,
+    for_each,
+)
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.notations.tokens import closed, opened
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
-from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.tasks.config import LASP_SETTINGS
-from fairseq_compgen.tasks.span_cache import cached_analysis
-from fairseq_compgen.tasks.training import Training
+from fairseq_compgen.tasks.training import Training, cached_analysis
 
 logger = logging.getLogger(__name__)
+
+HEURISTIC_SHARE = 0.2
+"""The share of the questions that a heuristic splits, as in the paper."""
 
 
 class LaspTraining(Training):
@@ -32,9 +40,9 @@ class LaspTraining(Training):
         super().__init__(task, trainer, LASP_SETTINGS)
         self._mix_in(task.forms.model, task.subwords)
         self.memory = Memory(task.cfg.memory_size)
+        # A parser that must find the first split points itself needs longer training first.
         given, usual = task.cfg.parser_updates, 300 if task.cfg.pretraining == "parser" else 50
         self.parser_updates = usual if given is None else given
-        """A parser that is to find the split points must have learned something first."""
         if self.model.splitter:
             self.pretraining = self._pretraining(task)
             self._warn_of_missed_stage()
@@ -59,16 +67,16 @@ class LaspTraining(Training):
         pairs = [Pair(source, closed(target)) for source, target in self.pairs]
         if kind == "parser":
             return ByParser(self.model, pairs, max_span)
-        is_stored = task.prepared and (task.cfg.train_subset, task.cfg.source_lang) == ("train", "src")
-        stored = Analysis.load(task.folder / SPANS) if is_stored else None
+        stored = self._prepared_analysis(task)
         forms = task.forms if stored else Forms()
         if kind == "heuristic":
             own = stored and stored.aligner == HEURISTIC
-            return ForSome(_by(stored, forms) if stored and own else ByCooccurrence(pairs, max_span), task.cfg.seed)
+            heuristic = _by_derivation(stored, forms) if stored and own else ByCooccurrence(pairs, max_span)
+            return for_each(heuristic, HEURISTIC_SHARE, task.cfg.seed)
         if stored is None or stored.aligner in OWN_ALIGNERS:
             in_trees = (forms.to_trees(pair) for pair in pairs)
             stored = cached_analysis(task.folder, [pair for pair in in_trees if pair and all(pair)])
-        return _by(stored, forms)
+        return for_each(_by_derivation(stored, forms))
 
     def state_dict(self) -> dict[str, Any]:
         return self._state(memory=self.memory.state_dict())
@@ -78,16 +86,16 @@ class LaspTraining(Training):
             self.memory.load_state_dict(task_state[self.KEY]["memory"])
 
 
-def _by(analysis: Analysis, forms: Forms) -> ByDerivations:
+def _by_derivation(analysis: Analysis, forms: Forms) -> Finder:
     def key(pair: Pair | None) -> Pair | None:
         return pair and Pair(pair.source, opened(pair.target))
 
     known = {key(forms.to_model(tree.pair)): tree for tree in analysis.derivations}
 
-    def derive(pair: Pair) -> Node | None:
-        if tree := known.get(key(pair)):
-            return tree
-        in_trees = forms.to_trees(pair)
-        return analysis.bank.derive(in_trees) if in_trees else None
+    def find(pair: Pair, example: Example) -> Found:
+        tree = known.get(key(pair))
+        if not tree and (in_trees := forms.to_trees(pair)):
+            tree = analysis.bank.derive(in_trees)
+        return by_derivation(tree, example)
 
-    return ByDerivations(derive)
+    return find

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 def has_bf16(device: torch.device) -> bool:
-    """In hardware. Elsewhere torch emulates it, more slowly than it computes in full precision."""
+    """Whether the hardware has bfloat16. Otherwise torch emulates it, which is slower than full precision."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
@@ -21,7 +21,7 @@ def has_bf16(device: torch.device) -> bool:
 
 class Autocast:
     def __init__(self, choice: str, model: Any, amp: bool = False) -> None:
-        """`choice` is that of --autocast, and `amp` whether fairseq's own --amp is on. --fp16 has halved the model."""
+        """`choice` is the value of --autocast, and `amp` that of fairseq's --amp. Under --fp16 this does nothing."""
         weight = next(model.parameters())
         device = weight.device
         wanted = choice == "bf16" or (choice == "auto" and has_bf16(device))
@@ -30,10 +30,10 @@ class Autocast:
         self._device = device
 
     def __call__(self, forward: Callable[..., Result]) -> Callable[..., Result]:
-        """It wraps the forward pass itself, since fairseq's train_step turns off any autocast around it."""
+        """Wraps the forward pass itself, since fairseq's train_step turns off any autocast around it."""
         return torch.autocast(self._device.type, self.dtype)(forward) if self.dtype else forward
 
 
 def overflowed(optimizer: Any) -> bool:
-    """Under --amp fairseq steps even then, and leaves it to the scaler to skip θ's update."""
+    """Whether gradients overflowed under --amp. fairseq then still steps, and its scaler skips only θ's update."""
     return isinstance(optimizer, AMPOptimizer) and not utils.clip_grad_norm_(optimizer.params, 0).isfinite()

@@ -1,4 +1,4 @@
-"""What a pre-trained BART needs of the task, whoever encoded its data."""
+"""What the task does for a pre-trained BART, on a prepared folder or on one from fairseq-preprocess."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from fairseq_compgen.subwords.codec import Bpe
 
 logger = logging.getLogger(__name__)
 
-MOST_LOST = 0.05
+MAX_LOST_SHARE = 0.05
 
 
 def check_dictionary_on_loading(model: Any, data: str) -> None:
-    """fairseq would only say that the architectures must match."""
+    """Reports a dictionary of the wrong size for the checkpoint. fairseq would only say that architectures differ."""
 
     @exit_on_error()
     def check(embedding: Any, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
@@ -35,33 +35,17 @@ def check_dictionary_on_loading(model: Any, data: str) -> None:
 
 
 def cut_vocabulary(model: Any, dataset: Any, targets: list[Tensor]) -> None:
-    """To the pieces of `targets`. It warns if a pair that was left out of training could often not be written."""
+    """Limits the model's output to the pieces of `targets`. Warns if, by leave-one-out, many targets need others."""
     model.cut_vocabulary(torch.cat(targets).unique())
     rows = {(tuple(dataset.src[row].tolist()), tuple(dataset.tgt[row].tolist())) for row in range(len(dataset))}
     uses = Counter(piece for _, target in rows for piece in set(target))
     lost = sum(any(uses[piece] == 1 and piece not in source for piece in target) for source, target in rows)
-    if lost > MOST_LOST * len(rows):
+    if lost > MAX_LOST_SHARE * len(rows):
         logger.warning(
             "%d of %d training targets have a piece that is in neither their source nor another target."
             " The model cannot write a new one like them unless it is trained with --no-cut-vocabulary",
             *(lost, len(rows)),
         )
-
-
-def keep_first_token(search: Any, start: int, forced: bool) -> None:
-    """BART was pre-trained to begin with <s>. If its targets have one, it is forced, and otherwise it is forbidden.
-
-    A model that says <s> where training had the first word goes on with the second, and so the first is lost.
-    """
-    stock = search.step
-
-    def step(step: int, lprobs: Tensor, *more: Any) -> Any:
-        if forced and step == 0:
-            lprobs = torch.full_like(lprobs, -torch.inf)
-        lprobs[..., start] = 0 if forced and step == 0 else -torch.inf
-        return stock(step, lprobs, *more)
-
-    search.step = step
 
 
 class TolerantGpt2:

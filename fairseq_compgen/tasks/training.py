@@ -1,7 +1,8 @@
-"""What either task holds in a training run only: the mixed data, and the settings that a resumed run must keep."""
+"""The training state that both tasks have: the data, its spans, and the settings that a resumed run must keep."""
 
 from __future__ import annotations
 
+import contextlib
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,30 +10,32 @@ from typing import Any
 
 from fairseq import utils
 
-from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.aligners import analyse
+from fairseq_compgen.data.files import cache_folder
+from fairseq_compgen.data.prepared import SPANS
+from fairseq_compgen.errors import CompgenError, NewerFormatError, exit_on_error
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.online.batches import Batcher
 from fairseq_compgen.pairs import Pair, fingerprint
+from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.subwords.codec import Subwords
-from fairseq_compgen.tasks.augmented import read_augmented
-from fairseq_compgen.tasks.batches import Batcher
-from fairseq_compgen.tasks.checkpoints import VERSION, claim
+from fairseq_compgen.tasks.augmented import MixedDataset, read_augmented
 from fairseq_compgen.tasks.config import flag_of
-from fairseq_compgen.tasks.mixed_dataset import MixedDataset
+from fairseq_compgen.tasks.patches import VERSION, lock_save_dir
 
 logger = logging.getLogger(__name__)
 
 
 class Training:
-    KEY: str
-    """Of its part of a checkpoint's `task_state`."""
+    KEY: str  # under which a checkpoint's `task_state` has this state
 
     def __init__(self, task: Any, trainer: Any, kept: Sequence[str] = ()) -> None:
-        """`kept` names the task's settings that shape this run."""
+        """`kept` names the task's flags that may not change on resuming."""
         self._cfg = cfg = task.cfg
         self._max_update = trainer.cfg.optimization.max_update
         saving = trainer.cfg.checkpoint
         if trainer.data_parallel_rank == 0:
-            claim(saving)
+            lock_save_dir(saving)
         if saving.best_checkpoint_metric == "exact_match" and not saving.maximize_best_checkpoint_metric:
             raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
         if cfg.augmented or getattr(cfg, "augmenter", "none") != "none":
@@ -41,7 +44,7 @@ class Training:
             if task.has_sharded_data(cfg.train_subset):
                 raise CompgenError(f"augmentation needs one data folder, not the shards {cfg.data}")
         self.model = trainer.get_model()
-        """Without the wrapper of several workers, which expects each of them to make the same forward passes."""
+        """Without the data-parallel wrapper, which expects every worker to make the same forward passes."""
 
         task.load_dataset(cfg.train_subset, combine=True)
         self.dataset = dataset = task.dataset(cfg.train_subset)
@@ -55,11 +58,16 @@ class Training:
         self.batcher = Batcher(dataset, positions, cfg.max_tokens)
 
     def _mix_in(self, form: Form, subwords: Subwords) -> None:
-        """The pairs of --augmented, if there are any."""
+        """Adds the pairs of --augmented, if there are any."""
         if self._cfg.augmented:
             rows, self.settings["--augmented"] = read_augmented(Path(self._cfg.augmented), form, subwords, self.batcher)
             logger.info("mixing %d generated pairs one to one with %d training pairs", len(rows), len(self.pairs))
             self.dataset = MixedDataset(self.dataset, rows, self._cfg.seed)
+
+    def _prepared_analysis(self, task: Any) -> Analysis | None:
+        """The spans that `compgen prepare` stored, if this run trains on the pairs that they were found in."""
+        is_stored = task.prepared and (self._cfg.train_subset, self._cfg.source_lang) == ("train", "src")
+        return Analysis.load(task.folder / SPANS) if is_stored else None
 
     def _state(self, **more: Any) -> dict[str, Any]:
         return {self.KEY: {"format_version": VERSION, "settings": self.settings, **more}}
@@ -70,10 +78,8 @@ class Training:
         if self.KEY not in task_state:
             return
         before = task_state[self.KEY]["settings"]
-        shared = [name for name in self.settings if name in before]
-        if changed := [
-            f"{n} (was {before[n]}, is {self.settings[n]})" for n in shared if before[n] != self.settings[n]
-        ]:
+        now = self.settings
+        if changed := [f"{n} (was {before[n]}, is {now[n]})" for n in now if n in before and before[n] != now[n]]:
             raise CompgenError(
                 f"cannot resume from {filename}, since these have changed: {'; '.join(changed)}."
                 " Put them back, or start a new run in another --save-dir"
@@ -86,3 +92,26 @@ class Training:
                 "done training: the checkpoint has %d updates, and --max-update is %d", updates, self._max_update
             )
             raise SystemExit(0)
+
+
+def cached_analysis(folder: Path, pairs: list[Pair]) -> Analysis:
+    """Induces spans on first use, and keeps them in the folder, or in the user's cache if the folder is read-only."""
+    paths = [place / f"compgen-spans.{fingerprint(pairs)}.json" for place in (folder, cache_folder())]
+    for path in paths:
+        try:
+            analysis = Analysis.load(path)
+        except NewerFormatError:
+            raise
+        except CompgenError:  # missing or damaged
+            continue
+        logger.info("read the spans from %s", path)
+        return analysis
+    logger.info("inducing spans from %d training pairs", len(pairs))
+    analysis = analyse(pairs)
+    for path in paths:
+        with contextlib.suppress(OSError):
+            analysis.save(path)
+            logger.info("saved the spans in %s", path)
+            return analysis
+    logger.warning("neither %s nor %s can be written, so each start will induce the spans again", folder, path.parent)
+    return analysis

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,23 @@ from typing import Any
 import numpy as np
 from fairseq import utils
 from fairseq.data import data_utils
+from fairseq.models import ARCH_CONFIG_REGISTRY, MODEL_DATACLASS_REGISTRY
 from fairseq.tasks.translation import TranslationTask
+from omegaconf import DictConfig, OmegaConf, open_dict
 from torch import Tensor
 
 from fairseq_compgen.criterions.logs import log_ratio
 from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.decoding.decoder import Decoding
+from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.scorer import ExactMatchScorer
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import stored_subwords
-from fairseq_compgen.tasks import config, trainer_hook  # noqa: F401
+from fairseq_compgen.tasks import config
 from fairseq_compgen.tasks.data_bin import LANGUAGES
-from fairseq_compgen.tasks.decoding import Decoding
-from fairseq_compgen.tasks.hydra_model import with_defaults
 from fairseq_compgen.tasks.training import Training
-from fairseq_compgen.tasks.vocabulary import OpenDictionary
 
 Step = tuple[Tensor, int, dict[str, Any]]
 
@@ -40,7 +42,6 @@ class WordsTask(TranslationTask):
         self.training: Any = None
         self.forms = self.prepared.read_forms() if self.prepared else Forms()
         self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
-        """Those of a prepared folder, which the task makes and undoes itself."""
         self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords)
 
     @classmethod
@@ -77,19 +78,30 @@ class WordsTask(TranslationTask):
             dataset.tgt = [self.tgt_dict.encode(pair.target) for pair in pairs]
 
     def _training_side(self, language: str) -> Any:
-        """None if the folder is only for decoding."""
+        """One side of the training split, or None if the folder has none."""
         name = f"{self.cfg.train_subset}.{self.cfg.source_lang}-{self.cfg.target_lang}.{language}"
         dictionary = self.src_dict if language == self.cfg.source_lang else self.tgt_dict
         return data_utils.load_indexed_dataset(str(self.folder / name), dictionary, self.cfg.dataset_impl)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        return super().build_model(with_defaults(cfg), from_checkpoint)
+        """Fills in the defaults when a hydra config names an argparse architecture, such as ours or fairseq's BART.
+
+        Such an architecture gets its defaults from `getattr`, and omegaconf answers None for whatever is not set.
+        """
+        if isinstance(cfg, DictConfig) and cfg.get("_name") in ARCH_CONFIG_REGISTRY.keys() - MODEL_DATACLASS_REGISTRY:
+            args = Namespace(**cfg)
+            ARCH_CONFIG_REGISTRY[cfg._name](args)
+            with open_dict(cfg):
+                cfg.update(vars(args))  # so that the checkpoint has them
+            OmegaConf.set_struct(cfg, True)  # the trainer also relies on `getattr`
+            cfg = args
+        return super().build_model(cfg, from_checkpoint)
 
     @exit_on_error()
     def begin_training(self, trainer: Any) -> Training:
-        """Called by trainer_hook, just before the trainer looks for a checkpoint."""
+        """Called from `patches.py`, just before the trainer looks for a checkpoint."""
         self.training = self.training or self.TRAINING(self, trainer)
-        gc.freeze()  # the bank is millions of objects that live as long as the run
+        gc.freeze()  # spares the garbage collector the span bank: millions of objects that live as long as the run
         return self.training
 
     def state_dict(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from fairseq import checkpoint_utils, options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 
-import fairseq_compgen.plugin  # noqa: F401
+from fairseq_compgen import plugin
 from fairseq_compgen.pipeline.flags import as_words, parse_flags, train_flags
 from fairseq_compgen.pipeline.recipes import recipe_for
 
@@ -81,6 +81,7 @@ class Trial:
 
 
 def spent_by_variant(data: Path, benchmark: str, updates: int) -> dict[str, dict[str, float]]:
+    plugin.load()
     logging.disable(logging.INFO)
     torch.set_num_threads(1)
     trials = {"none": Trial(data, benchmark, VARIANTS["none"])}

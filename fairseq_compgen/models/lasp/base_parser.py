@@ -15,14 +15,17 @@ from fairseq.data import Dictionary
 from torch import Tensor, nn
 
 from fairseq_compgen.evaluation.exact_match import CUT_OFF
-from fairseq_compgen.models.lasp.layers import GruDecoder, WordEncoder, padded
+from fairseq_compgen.models.lasp.encoder import WordEncoder
 from fairseq_compgen.models.lasp.pieces import SpanPair
+from fairseq_compgen.models.lasp.search import Beams
 from fairseq_compgen.models.lasp.trajectory import Span
-from fairseq_compgen.models.lstm_copy import Encoded
+from fairseq_compgen.models.lstm_copy import decoder_sizes
+from fairseq_compgen.models.pointer import Encoded, GruPointerDecoder
+from fairseq_compgen.online.layers import padded
 from fairseq_compgen.spans.derivation import Pattern
 
 Vectors = dict[Span, Tensor]
-"""Those of the spans that have been encoded."""
+"""The vector of each span that has been encoded so far."""
 
 MARGIN = 6.5
 """A beam drops what is this many nats behind its best."""
@@ -42,12 +45,12 @@ class BaseParser(nn.Module):
         self.encoder = WordEncoder(args, source, args.encoder_embed_dim, args.encoder_hidden_size)
         size = args.encoder_embed_dim
         self.as_word = nn.Sequential(nn.Linear(2 * args.encoder_hidden_size, size), nn.Tanh(), nn.Linear(size, size))
-        self.decoder = GruDecoder(args, target)
+        self.decoder = GruPointerDecoder(decoder_sizes(args), target)
         self._target, self._width, self._limit = target, len(target), 2 * args.longest_target
         self._vector_dropout = args.vector_dropout
 
     def add_vectors(self, spans: Iterable[Span], vectors: Vectors) -> None:
-        """Encodes those of the spans, and of theirs, that `vectors` lacks. The innermost go first."""
+        """Adds the missing vectors of these spans and of all spans within them, the innermost first."""
         by_height: dict[int, dict[Span, None]] = defaultdict(dict)
         waiting = list(spans)
         while waiting:
@@ -65,8 +68,8 @@ class BaseParser(nn.Module):
                 given = given * (torch.rand_like(given[:, :1]) >= self._vector_dropout)
             stand_ins = self.as_word(given)
         words, states, summary = self.encoder(spans, stand_ins)
-        copy_ids = padded([self._copy_ids(span) for span in spans], self._target.pad(), states.device)
-        return Encoded(states, words, copy_ids.eq(self._target.pad()), summary, copy_ids, states.size(1), None)
+        copy_ids = padded([self._copy_ids(span) for span in spans], self._target.pad()).to(states.device)
+        return Encoded(states, words, copy_ids.eq(self._target.pad()), summary, copy_ids, states.size(1))
 
     def _copy_ids(self, span: Span) -> list[int]:
         """A word that the parser does not know, on either side, can only be copied."""
@@ -87,7 +90,7 @@ class BaseParser(nn.Module):
         return dict(zip(tokens, self._copy_ids(span), strict=True))
 
     def loss(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> tuple[Tensor, int]:
-        """In nats, summed over the tokens, and their number. It reaches inner spans through their vectors."""
+        """The summed loss in nats, and the number of tokens. Its gradient reaches inner spans through their vectors."""
         losses, count = [], 0
         for _, by_token, real in self._losses(pairs, smoothing):
             losses.append(by_token[real].sum())
@@ -109,7 +112,7 @@ class BaseParser(nn.Module):
             spans = [pairs[row][0] for row in rows]
             encoded = self._encode(spans, vectors)
             targets = [self._target_ids(*pairs[row]) for row in rows]
-            target = padded(targets, self._target.pad(), encoded.states.device)
+            target = padded(targets, self._target.pad()).to(encoded.states.device)
             previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
             log_probs = self.decoder(previous, encoded)[0]
             right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
@@ -136,37 +139,21 @@ class BaseParser(nn.Module):
         return found
 
     def _search(self, spans: list[Span], vectors: Vectors, beam: int) -> list[list[tuple[float, tuple[int, ...]]]]:
-        """Beam search that carries only live hypotheses, which for short spans are few. -1 marks one cut off."""
+        """For each span, the (score, outputs) of its hypotheses. One that the length limit cut off ends in -1."""
         encoded, eos = self._encode(spans, vectors), self._target.eos()
         state: dict[str, Any] = {}
-        live: list[tuple[int, float, tuple[int, ...]]] = [(row, 0.0, ()) for row in range(len(spans))]
-        ended: list[list[tuple[float, tuple[int, ...]]]] = [[] for _ in spans]
+        beams = Beams(len(spans), eos, beam, MARGIN)
         for _ in range(self._limit + 1):
-            previous = padded([ids[-1:] or (eos,) for _, _, ids in live], eos, encoded.states.device)
-            log_probs = self.decoder(previous, encoded, state)[0]
-            best = log_probs[:, 0].topk(min(beam, self._width))
-            options: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
-            for parent, (scores, words) in enumerate(zip(best.values.tolist(), best.indices.tolist(), strict=True)):
-                row, so_far, _ = live[parent]
-                options[row] += [(so_far + score, parent, word) for score, word in zip(scores, words, strict=True)]
-            before, live, parents = live, [], []
-            for row, choices in options.items():
-                choices.sort(reverse=True)
-                least = max([choices[0][0], *(score for score, _ in ended[row])]) - MARGIN
-                for score, parent, word in (choice for choice in choices[:beam] if not choice[0] < least):
-                    if word == eos:
-                        ended[row].append((score, before[parent][2]))
-                    else:
-                        live.append((row, score, (*before[parent][2], word)))
-                        parents.append(parent)
-            if not live:
+            previous = padded([ids[-1:] or (eos,) for _, _, ids in beams.live]).to(encoded.states.device)
+            best = self.decoder(previous, encoded, state)[0][:, 0].topk(min(beam, self._width))
+            if not (moves := beams.step(map(zip, best.values.tolist(), best.indices.tolist()))):
                 break
-            order = previous.new_tensor(parents)
+            order = previous.new_tensor([parent for parent, _ in moves])
             encoded = encoded.reordered(order)
             self.decoder.reorder_incremental_state(state, order)
-        for row, score, ids in live:
-            ended[row].append((score, (*ids, -1)))
-        return ended
+        for row, score, ids in beams.live:
+            beams.ended[row].append((score, (*ids, -1)))
+        return beams.ended
 
 
 def _by_length(spans: Sequence[Span]) -> Iterator[list[int]]:

@@ -21,14 +21,14 @@ WHOLE = "whole"
 CONJUNCTIONS = (".", ";", "AND", "and", "&&", ",")
 """What may stand between clauses."""
 
-LOOKED_AT = 1000
+SAMPLE_SIZE = 1000
 
 
 class Composition(Protocol):
     name: str
 
     def parts(self, meaning: Words) -> list[Words]:
-        """What a span within may mean."""
+        """The parts of a meaning that an inner span could have as its own."""
 
     def compose(self, sub_form: Pattern, inner: Sequence[Words]) -> Words | None:
         """A span's meaning, or None if its sub-form is ill-formed."""
@@ -37,7 +37,7 @@ class Composition(Protocol):
         """The sub-form that composes with `inner` to `meaning`, if there is one."""
 
     def inner(self, meaning: Words, sub_form: Pattern, count: int) -> list[Words] | None:
-        """The `count` inner meanings with which the sub-form composes to `meaning`, if that settles them."""
+        """The `count` inner meanings with which the sub-form composes to `meaning`, if they are determined."""
 
 
 class Placeholders:
@@ -89,7 +89,7 @@ class Concatenation:
         self.name = conjunction
 
     def _body(self, tokens: Pattern) -> int:
-        """Where the clauses start."""
+        """The index at which the clauses start, after any frame."""
         head = tokens[: tokens.index("{")] if "{" in tokens else ()
         is_frame = head and self.name not in head and not sum(BRACKETS.get(token, 0) for token in head)
         return len(head) + 1 if is_frame else 0
@@ -141,14 +141,14 @@ def composition_named(name: str, form: Form) -> Composition:
 
 
 def unsplit_composition(targets: Sequence[Words], form: Form) -> Composition:
-    """The base parser alone is spared the last brackets too, where they can be put back."""
+    """For the base parser alone. It too leaves out final closing brackets, if they can always be put back."""
     can_close = getattr(form, "bracketed", False) or all(closed(opened(target)) == target for target in targets)
     return Placeholders(form) if can_close else Whole()
 
 
 def find_composition(targets: Sequence[Words], form: Form) -> Composition:
-    """The first under which most targets have a part."""
-    sample = [closed(target) for target in targets[:: len(targets) // LOOKED_AT + 1]]
+    """The first composition that splits most targets into parts."""
+    sample = [closed(target) for target in targets[:: len(targets) // SAMPLE_SIZE + 1]]
     # Commas last: in a prefix notation they stand between arguments.
     for name in (*CONJUNCTIONS[:-1], PLACEHOLDERS, CONJUNCTIONS[-1]):
         composition = composition_named(name, form)

@@ -21,7 +21,6 @@ from fairseq_compgen.spans.derivation import Pattern
 MARGIN = 4.0
 """A trajectory that is this many nats behind the best is dropped."""
 
-
 UNSPLIT = -3.0
 """A beam of trajectories also holds the one without a REDUCE, with at least this log probability."""
 
@@ -38,7 +37,7 @@ class Reading(NamedTuple):
 
 
 def decode(model: LaspModel, sources: Sequence[Words], beam: int, trajectories: int) -> list[list[Reading]]:
-    """For each source its likeliest meanings, at least one. With one of each, this is the paper's greedy decoding."""
+    """For each source its likeliest meanings, at least one. With both widths 1, this is the paper's decoding."""
     questions = list(map(model.question, sources))
     vectors: Vectors = {}
     if model.splitter is None:
@@ -58,12 +57,12 @@ def decode(model: LaspModel, sources: Sequence[Words], beam: int, trajectories: 
     composer = _Composer(parses, model.composition, beam)
     readings = [composer.merged(row) for row in trees]
     if trajectories > 1 and model.splitter and isinstance(model.composition, Concatenation):
-        return [_as_a_whole(model, *row) for row in zip(questions, readings, strict=True)]
+        return [_rescored_unsplit(model, *row) for row in zip(questions, readings, strict=True)]
     return readings
 
 
-def _as_a_whole(model: LaspModel, question: Question, readings: list[Reading]) -> list[Reading]:
-    """Clauses that were written apart may not agree on their variables. So the unsplit question has half the say."""
+def _rescored_unsplit(model: LaspModel, question: Question, readings: list[Reading]) -> list[Reading]:
+    """Clauses that were written apart may not agree on their variables. So average with the unsplit score."""
     wholes = [(Span(question), model.composition.outer(reading.meaning, []) or ()) for reading in readings]
     scores = zip(readings, model.parser.log_probs(wholes), strict=True)
     return sorted((one._replace(log_prob=(one.log_prob + whole) / 2) for one, whole in scores), key=_unlikeliness)
@@ -75,7 +74,7 @@ class _Composer:
         self._known: dict[Span, list[Reading]] = {}
 
     def merged(self, trees: Mapping[Span, float]) -> list[Reading]:
-        """Trajectories that give one meaning add up. It is shown with the likeliest of them."""
+        """Sums the probabilities of trajectories with the same meaning, and keeps the likeliest one's tree."""
         readings = [
             reading._replace(log_prob=reading.log_prob + score)
             for tree, score in trees.items()
@@ -89,7 +88,7 @@ class _Composer:
         return sorted(merged.values(), key=_unlikeliness)[: self._beam] or [self._failure(*next(iter(trees.items())))]
 
     def _readings(self, span: Span) -> list[Reading]:
-        """The likeliest of those that are well-formed."""
+        """The span's likeliest well-formed readings."""
         if span not in self._known:
             inner: list[tuple[Reading, ...]] = [()]
             for part in span.inner:

@@ -11,10 +11,11 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from torch import Tensor
 
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.models import set_defaults
 from fairseq_compgen.models.lasp.base_parser import BaseParser, Vectors
 from fairseq_compgen.models.lasp.composition import composition_named, find_composition, unsplit_composition
+from fairseq_compgen.models.lasp.encoder import tagger, tags_of
 from fairseq_compgen.models.lasp.splitter import SpanVectors, Splitter
-from fairseq_compgen.models.lasp.tags import tagger, tags_of
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Word
 from fairseq_compgen.pairs import Words
 
@@ -66,9 +67,8 @@ class LaspModel(BaseFairseqModel):
         if not hasattr(args, "composition"):
             targets = task.training_targets()
             args.longest_target = max(map(len, targets))
-            args.composition = (find_composition if args.splits else unsplit_composition)(
-                targets, task.forms.model
-            ).name
+            find = find_composition if args.splits else unsplit_composition
+            args.composition = find(targets, task.forms.model).name
         return cls(args, task)
 
     def max_positions(self) -> None:
@@ -83,7 +83,7 @@ class LaspModel(BaseFairseqModel):
         return tuple(map(Word, (*words, self._source.eos_word), ids, (*tags, 0)))
 
     def with_rare_words_hidden(self, question: Question, rng: random.Random) -> Question:
-        """One draw a question, so that the words of a rare name go together."""
+        """Applies --rare-dropout with one draw a question, so that the words of a rare name are hidden together."""
         draw, rarity, source = rng.random(), self._args.rare_dropout, self._source
         return tuple(
             word._replace(id=source.unk())
@@ -93,7 +93,7 @@ class LaspModel(BaseFairseqModel):
         )
 
     def span_vectors(self, known: Vectors) -> SpanVectors:
-        """For the splitter, whose loss does not reach the parser."""
+        """The parser's span vectors without gradients, so that the splitter's loss does not train the parser."""
 
         @torch.no_grad()
         def vectors(spans: list[Span]) -> Tensor:
@@ -103,15 +103,13 @@ class LaspModel(BaseFairseqModel):
         return vectors
 
 
-def _set_defaults(args: Namespace, sizes: tuple[int, ...], **others: Any) -> None:
-    others |= {"rare_dropout": 0.5, "pos_tags": False, "splits": True}
-    for name, value in (dict(zip(SIZES, sizes, strict=True)) | others).items():
-        vars(args).setdefault(name, value)
+def _set_sizes(args: Namespace, sizes: tuple[int, ...], **others: Any) -> None:
+    set_defaults(args, **dict(zip(SIZES, sizes, strict=True)), **others, rare_dropout=0.5, pos_tags=False, splits=True)
 
 
 @register_model_architecture("lasp", "lasp")
 def small(args: Namespace) -> None:
-    _set_defaults(args, (64, 64, 64, 128, 50, 128, 10), dropout=0.3, vector_dropout=0.3, embed_spread=0.1, lexical=True)
+    _set_sizes(args, (64, 64, 64, 128, 50, 128, 10), dropout=0.3, vector_dropout=0.3, embed_spread=0.1, lexical=True)
 
 
 @register_model_architecture("lasp", "lasp_base")
@@ -125,7 +123,7 @@ def base(args: Namespace) -> None:
 def paper(args: Namespace) -> None:
     """Section 4.2 gives the parser's hidden size. The others are from the ranges that it searched."""
     sizes = (300, 256, 300, 512, 100, 256, 10)
-    _set_defaults(args, sizes, dropout=0.5, vector_dropout=0.0, embed_spread=None, lexical=False)
+    _set_sizes(args, sizes, dropout=0.5, vector_dropout=0.0, embed_spread=None, lexical=False)
 
 
 @register_model_architecture("lasp", "lasp_base_512")

@@ -1,14 +1,17 @@
-"""A question's split as training sees it: where its inner spans are, and what each must mean."""
+"""A split of a question (its inner spans, each with its required meaning), and the memory of the best splits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from fairseq_compgen.models.lasp.composition import Composition
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Trajectory, trajectory_of, tree_of
-from fairseq_compgen.pairs import Words
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Pattern
+
+MAX_QUESTIONS = 30_000
+"""When the memory has more, it forgets the question that it stored longest ago."""
 
 
 class Piece(NamedTuple):
@@ -30,7 +33,7 @@ class Example(NamedTuple):
         return trajectory_of(self.question, (piece[:2] for piece in split))
 
     def span_pairs(self, split: Split) -> list[SpanPair]:
-        """Each span with its sub-form, the outermost last. None of them unless they compose to the gold form."""
+        """Each span with its sub-form, the outermost last. Empty unless they compose to the gold form."""
         if (trajectory := self.trajectory(split)) is None:
             return []
         meanings = {piece[:2]: piece.meaning for piece in split} | {(0, len(self.question)): self.gold}
@@ -49,8 +52,37 @@ class Example(NamedTuple):
         return bool(pairs) and all(len(span) <= max_span for span, _ in pairs[:-1])
 
     def fitted(self, pieces: Iterable[Piece], max_span: int) -> Split:
-        """Those that go with the ones before them."""
+        """Takes the pieces in order, and skips each that would make the split invalid."""
         split: Split = ()
         for piece in pieces:
             split = (*split, piece) if self.allows((*split, piece), max_span) else split
         return split
+
+
+class Memory:
+    """The trajectory memory (section 3.1): for each training pair its best splits, the best first."""
+
+    def __init__(self, size: int, questions: int = MAX_QUESTIONS) -> None:
+        self._size, self._questions = size, questions
+        self._splits: dict[Pair, list[Split]] = {}
+
+    def get(self, pair: Pair) -> list[Split] | None:
+        return self._splits.get(pair)
+
+    def store(self, pair: Pair, ranked: Sequence[Split]) -> None:
+        self._splits.pop(pair, None)
+        self._splits[pair] = list(dict.fromkeys(ranked))[: self._size]
+        if len(self._splits) > self._questions:
+            del self._splits[next(iter(self._splits))]
+
+    def state_dict(self) -> list[Any]:
+        """In plain types, which `weights_only` reads."""
+        return [
+            (str(pair), [[(start, stop, " ".join(meaning)) for start, stop, meaning in split] for split in splits])
+            for pair, splits in self._splits.items()
+        ]
+
+    def load_state_dict(self, state: list[Any]) -> None:
+        for text, splits in state:
+            ranked = [tuple(Piece(start, stop, tuple(form.split())) for start, stop, form in split) for split in splits]
+            self.store(Pair.from_text(*text.split("\t")), ranked)

@@ -6,7 +6,6 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import Protocol
 
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.pieces import Example, Piece
@@ -14,18 +13,23 @@ from fairseq_compgen.models.lasp.trajectory import Span
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node
 
-HEURISTIC_SHARE = 0.2
-
 Found = list[Piece] | None
 """The pieces, the surest first, or None to leave a question to trajectory search."""
 
+Finder = Callable[[Pair, Example], Found]
+Pretraining = Callable[[Sequence[Pair], Sequence[Example]], list[Found]]
 
-class Pretraining(Protocol):
-    def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]: ...
+
+def for_each(find: Finder, share: float = 1, seed: int = 0) -> Pretraining:
+    """Applies `find` to a random share of the questions. The draw depends only on the seed and the pair."""
+    return lambda pairs, examples: [
+        find(pair, example) if share == 1 or random.Random(f"{seed} {pair}").random() < share else None
+        for pair, example in zip(pairs, examples, strict=True)
+    ]
 
 
 class ByParser:
-    """The pre-trained parser reads each stretch of a question as if it were one. Some give a part of the gold form."""
+    """Parses each stretch of words as a whole question, and keeps the stretches that give a part of the gold form."""
 
     def __init__(self, model: LaspModel, train: Sequence[Pair], max_span: int) -> None:
         self._model, self._longest = model, 2 * max_span
@@ -46,7 +50,7 @@ class ByParser:
             best: dict[Words, Piece] = {}
             for (start, stop), span in sorted(spans.items(), key=lambda item: -parses[item[1]][0].log_prob):
                 meaning = composition.compose(parses[span][0].sub_form, []) or ()
-                if meaning and meaning[0] not in self._inner_symbols:  # it wraps whole forms only
+                if meaning and meaning[0] not in self._inner_symbols:  # only ever a root, such as `answer`
                     meaning = max(set(composition.parts(meaning)) - {meaning}, key=lambda p: (len(p), p), default=())
                 if meaning in parts:
                     best.setdefault(meaning, Piece(start, stop, meaning))
@@ -54,33 +58,25 @@ class ByParser:
         return found
 
 
-class ByDerivations:
+def by_derivation(tree: Node | None, example: Example) -> Found:
     """Each node of an aligner's derivation whose target is a part of the gold form."""
+    if tree is None or not tree.explained or len(tree.source) != len(example.question) - 1:
+        return None
 
-    def __init__(self, derive: Callable[[Pair], Node | None]) -> None:
-        self._derive = derive
+    def content(target: Words) -> Words:
+        """Drops punctuation and symbols that the gold form lacks, since derivations may be in another form."""
+        return tuple(token for token in target if token in example.gold and any(map(str.isalnum, token)))
 
-    def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
-        return [self._pieces(self._derive(pair), example) for pair, example in zip(pairs, examples, strict=True)]
-
-    def _pieces(self, tree: Node | None, example: Example) -> Found:
-        if tree is None or not tree.explained or len(tree.source) != len(example.question) - 1:
-            return None
-
-        def content(target: Words) -> Words:
-            """The derivations may be in another form than the model's, with other marks and wrappers."""
-            return tuple(token for token in target if token in example.gold and any(map(str.isalnum, token)))
-
-        parts = {content(part): part for part in reversed(example.composition.parts(example.gold))}
-        return [
-            Piece(start, start + len(node.source), parts[content(node.target)])
-            for start, node in _placed(tree, 0)
-            if content(node.target) in parts
-        ]
+    parts = {content(part): part for part in reversed(example.composition.parts(example.gold))}
+    return [
+        Piece(start, start + len(node.source), parts[content(node.target)])
+        for start, node in _placed(tree, 0)
+        if content(node.target) in parts
+    ]
 
 
 class ByCooccurrence:
-    """One split: that in which the words inside go best with the symbols inside, and those outside with the rest."""
+    """The one span whose words co-occur most (by Dice) with a part of the gold form, and the others with the rest."""
 
     def __init__(self, train: Sequence[Pair], max_span: int) -> None:
         self._longest = max_span
@@ -89,11 +85,8 @@ class ByCooccurrence:
             (word, symbol) for pair in train for word in set(pair.source) for symbol in set(pair.target)
         )
 
-    def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
-        return [self._pieces(pair.source, example) for pair, example in zip(pairs, examples, strict=True)]
-
-    def _pieces(self, words: Words, example: Example) -> Found:
-        options = []
+    def __call__(self, pair: Pair, example: Example) -> Found:
+        words, options = pair.source, []
         for part in example.composition.parts(example.gold):
             rest = example.composition.outer(example.gold, [part])
             if rest and (outside := {token for token in rest if isinstance(token, str)}):
@@ -107,21 +100,6 @@ class ByCooccurrence:
         return max(
             2 * self._both[word, symbol] / (self._words[word] + self._symbols[symbol] or 1) for symbol in symbols
         )
-
-
-class ForSome:
-    """A heuristic splits a random fifth of the questions, as in the paper."""
-
-    def __init__(self, heuristic: Pretraining, seed: int) -> None:
-        self._heuristic, self._seed = heuristic, seed
-
-    def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
-        return [
-            self._heuristic([pair], [example])[0]
-            if random.Random(f"{self._seed} {pair}").random() < HEURISTIC_SHARE
-            else None
-            for pair, example in zip(pairs, examples, strict=True)
-        ]
 
 
 def _ranges(length: int, longest: int) -> Iterator[tuple[int, int]]:

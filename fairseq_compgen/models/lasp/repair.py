@@ -21,7 +21,7 @@ class Verdict(IntEnum):
 def repair(
     tree: Span, predicted: Mapping[Span, Pattern], gold: Words, composition: Composition
 ) -> tuple[Verdict, Split]:
-    """The spans that match from either direction are kept. What lies between them becomes one span-level pair."""
+    """Keeps the spans that match the gold form inside out or outside in, and merges those between them into one."""
     meanings: dict[Span, Words | None] = {}
     for _, span in tree.walk():
         inner = [meaning for part in span.inner if (meaning := meanings[part])]
@@ -38,7 +38,7 @@ def repair(
         return found
 
     def outside_in(start: int, span: Span, meaning: Words) -> list[Piece]:
-        """While a span's sub-form fits its meaning, the rest of that belongs to its inner spans."""
+        """If a span's sub-form fits `meaning`, what its slots cover is the meaning of its inner spans."""
         if meanings[span] == meaning:
             return pieces(start, span)[:-1]
         inner = composition.inner(meaning, predicted[span], len(span.inner))

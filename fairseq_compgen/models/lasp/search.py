@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 
@@ -15,8 +15,38 @@ Proposal = Callable[[list[float]], list[int]]
 """The actions to try, from the log probability of each."""
 
 
+class Beams:
+    """Beam search over sequences of actions or tokens, for the splitter and the base parser.
+
+    LASP does not use `decoding/search.py`, since fairseq's generator keeps every beam full and cannot take spans as
+    input. This drops whatever is `margin` nats behind the best, which for most spans leaves one hypothesis.
+    """
+
+    def __init__(self, rows: int, end: int, width: int, margin: float) -> None:
+        self._end, self._width, self._margin = end, width, margin
+        self.live: list[tuple[int, float, tuple[int, ...]]] = [(row, 0.0, ()) for row in range(rows)]
+        self.ended: list[list[tuple[float, tuple[int, ...]]]] = [[] for _ in range(rows)]
+
+    def step(self, options: Iterable[Iterable[tuple[float, int]]]) -> list[tuple[int, int]]:
+        """From each live hypothesis's (log probability, action) options, the (parent, action) of the new live ones."""
+        by_row: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
+        for parent, ((row, so_far, _), actions) in enumerate(zip(self.live, options, strict=True)):
+            by_row[row] += [(so_far + score, parent, action) for score, action in actions]
+        before, self.live, moves = self.live, [], []
+        for row, choices in by_row.items():
+            choices.sort(reverse=True)
+            least = max([one[0] for one in choices[:1]] + [score for score, _ in self.ended[row]]) - self._margin
+            for score, parent, action in (choice for choice in choices[: self._width] if not choice[0] < least):
+                if action == self._end:
+                    self.ended[row].append((score, before[parent][2]))
+                else:
+                    self.live.append((row, score, (*before[parent][2], action)))
+                    moves.append((parent, action))
+        return moves
+
+
 def as_in_training(threshold: float) -> Proposal:
-    """The likeliest action. Beside SHIFT or FIN, also a REDUCE that is likelier than τ. Of a REDUCE, two lengths."""
+    """If REDUCE is likeliest, its two best lengths. Else SHIFT or FIN, and also REDUCE if that is likelier than τ."""
 
     def propose(log_probs: list[float]) -> list[int]:
         onward = SHIFT if log_probs[SHIFT] > log_probs[FIN] else FIN
@@ -50,22 +80,9 @@ def search(
 ) -> list[dict[Trajectory, float]]:
     """For each question, up to `width` trajectories with their log probabilities, within `margin` of the best."""
     stacks = splitter.start(questions, range(len(questions)))
-    scores = [0.0] * len(questions)
-    ended: list[list[tuple[float, Trajectory]]] = [[] for _ in questions]
-    while scores:
-        options: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
-        for number, log_probs in enumerate(splitter(stacks).nan_to_num(nan=0, neginf=-math.inf).tolist()):
-            legal = (action for action in propose(log_probs) if log_probs[action] > -math.inf)
-            options[stacks.rows[number]] += [(scores[number] + log_probs[action], number, action) for action in legal]
-        moves, scores = [], []
-        for row, choices in options.items():
-            choices.sort(reverse=True)
-            least = max([one[0] for one in choices[:1]] + [score for score, _ in ended[row]]) - margin
-            for score, number, action in (choice for choice in choices[:width] if choice[0] >= least):
-                if action == FIN:
-                    ended[row].append((score, (*stacks.configurations[number].trajectory, FIN)))
-                else:
-                    moves.append((number, action))
-                    scores.append(score)
-        stacks = splitter.advance(stacks, moves, vectors) if moves else stacks
-    return [{trajectory: score for score, trajectory in sorted(found, reverse=True)[:width]} for found in ended]
+    beams = Beams(len(questions), FIN, width, margin)
+    while beams.live:
+        rows = splitter(stacks).nan_to_num(nan=0, neginf=-math.inf).tolist()
+        if moves := beams.step([(row[at], at) for at in propose(row) if row[at] > -math.inf] for row in rows):
+            stacks = splitter.advance(stacks, moves, vectors)
+    return [{(*path, FIN): score for score, path in sorted(found, reverse=True)[:width]} for found in beams.ended]

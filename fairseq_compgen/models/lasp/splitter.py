@@ -13,11 +13,11 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 
-from fairseq_compgen.models.lasp.layers import WordEncoder
+from fairseq_compgen.models.lasp.encoder import WordEncoder
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Question, Span, Trajectory
 
 SpanVectors = Callable[[list[Span]], Tensor]
-"""The base parser's."""
+"""Gives the base parser's vector of each span."""
 
 ILLEGAL = -1e4
 
@@ -68,7 +68,7 @@ class Splitter(nn.Module):
         return log_probs.masked_fill(~torch.cat([can_do[:, :1], can_take, can_do[:, 2:]], dim=1), -torch.inf)
 
     def advance(self, stacks: Stacks, moves: Sequence[tuple[int, int]], vectors: SpanVectors) -> Stacks:
-        """A move is a configuration's number and its action, other than FIN. One may be taken several times."""
+        """A move is a configuration's number and its action, other than FIN. A number may repeat."""
         after = [stacks.configurations[number].after(action) for number, action in moves]
         facts = [
             (number, stacks.rows[number], one.shifted - 1, len(one.stack), action != SHIFT)
@@ -78,7 +78,7 @@ class Splitter(nn.Module):
         pushed = stacks.words[row, word]
         if spans := [one.stack[-1] for one in after if isinstance(one.stack[-1], Span)]:
             pushed = pushed.masked_scatter(reduced.bool().unsqueeze(1), self.as_element(vectors(spans)).tanh())
-        # What was popped is simply above the new height. The state goes on from the element below.
+        # Popped elements need no erasing: they lie above the new height. The GRU goes on from the element below.
         state = self.stack_gru(pushed, stacks.elements[number, height - 1, self._hidden :])
         elements = stacks.elements.index_select(0, number)
         elements[torch.arange(len(moves), device=row.device), height] = torch.cat([pushed, state], dim=1)
@@ -87,7 +87,7 @@ class Splitter(nn.Module):
     def log_probs(
         self, questions: Sequence[Question], trajectories: Sequence[tuple[int, Trajectory]], vectors: SpanVectors
     ) -> Tensor:
-        """Of each trajectory, which comes with the number of its question."""
+        """The log probability of each (question's index, trajectory)."""
         stacks = self.start(questions, [row for row, _ in trajectories])
         totals = stacks.words.new_zeros(len(trajectories), dtype=torch.float32)
         live, step = list(range(len(trajectories))), 0

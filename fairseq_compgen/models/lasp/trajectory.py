@@ -19,11 +19,11 @@ class Word(NamedTuple):
 
 
 Question = tuple[Word, ...]
-"""Its last word marks its end. That one is never shifted, and FIN adds it, so the parser knows the outermost span."""
+"""It ends in </s>, which is never shifted. FIN adds it to the outermost span, so the parser can recognise it."""
 
 
 class Span(tuple["Word | Span", ...]):
-    """Words and inner spans. It knows nothing of its context, so equal spans of any questions are parsed once."""
+    """Words and inner spans. It is independent of its context, so equal spans in a batch are parsed once."""
 
     def __init__(self, items: Iterable[Word | Span]) -> None:
         self.inner: list[Span] = []
@@ -61,7 +61,6 @@ class Configuration(NamedTuple):
     stack: tuple[Word | Span, ...] = ()
     shifted: int = 0
     """The buffer is the rest of the question."""
-    trajectory: Trajectory = ()
 
     @property
     def buffer_is_empty(self) -> bool:
@@ -69,7 +68,7 @@ class Configuration(NamedTuple):
         return self.shifted == len(self.question) - 1
 
     def lengths(self, max_span: int) -> range:
-        """The legal k. A lone span is not reduced again, so every trajectory ends. The whole question is FIN's."""
+        """The legal k. So that trajectories end, a lone span is not reduced again. Only FIN takes everything."""
         least = 2 if self.stack and isinstance(self.stack[-1], Span) else 1
         return range(least, min(max_span, len(self.stack) - self.buffer_is_empty) + 1)
 
@@ -79,7 +78,7 @@ class Configuration(NamedTuple):
             stack = (*self.stack, self.question[self.shifted])
         else:
             stack = (*self.stack[:-action], Span(self.stack[-action:]))
-        return Configuration(self.question, stack, self.shifted + (action == SHIFT), (*self.trajectory, action))
+        return Configuration(self.question, stack, self.shifted + (action == SHIFT))
 
 
 def tree_of(question: Question, trajectory: Trajectory) -> Span:
@@ -95,7 +94,7 @@ def tree_of(question: Question, trajectory: Trajectory) -> Span:
 
 
 def trajectory_of(question: Question, ranges: Iterable[tuple[int, int]]) -> Trajectory | None:
-    """The one that reduces these (start, stop) ranges of words. None if they cross, repeat or take in everything."""
+    """The trajectory that reduces these (start, stop) ranges. None if they cross, repeat or cover everything."""
     length = len(question) - 1
     actions: list[int] = []
     starts: list[int] = []

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from fairseq_compgen.models.bilstm import BiLstm
+from fairseq_compgen.online.layers import BiLstm, padded
 from fairseq_compgen.pairs import Words
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node
@@ -106,7 +106,7 @@ class Augmenter(nn.Module):
             SpanTable(bank.spans, size) if size.span_tables else ComposedSpans(self.word_ids, size) for _ in range(2)
         )
         self.to_query = nn.Linear(2 * size.spans, size.spans)
-        features = _tensor([self.spans_in.features(span) for span in bank.spans])
+        features = padded([self.spans_in.features(span) for span in bank.spans])
         self.register_buffer("bank_features", features, persistent=False)
 
     def forward(
@@ -133,7 +133,7 @@ class Augmenter(nn.Module):
 
     def encode(self, sources: Sequence[Words]) -> Tensor:
         """φ_e, B x D."""
-        ids = _padded([[self.word_ids.get(word, 0) for word in source] for source in sources], 0)
+        ids = padded([[self.word_ids.get(word, 0) for word in source] for source in sources])
         device = self.bank_features.device
         lengths = torch.tensor([len(source) for source in sources], device=device)
         return self.to_sentence(self.encoder(self.words(ids.to(device)), lengths)[1])
@@ -141,7 +141,7 @@ class Augmenter(nn.Module):
     def score_out(self, sentences: Tensor, choices: Sequence[list[Choice]]) -> tuple[Tensor, Tensor]:
         """Equation 3: logits, B x U, and the sites' embeddings φ_o, B x U x D."""
         device = sentences.device
-        features = _tensor([self.spans_out.features(choice.site.span) for row in choices for choice in row])
+        features = padded([self.spans_out.features(choice.site.span) for row in choices for choice in row])
         counts = torch.tensor([len(row) for row in choices], device=device)
         present = torch.arange(int(counts.max()), device=device) < counts.unsqueeze(1)
         embedded = self.spans_out(features.to(device))
@@ -166,7 +166,7 @@ class Augmenter(nn.Module):
                 spans = [spans[at] for at in rng.choice(len(spans), CANDIDATES, replace=False).tolist()]
             drawn[pool] = spans
         row_of = {pool: row for row, pool in enumerate(drawn)}
-        return _padded(list(drawn.values()), -1)[[row_of[pool] for pool in pools]].to(self.bank_features.device)
+        return padded(list(drawn.values()), -1)[[row_of[pool] for pool in pools]].to(self.bank_features.device)
 
 
 def _gumbel_softmax(logits: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
@@ -178,12 +178,3 @@ def _gumbel_softmax(logits: Tensor, rng: np.random.Generator) -> tuple[Tensor, T
 
 def _entropy(logits: Tensor) -> Tensor:
     return torch.special.entr(logits.detach().softmax(dim=-1)).sum(dim=-1)
-
-
-def _tensor(rows: list[list[int]]) -> Tensor:
-    return torch.from_numpy(np.array(rows, dtype=np.int64))
-
-
-def _padded(rows: list[list[int]], fill: int) -> Tensor:
-    width = max(map(len, rows))
-    return _tensor([row + [fill] * (width - len(row)) for row in rows])

@@ -39,25 +39,25 @@ class OpenDictionary(Dictionary):
         return index
 
     def ids(self, words: Iterable[str]) -> list[int]:
-        """Ids, with the end of the sentence."""
+        """The words' ids, followed by that of </s>."""
         return [*[self.indices.get(word) or self.open_index(word) for word in words], self.eos_index]
 
     def encode(self, words: Iterable[str]) -> Tensor:
         return torch.from_numpy(np.array(self.ids(words), dtype=np.int64))
 
     def decode(self, ids: list[int]) -> Words:
-        """Words, without padding or the end of the sentence."""
+        """The words, without padding and </s>."""
         return tuple([self[index] for index in ids if index != self.pad_index and index != self.eos_index])
 
     def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
-        """fairseq's, which takes several times as long to walk a tensor as to walk a list."""
+        """As fairseq's, but it first turns a tensor into a list, which is several times faster to read."""
         text: str = super().string(
             tensor.tolist() if torch.is_tensor(tensor) and tensor.dim() == 1 else tensor, *args, **kwargs
         )
         return text
 
     def by_stem(self, ids: Tensor) -> Tensor:
-        """The ids with each unseen word as the training word that starts most like it, or else as <unk>."""
+        """Replaces each unseen word by the training word with the longest common stem, or else by <unk>."""
         for index in ids[ids >= FIRST_UNSEEN].unique().tolist():
             word = self[index]
             alike = [
@@ -70,7 +70,7 @@ class OpenDictionary(Dictionary):
         return ids
 
     def known(self, ids: Tensor) -> Tensor:
-        """The ids as a model may see them."""
+        """Replaces unseen words by <unk>."""
         return ids.masked_fill(ids >= FIRST_UNSEEN, self.unk_index)
 
 
@@ -78,24 +78,37 @@ def _shared_start(one: str, other: str) -> int:
     return sum(one[:size] == other[:size] for size in range(1, min(len(one), len(other)) + 1))
 
 
-class Copies:
-    """For one batch: lets a copying model say V + position for a source word that the target dictionary lacks."""
+class Outputs:
+    """What a model's outputs stand for in one batch.
 
-    def __init__(self, src_tokens: Tensor, source: OpenDictionary, target: OpenDictionary, width: int) -> None:
-        """`width` is V, the number of words that the model can generate."""
-        self._width = width
-        self._words = src_tokens.new_tensor(
-            [[target.open_index(source[i]) for i in row] for row in src_tokens.tolist()]
-        )
-        self.ids = self.to_model(self._words)
-        """B x S: the output that copying each position gives."""
+    The first V are the target dictionary's words. With copying, V + s is source word s, if the dictionary lacks it.
+    """
 
-    def to_model(self, tokens: Tensor) -> Tensor:
-        """Numbers each unseen word by its first place in the source. One that is not there keeps its id."""
-        copied, position = (tokens.unsqueeze(2) == self._words.unsqueeze(1)).max(dim=2)
-        return torch.where(copied & (tokens >= self._width), self._width + position, tokens)
+    def __init__(
+        self, src_tokens: Tensor, source: OpenDictionary, target: OpenDictionary, width: int, copying: bool
+    ) -> None:
+        """`width` is V."""
+        self._target, self._width = target, width
+        self.size = width + copying * src_tokens.size(1)
+        self.sources = list(map(source.decode, src_tokens.tolist()))
+        self._source_ids = [[target.open_index(source[index]) for index in row] for row in src_tokens.tolist()]
+        self._source_tensor = src_tokens.new_tensor(self._source_ids)
+        self.copy_ids = self.from_ids(self._source_tensor)  # B x S, the output that gives each source word
 
-    def from_model(self, row: int, tokens: Tensor) -> Tensor:
-        if max(tokens.tolist(), default=0) < self._width:
-            return tokens
-        return torch.where(tokens >= self._width, self._words[row, (tokens - self._width).clamp(min=0)], tokens)
+    def from_ids(self, ids: Tensor) -> Tensor:
+        """B x T ids of the target dictionary as outputs. An unseen word that cannot be copied keeps its id."""
+        copied, position = (ids.unsqueeze(2) == self._source_tensor.unsqueeze(1)).max(dim=2)
+        return torch.where(copied & (ids >= self._width) & (self.size > self._width), self._width + position, ids)
+
+    def to_ids(self, row: int, outputs: list[int]) -> list[int]:
+        return [index if index < self._width else self._source_ids[row][index - self._width] for index in outputs]
+
+    def words(self, row: int, outputs: list[int]) -> Words:
+        return self._target.decode(self.to_ids(row, outputs))
+
+    def index(self, row: int, word: str) -> int | None:
+        """The output that writes this word in this row, if there is one."""
+        index, source = self._target.open_index(word), self._source_ids[row]
+        if index < self._width:
+            return index
+        return self._width + source.index(index) if index in source and self.size > self._width else None

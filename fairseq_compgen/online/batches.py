@@ -1,4 +1,4 @@
-"""Between fairseq's batches and pairs of words."""
+"""Converts fairseq's batches to pairs of words, and pairs of words to batches."""
 
 from __future__ import annotations
 
@@ -6,23 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
-from fairseq import utils
-from fairseq.data import LanguagePairDataset
 
+from fairseq_compgen.online.layers import padded
 from fairseq_compgen.pairs import Pair
 
 Batch = dict[str, Any]
 
-WORTH_A_PASS = 512
-WORTH_A_SHARE = 0.25
+MIN_SAVED_TOKENS = 512
+MIN_SAVED_SHARE = 0.25
 """A batch is split in two if that saves this many padded tokens, and this share of them."""
 
 
 @dataclass(frozen=True)
 class Batcher:
-    dataset: LanguagePairDataset
+    dataset: Any  # fairseq's LanguagePairDataset, for its dictionaries and its padding
     max_positions: tuple[int, int]
     max_tokens: int | None
 
@@ -32,7 +30,7 @@ class Batcher:
         return [Pair(*sides) for sides in zip(sources, targets, strict=True)]
 
     def fits(self, pair: Pair) -> bool:
-        """Whether the model has its tokens and positions, and a batch has room for it."""
+        """Whether the dictionaries have all its tokens, and it is within the model's positions and --max-tokens."""
         dictionaries = (self.dataset.src_dict, self.dataset.tgt_dict)
         if not all(known.indices.keys() >= set(side) for side, known in zip(pair, dictionaries, strict=True)):
             return False
@@ -40,42 +38,33 @@ class Batcher:
         return within_positions and self._width(pair) <= (self.max_tokens or self._width(pair))
 
     def batches(self, pairs: Sequence[Pair], device: torch.device) -> Iterator[Batch]:
-        """The pairs in batches of like length, within --max-tokens. A row's `id` is its index in `pairs`."""
+        """The pairs in batches of similar length, within --max-tokens. A row's `id` is its index in `pairs`."""
         widths = [self._width(pair) for pair in pairs]
         rows = sorted(range(len(pairs)), key=widths.__getitem__)
-        for part in split_by_length(rows, widths, self.max_tokens):
-            yield utils.apply_to_sample(lambda tensor: tensor.to(device), self._collate(pairs, part))
+        return (self._collate(pairs, part, device) for part in split_by_length(rows, widths, self.max_tokens))
 
-    def _collate(self, pairs: Sequence[Pair], rows: list[int]) -> Batch:
-        """What the dataset's collater gives, which copies row by row and takes a tenth of a small model's step."""
-        data = self.dataset
+    def _collate(self, pairs: Sequence[Pair], rows: list[int], device: torch.device) -> Batch:
+        """The same batch as the dataset's collater makes. That one would take a tenth of a small model's step."""
+        data, pad, multiple = self.dataset, self.dataset.src_dict.pad(), self.dataset.pad_to_multiple
         rows = sorted(rows, key=lambda row: -len(pairs[row].source))
         sources = [data.src_dict.ids(pairs[row].source) for row in rows]
         targets = [data.tgt_dict.ids(pairs[row].target) for row in rows]
         shifted = [ids[-1:] + ids[:-1] for ids in targets]
         return {
-            "id": torch.tensor(rows),
+            "id": torch.tensor(rows, device=device),
             "nsentences": len(rows),
             "ntokens": sum(map(len, targets)),
             "net_input": {
-                "src_tokens": self._padded(sources, data.left_pad_source),
-                "src_lengths": torch.tensor([len(ids) for ids in sources]),
-                "prev_output_tokens": self._padded(shifted, data.left_pad_target),
+                "src_tokens": padded(sources, pad, data.left_pad_source, multiple).to(device),
+                "src_lengths": torch.tensor([len(ids) for ids in sources], device=device),
+                "prev_output_tokens": padded(shifted, pad, data.left_pad_target, multiple).to(device),
             },
-            "target": self._padded(targets, data.left_pad_target),
+            "target": padded(targets, pad, data.left_pad_target, multiple).to(device),
         }
 
-    def _padded(self, rows: list[list[int]], left: bool) -> torch.Tensor:
-        padding = [self.dataset.src_dict.pad()] * self._rounded(max(map(len, rows)))
-        padded = [padding[len(ids) :] + ids if left else ids + padding[len(ids) :] for ids in rows]
-        return torch.from_numpy(np.array(padded, dtype=np.int64))
-
     def _width(self, pair: Pair) -> int:
-        return self._rounded(max(len(pair.source), len(pair.target)) + 1)
-
-    def _rounded(self, width: int) -> int:
         multiple: int = self.dataset.pad_to_multiple
-        return -(-width // multiple) * multiple
+        return -(-(max(len(pair.source), len(pair.target)) + 1) // multiple) * multiple
 
 
 def split_by_length(rows: list[int], widths: list[int], max_tokens: int | None) -> list[list[int]]:
@@ -84,9 +73,9 @@ def split_by_length(rows: list[int], widths: list[int], max_tokens: int | None) 
         return [rows]
     widest = widths[rows[-1]]
     saving, cut = max((cut * (widest - widths[rows[cut - 1]]), cut) for cut in range(1, len(rows)))
-    padded = len(rows) * widest
-    if saving < max(WORTH_A_PASS, WORTH_A_SHARE * padded):
-        if padded <= (max_tokens or padded):
+    tokens = len(rows) * widest
+    if saving < max(MIN_SAVED_TOKENS, MIN_SAVED_SHARE * tokens):
+        if not max_tokens or tokens <= max_tokens:
             return [rows]
-        cut = len(rows) - max(1, (max_tokens or padded) // widest)
+        cut = len(rows) - max(1, max_tokens // widest)
     return split_by_length(rows[:cut], widths, max_tokens) + split_by_length(rows[cut:], widths, max_tokens)

@@ -1,12 +1,24 @@
-"""A bidirectional LSTM or GRU that ignores padding without packing, which on a CPU costs more than the layer itself."""
+"""What the augmenter and the models θ both use to read a batch of sentences."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 
+def padded(rows: Sequence[Sequence[int]], fill: int = 0, left: bool = False, multiple: int = 1) -> Tensor:
+    """Rows of ids as one tensor, whose width is rounded up to a multiple. NumPy reads lists faster than torch does."""
+    padding = [fill] * (-(-max(map(len, rows)) // multiple) * multiple)
+    filled = [[*padding[len(row) :], *row] if left else [*row, *padding[len(row) :]] for row in rows]
+    return torch.from_numpy(np.array(filled, dtype=np.int64))
+
+
 class BiLstm(nn.Module):
+    """A bidirectional LSTM or GRU that skips padding without packing, which on a CPU costs more than the layer."""
+
     def __init__(
         self, inputs: int, hidden: int, layers: int, dropout: float, kind: type[nn.LSTM | nn.GRU] = nn.LSTM
     ) -> None:

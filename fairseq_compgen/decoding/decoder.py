@@ -1,4 +1,4 @@
-"""Decoding with the raw words: unseen ones can be copied, and a prediction that was cut off says so."""
+"""Runs the search on a batch: copies unseen words, marks what was cut off, undoes subwords and forms, and reranks."""
 
 from __future__ import annotations
 
@@ -9,20 +9,22 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from fairseq_compgen.decoding.search import broke_mask
+from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.subwords.codec import Subwords
-from fairseq_compgen.tasks.batches import Batch
-from fairseq_compgen.tasks.vocabulary import Copies, OpenDictionary
 
 Hypotheses = list[list[dict[str, Any]]]
+"""For each sentence an n-best list in fairseq's format, sorted by `score`, the best first."""
 
 
 class Decoding:
     def __init__(self, source: OpenDictionary, target: OpenDictionary, form: Form, subwords: Subwords) -> None:
         self._source, self._target, self._form, self._subwords = source, target, form, subwords
-        self._width = len(target)
+        self._width = len(target)  # fairseq-generate may add words to the dictionary later
 
     def known(self, batch: Batch) -> Batch:
         """The batch as a model may see it, with <unk> for unseen words."""
@@ -31,23 +33,23 @@ class Decoding:
         target = batch.get("target")
         return {**batch, "net_input": net_input, "target": None if target is None else hide(target)}
 
-    def _for_models(self, batch: Batch, models: list[Any]) -> tuple[Batch, Copies | None]:
-        known = self.known(batch)
-        if not all(getattr(model, "accepts_copy_ids", False) for model in models):
-            return known, None
-        if all(model.stem_backoff for model in models):
-            known["net_input"]["src_tokens"] = self._source.by_stem(batch["net_input"]["src_tokens"])
-        copies = Copies(batch["net_input"]["src_tokens"], self._source, self._target, self._width)
-        known["net_input"]["copy_ids"] = copies.ids
-        return known, copies
+    def _for_models(self, batch: Batch, models: list[Any]) -> tuple[Batch, Outputs]:
+        known, src_tokens = self.known(batch), batch["net_input"]["src_tokens"]
+        copying = all(getattr(model, "accepts_copy_ids", False) for model in models)
+        outputs = Outputs(src_tokens, self._source, self._target, self._width, copying)
+        if copying:
+            known["net_input"]["copy_ids"] = outputs.copy_ids
+            if all(model.stem_backoff for model in models):
+                known["net_input"]["src_tokens"] = self._source.by_stem(src_tokens)
+        return known, outputs
 
     @torch.no_grad()
     def count_correct(self, batch: Batch, model: Any) -> int:
         """Rows that greedy decoding gets right: those where each reference word is the best after the ones before."""
-        known, copies = self._for_models(batch, [model])
+        known, outputs = self._for_models(batch, [model])
         output = model(**known["net_input"])
         best = model.get_normalized_probs(output, log_probs=True).argmax(dim=2)
-        target = copies.to_model(batch["target"]) if copies else model.get_targets(batch, output)
+        target = outputs.from_ids(model.get_targets(batch, output))
         right = (best.eq(target) & target.ne(self._target.unk())) | target.eq(self._target.pad())
         return int(right.all(dim=1).sum())
 
@@ -55,30 +57,34 @@ class Decoding:
     def generate(
         self, generator: Any, models: list[Any], batch: Batch, prefix_tokens: Tensor | None, constraints: Tensor | None
     ) -> Hypotheses:
-        if not hasattr(generator, "max_len_b"):  # it scores references
+        if not hasattr(generator, "search"):  # --score-reference
             return generator.generate(models, self.known(batch))
-        known, copies = self._for_models(batch, models)
-        source_width = batch["net_input"]["src_tokens"].size(1)
-        generator.vocab_size = generator.search.vocab_size = self._width + (source_width if copies else 0)
+        known, outputs = self._for_models(batch, models)
+        generator.vocab_size = outputs.size
+        generator.search.begin(outputs, generator.beam_size)
         if prefix_tokens is not None:
-            prefix_tokens = self._target.known(copies.to_model(prefix_tokens) if copies else prefix_tokens)
+            prefix_tokens = self._target.known(outputs.from_ids(prefix_tokens))
         found: Hypotheses = generator.generate(models, known, prefix_tokens=prefix_tokens, constraints=constraints)
 
+        source_width = batch["net_input"]["src_tokens"].size(1)
         limit = min(int(generator.max_len_a * source_width + generator.max_len_b), generator.max_len - 1)
         for row, hypotheses in enumerate(found):
+            if generator.search.masks:  # if every hypothesis broke a mask, the best one stays
+                allowed = [one for one in hypotheses if not broke_mask(one["positional_scores"]).any()]
+                hypotheses[:] = allowed or hypotheses[:1]
             for hypothesis in hypotheses:
-                tokens = copies.from_model(row, hypothesis["tokens"]) if copies else hypothesis["tokens"]
+                ids = outputs.to_ids(row, hypothesis["tokens"].tolist())
                 # At the limit fairseq forces an end, but keeps the probability that the model gave it.
-                if len(tokens) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
-                    tokens[-1] = self._target.open_index(CUT_OFF)
-                hypothesis["tokens"] = tokens
+                if len(ids) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
+                    ids[-1] = self._target.open_index(CUT_OFF)
+                hypothesis["tokens"] = hypothesis["tokens"].new_tensor(ids)
         self.make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
         return found
 
     def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
-        """Converts predictions, and in `batch` the sources and references, which fairseq prints and scores after this.
+        """Rewrites the predictions, and the sources and references that fairseq will print, as the data set has them.
 
-        A beam is ranked again with the form's penalties, and ill-formed predictions go last.
+        Each score loses the form's penalty, and each list is sorted again. An ill-formed prediction scores -inf.
         """
         if type(self._form) is Form and not self._subwords:
             return
@@ -95,8 +101,10 @@ class Decoding:
 
         for source, hypotheses in zip(sources, found, strict=True):
             for hypothesis in hypotheses:
-                hypothesis["penalty"], hypothesis["tokens"] = official(source, hypothesis["tokens"])
-            hypotheses.sort(key=lambda hypothesis: hypothesis["penalty"] - float(hypothesis["score"]))
+                penalty, hypothesis["tokens"] = official(source, hypothesis["tokens"])
+                if penalty:
+                    hypothesis["score"] = hypothesis["score"].double() - penalty
+            hypotheses.sort(key=lambda hypothesis: -float(hypothesis["score"]))
         if batch.get("target") is not None:
             references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())

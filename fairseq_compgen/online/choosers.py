@@ -1,4 +1,7 @@
-"""Who chooses the online substitutions: chance (RandS2) or the augmenter φ (L2S2, Algorithm 2)."""
+"""Who chooses the online substitutions: chance (RandS2) or the augmenter φ (L2S2, Algorithm 2).
+
+`cfg` holds the flags of the task `l2s2_augment`, and `criterion` is the one that --augmenter-criterion names.
+"""
 
 from __future__ import annotations
 
@@ -10,39 +13,32 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
-from fairseq_compgen.models.augmenter import SIZES, Actions, Augmenter
 from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.online.augmenter import SIZES, Actions, Augmenter
+from fairseq_compgen.online.batches import Batch, Batcher
+from fairseq_compgen.online.watch import Watch
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
 from fairseq_compgen.spans.loops import DEEP_SHARE, Loops
-from fairseq_compgen.subwords.codec import Subwords
-from fairseq_compgen.tasks.batches import Batch, Batcher
-from fairseq_compgen.tasks.config import L2S2Config
-from fairseq_compgen.tasks.watch import Watch
 
 Log = dict[str, float]
-Rows = dict[int, Pair]
-"""Some pairs of a batch, by their place in it."""
+Rows = dict[int, Pair]  # some pairs of a batch, by their index in it
 
 CACHED_TREES = 20_000
 
 
 class Trees:
-    """Between the model's pairs and derivations."""
+    """Finds the derivation of a pair as the model sees it, and writes a generated pair as the model must see it."""
 
     def __init__(
-        self,
-        bank: SpanBank,
-        forms: Forms,
-        reader: Callable[[Pair], Node] | None = None,
-        subwords: Subwords | None = None,
+        self, bank: SpanBank, forms: Forms, reader: Callable[[Pair], Node] | None = None, subwords: Any = None
     ) -> None:
+        """`reader` gives a benchmark's gold tree. `subwords` can `split` a pair into pieces, and `merge` those."""
         self.bank, self._forms, self._subwords = bank, forms, subwords
         self._known = {self.render(example.pair): example for example in bank.examples}
-        # Parsing is slow. A reader is not, and its trees can be very large.
+        # Parses are slow, so they are cached. A reader's trees are quick to make and can be very large.
         self._derive = functools.lru_cache(0 if reader else CACHED_TREES)(lambda pair: bank.derive(pair, reader))
 
     def of(self, pair: Pair) -> Node:
@@ -58,13 +54,13 @@ class Trees:
 
 
 class RandomChooser:
-    def __init__(self, trees: Trees, batcher: Batcher, cfg: L2S2Config) -> None:
+    def __init__(self, trees: Trees, batcher: Batcher, cfg: Any) -> None:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
         self._clean_share = cfg.clean_share
         self._loops = Loops(trees.bank, str(cfg.sampler))
 
     def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
-        """The batch with one substitution in each row that is not left clean. How deep to nest is left to chance."""
+        """The batch with one substitution in each row that is not left clean. Nesting is always drawn at random."""
         wanted = np.flatnonzero(rng.random(len(pairs)) >= self._clean_share).tolist()
         changed: dict[int, Pair | None] = {}
         examples, choices = [], {}
@@ -82,13 +78,13 @@ class RandomChooser:
 
     @contextmanager
     def watching(self, model: Any, batches: list[Batch], log: Log) -> Iterator[None]:
-        """Around θ's training on the `batches` that hold what `substitute` gave."""
+        """The task trains θ within this context, on `batches` made of the pairs that `substitute` returned."""
         yield
 
     def _generate(
         self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
-        """A pair for each example. Where the substitution fails, that is the row as it came."""
+        """A new pair for each example, or the original row where the substitution fails."""
         generated = []
         for row, example, options in zip(rows.values(), examples, choices, strict=True):
             site, pool = options[rng.integers(len(options))]
@@ -106,9 +102,7 @@ class RandomChooser:
 
 
 class LearnedChooser(RandomChooser):
-    def __init__(
-        self, trees: Trees, batcher: Batcher, cfg: L2S2Config, criterion: AdversarialNll, device: torch.device
-    ) -> None:
+    def __init__(self, trees: Trees, batcher: Batcher, cfg: Any, criterion: Any, device: torch.device) -> None:
         super().__init__(trees, batcher, cfg)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(cfg.seed)

@@ -6,22 +6,22 @@ from typing import Any
 
 import torch
 
-from fairseq_compgen.models.augmenter import CANDIDATES, Augmenter
+from fairseq_compgen.online.augmenter import CANDIDATES, Augmenter
 
 EVERY = 100
 """Updates between two records."""
 
-LOOKED_AT = 200
+SAMPLE_SIZE = 200
 
 
 class Watch:
     def __init__(self, augmenter: Augmenter) -> None:
         self._augmenter, bank = augmenter, augmenter.bank
-        usable = (example for example in bank.examples[:: len(bank.examples) // LOOKED_AT + 1] if bank.choices(example))
+        usable = filter(bank.choices, bank.examples[:: len(bank.examples) // SAMPLE_SIZE + 1])
         by_length = sorted(usable, key=lambda example: len(example.source))
         self._example = by_length[len(by_length) // 2] if by_length else next(filter(bank.choices, bank.examples))
         self._choices = bank.choices(self._example)
-        # The spans that come in are followed at one site: the longest whole subtree below the top, if there is one.
+        # The choice of the span to put in is recorded at one site: if possible the longest subtree below the root.
         sites = [choice.site for choice in self._choices]
         self._site = max(
             range(len(sites)),

@@ -1,0 +1,88 @@
+"""The step of fairseq's beam search, under masks that say which tokens may come next.
+
+Shapes: B sentences that are still searched, K hypotheses of each, N = B x K, t tokens so far, W outputs of the model.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from fairseq.search import BeamSearch
+from torch import Tensor, nn
+
+from fairseq_compgen.decoding.vocabulary import Outputs
+
+FORBIDDEN = -1e4
+"""Added to a forbidden token's log probability. With -inf, fairseq would crash on a sentence that has no way to end."""
+
+
+class Mask(Protocol):
+    def __call__(self, prefixes: Tensor, rows: Tensor, outputs: Outputs) -> Tensor:
+        """True for the allowed next tokens: N x W, or W. `prefixes` is N x t, and `rows` has each one's batch row."""
+
+
+class FirstToken(NamedTuple):
+    """BART was pre-trained to begin with <s>. If its training targets do, <s> must come first. Elsewhere it is banned.
+
+    Without this, a model that writes <s> in place of the first word goes on with the second, and the first is lost.
+    """
+
+    start: int
+    forced: bool
+
+    def __call__(self, prefixes: Tensor, rows: Tensor, outputs: Outputs) -> Tensor:
+        is_start = torch.arange(outputs.size, device=prefixes.device) == self.start
+        return is_start if self.forced and prefixes.size(1) == 0 else ~is_start
+
+
+class MaskedSearch(nn.Module):
+    """Stands in a generator for its `strategy`: fairseq's beam search, sampling, constraints or any other."""
+
+    def __init__(self, strategy: Any, masks: Sequence[Mask] = ()) -> None:
+        super().__init__()
+        self.strategy, self.masks = strategy, masks
+
+    def __getattr__(self, name: str) -> Any:
+        strategy = super().__getattr__("strategy")
+        return strategy if name == "strategy" else getattr(strategy, name)
+
+    def begin(self, outputs: Outputs, beam: int) -> None:
+        """Before each batch."""
+        self._outputs, self.strategy.vocab_size = outputs, outputs.size
+        self._rows = torch.arange(len(outputs.copy_ids), device=outputs.copy_ids.device)
+        self._places = torch.full_like(self._rows, beam - 1, dtype=torch.float)
+
+    def prune_sentences(self, unfinished: Tensor) -> None:
+        self._rows, self._places = self._rows[unfinished], self._places[unfinished]
+        self.strategy.prune_sentences(unfinished)
+
+    def step(self, step: int, lprobs: Tensor, scores: Tensor, tokens: Tensor, ids: Tensor) -> tuple[Tensor, ...]:
+        """From log probabilities, B x K x W, the best candidates of each sentence: scores, tokens and parents."""
+        beam, flat = lprobs.size(1), lprobs.flatten(0, 1)
+        for mask in self.masks:
+            allowed = mask(tokens[:, 1:], self._rows.repeat_interleave(beam), self._outputs)
+            if step == 0:  # a forced first token is shared by all hypotheses, so it does not count in their scores
+                flat.masked_fill_(allowed & allowed.sum(dim=-1, keepdim=True).eq(1), 0)
+            flat += torch.where(allowed, 0.0, FORBIDDEN)
+        candidates, words, parents = self.strategy.step(step, lprobs, scores, tokens, ids)
+        if type(self.strategy) is BeamSearch and beam > 1:
+            self._wait_for_leader(candidates[:, :beam], words[:, :beam].eq(self.eos))
+        return candidates, words, parents
+
+    def _wait_for_leader(self, scores: Tensor, ending: Tensor) -> None:
+        """fairseq stops once K hypotheses have ended, so K short unlikely ones can crowd out a long likely one.
+
+        This keeps the last place free until the best hypothesis ends. One that broke a mask waits for all that did not.
+        """
+        if self.masks:
+            scores.masked_fill_(ending & broke_mask(scores) & ~broke_mask(scores[:, :1]), -torch.inf)
+        ending = ending & scores.isfinite()
+        places = self._places.masked_fill(ending[:, 0], torch.inf)
+        scores.masked_fill_(ending & (ending.cumsum(dim=1) > places.unsqueeze(1)), -torch.inf)
+        self._places = places - ending.sum(dim=1)
+
+
+def broke_mask(log_probs: Tensor) -> Tensor:
+    return log_probs < FORBIDDEN / 2

@@ -1,0 +1,138 @@
+"""Every function of fairseq that our tasks replace, listed in PATCHES. `plugin.load` applies them.
+
+Each replacement gets the stock function as its first argument. The fixes that fairseq needs in order to be imported at
+all are in `fairseq_compgen_compat.py`.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import portalocker
+from fairseq import checkpoint_utils
+from fairseq.distributed import utils as distributed_utils
+from fairseq.trainer import Trainer
+
+from fairseq_compgen.data.files import check_version
+from fairseq_compgen.errors import CompgenError, exit_on_error
+
+VERSION = 1
+"""The format version of what our tasks store in a checkpoint's `task_state`, under one of KEYS."""
+
+KEYS = ("l2s2_augment", "lasp")
+
+_locks = ExitStack()
+_after_reading: list[Callable[[dict[str, Any]], None]] = []
+
+
+class _DamagedError(SystemExit, RuntimeError):
+    """Ends a command without a traceback. A program that calls the loader can catch it as torch's RuntimeError."""
+
+
+def _resume(stock: Any, trainer: Any, filename: str, reset_optimizer: bool = False, *args: Any, **kwargs: Any) -> Any:
+    """Gives the task back its `task_state`, which fairseq's trainer saves but does not restore."""
+    if not hasattr(trainer.task, "begin_training"):
+        return stock(trainer, filename, reset_optimizer, *args, **kwargs)
+    training = trainer.task.begin_training(trainer)
+
+    def keep_task_state(state: dict[str, Any]) -> None:
+        # Only the first worker reads the file, and `extra_state` is what all of them get back.
+        state["extra_state"]["task_state"] = state.get("task_state", {})
+        if not reset_optimizer:  # before the weights are loaded, since changed data would give a vaguer error there
+            training.check_resumable(state.get("task_state", {}), filename)
+
+    _after_reading.append(keep_task_state)
+    try:
+        extra_state = stock(trainer, filename, reset_optimizer, *args, **kwargs)
+    finally:
+        _after_reading.pop()
+    if extra_state is not None:
+        training.restore(extra_state.pop("task_state"), reset_optimizer)
+        training.stop_if_finished(trainer.get_num_updates())
+    return extra_state
+
+
+def _zero_grad(stock: Any, trainer: Any) -> None:
+    """Also clears φ's gradients: before each step, and when a step has overflowed or run out of memory."""
+    stock(trainer)
+    if hasattr(trainer.task, "zero_grad"):
+        trainer.task.zero_grad()
+
+
+def _read(stock: Any, path: str, *args: Any, **kwargs: Any) -> Any:
+    """Reports a damaged checkpoint, or one from a later release, in one line."""
+    try:
+        state = stock(path, *args, **kwargs)
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # torch raises many kinds for a broken file
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise _DamagedError(
+            f"error: {path} is damaged or is not a checkpoint ({cause:.120}). Put a whole one in its place"
+        ) from None
+    for key in state.get("task_state", {}).keys() & set(KEYS):
+        check_version(path, state["task_state"][key]["format_version"], VERSION)
+    for callback in _after_reading:
+        callback(state)
+    return state
+
+
+def _save(stock: Any, cfg: Any, *args: Any) -> Any:
+    """Reports a full or failing disk in one line, and removes the half-written file. Earlier checkpoints stay whole."""
+    try:
+        return stock(cfg, *args)
+    except (OSError, RuntimeError) as error:
+        cause = error if isinstance(error, OSError) else error.__context__  # torch wraps the OSError in its own
+        if not isinstance(cause, OSError):
+            raise
+        for draft in Path(cfg.save_dir).glob("checkpoint*.pt.tmp"):
+            draft.unlink()
+        raise CompgenError(
+            f"cannot save a checkpoint in {cfg.save_dir}: {cause.strerror}. Run again, it resumes from the last one"
+        ) from None
+
+
+def lock_save_dir(cfg: Any) -> None:
+    """Keeps a second training out of `--save-dir` until this one ends."""
+    _locks.close()  # in case an earlier training in this process did not go through `call_main`
+    if cfg.no_save or cfg.checkpoint_suffix or not Path(cfg.save_dir).is_dir():
+        return
+    try:
+        folder = os.open(cfg.save_dir, os.O_RDONLY)
+        _locks.callback(os.close, folder)
+        portalocker.lock(folder, portalocker.LOCK_EX | portalocker.LOCK_NB)
+    except portalocker.AlreadyLocked:
+        raise CompgenError(f"another fairseq-train is saving in {cfg.save_dir}") from None
+    except (portalocker.LockException, OSError):
+        pass  # not every file system can lock a folder
+
+
+def _call_main(stock: Any, *args: Any, **kwargs: Any) -> Any:
+    """Releases the lock on `--save-dir` when training ends."""
+    with _locks:
+        return stock(*args, **kwargs)
+
+
+PATCHES: list[tuple[Any, str, Callable[..., Any]]] = [
+    (Trainer, "load_checkpoint", _resume),
+    (Trainer, "zero_grad", _zero_grad),
+    (checkpoint_utils, "load_checkpoint_to_cpu", exit_on_error()(_read)),
+    (checkpoint_utils, "save_checkpoint", exit_on_error()(_save)),
+    (distributed_utils, "call_main", _call_main),
+]
+
+
+@functools.cache
+def apply() -> None:
+    for owner, name, replacement in PATCHES:
+        setattr(owner, name, _around(getattr(owner, name), replacement))
+
+
+def _around(stock: Callable[..., Any], replacement: Callable[..., Any]) -> Callable[..., Any]:
+    """A real function, unlike a partial: it can be a method, and fairseq keeps the best score as its attribute."""
+    return functools.wraps(stock)(lambda *args, **kwargs: replacement(stock, *args, **kwargs))
