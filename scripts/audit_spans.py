@@ -3,7 +3,7 @@
 Usage: .venv/bin/python scripts/audit_spans.py ROOT/geo-aligned/data/EN.csv
 
 The alignments are by Locatelli and Quattoni (2022). Two spans agree if they have the same target and the same
-words among those that the annotators aligned. Whole pairs, and names without their wrapper, do not count.
+words among those that the annotators aligned. Whole pairs, and names without the call around them, do not count.
 """
 
 import ast
@@ -16,6 +16,7 @@ from pathlib import Path
 from fairseq_compgen.aligners import induced
 from fairseq_compgen.aligners.trees.links import Links
 from fairseq_compgen.aligners.trees.projection import project
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.notations.tokens import split_target
 from fairseq_compgen.pairs import Pair, Words, occurrences
 from fairseq_compgen.spans.derivation import Node
@@ -48,17 +49,24 @@ def spans(node: Node, start: int, aligned: set[int]) -> Iterator[tuple[frozenset
         start += len(node.children[symbol].source) if isinstance(symbol, int) else 1
 
 
-def main() -> None:
-    with Path(sys.argv[1]).open(encoding="utf-8", newline="") as file:
-        links = dict(map(read, csv.DictReader(file)))
-    pairs = list(links)
+def read_links(path: Path) -> dict[Pair, Links]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return dict(map(read, csv.DictReader(file)))
+
+
+def agreement(induced_trees: list[Node], links: dict[Pair, Links]) -> tuple[float, float]:
+    """The precision and recall of the trees' spans."""
     found, human = (
         {(tree.pair, span) for tree in trees for span in spans(tree, 0, {word for word, _ in links[tree.pair]})}
-        for trees in (induced.align(pairs), project(pairs, list(links.values())))
+        for trees in (induced_trees, project(list(links), Calls(), list(links.values())))
     )
-    agreed = len(found & human)
-    print(f"{len(pairs)} pairs: precision {agreed / len(found):.1%} of {len(found)} induced spans,", end=" ")
-    print(f"recall {agreed / len(human):.1%} of {len(human)}")
+    return len(found & human) / len(found), len(found & human) / len(human)
+
+
+def main() -> None:
+    links = read_links(Path(sys.argv[1]))
+    precision, recall = agreement(induced.align(list(links), Calls()), links)
+    print(f"{len(links)} pairs: precision {precision:.1%}, recall {recall:.1%}")
 
 
 if __name__ == "__main__":

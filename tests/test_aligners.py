@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from languages import beads, chains, drums, kitchen, pair, split_off
+from test_spans import node
 
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, analyse
 from fairseq_compgen.aligners.flat import grammar, simple_align
@@ -15,6 +16,7 @@ from fairseq_compgen.notations.calls import Flat
 from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.slot_classes import learn_slot_classes
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,21 @@ def test_slots_have_a_direction():
     assert bank.derive(pair("duo ru et ve → RED RED GREEN")).explained
     assert not bank.derive(pair("duo ru et ve → RED GREEN RED GREEN")).explained
     assert not bank.derive(pair("duo duo ru → RED RED RED RED")).explained
+
+
+HOP, REST = node("hop → HOP"), node("rest → REST")
+TWICE = node("$1 twice → $1 $1", HOP)
+
+
+def test_a_word_seen_only_alone_goes_where_other_whole_sentences_do():
+    assert learn_slot_classes([REST, HOP, TWICE]).allows((TWICE.rule, 0), REST.rule)
+
+
+def test_an_operator_that_one_slot_can_do_without_is_optional_in_others():
+    left = node("$1 left → LEFT $1", HOP)
+    then = node("$1 then $2 → $1 $2", left, REST)
+    classes = learn_slot_classes([node("$1 twice → $1 $1", left), TWICE, then])
+    assert classes.allows((then.rule, 0), HOP.rule)
 
 
 @pytest.fixture(scope="module")
@@ -131,5 +148,5 @@ def test_a_grammar_that_takes_too_many_steps_is_given_up(monkeypatch):
     pairs = [pair(f"{a} then {b} → {a.upper()} {b.upper()}") for a in "abcd" for b in "abcd" if a != b]
     assert all(tree.explained for tree in grammar.align(pairs))
     monkeypatch.setattr(grammar, "STEPS", 10)
-    monkeypatch.setattr(grammar, "STEPS_A_PAIR", 0)
+    monkeypatch.setattr(grammar, "STEPS_PER_PAIR", 0)
     assert [tree.pair for tree in grammar.align(pairs) if not tree.explained] == pairs

@@ -1,8 +1,15 @@
+import json
+
+import pytest
 import test_spans
+from make_samples import SAMPLES
 
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.spans.analysis import Analysis, digest_of
+from fairseq_compgen.spans.class_file import class_file_lines
+from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.context_classes import learn_context_classes
-from fairseq_compgen.spans.derivation import Node, with_roles
+from fairseq_compgen.spans.derivation import Node, Rule, with_roles
 
 
 def node(text, *children):
@@ -37,3 +44,23 @@ def test_the_wording_filter_keeps_a_symbols_heads_to_the_words_seen_with_them():
     assert takes(uses, BIG_AS_TALL) == ["oak", "elm"]
     assert takes(uses, BIG_AS_TALL, wording=True) == ["elm"]
     assert takes(uses, OLD, wording=True) == ["oak", "elm"]
+
+
+@pytest.mark.parametrize("folder", ["cogs", "geoquery", "lstm/data"])
+def test_spans_of_version_1_gain_roles_and_keep_their_classes_and_digest(folder, tmp_path):
+    stored = json.loads((SAMPLES / folder / "spans.json").read_text())
+    assert stored.pop("format_version") == 1
+    analysis = Analysis.load(SAMPLES / folder / "spans.json")
+    assert any(role.startswith(("argument", "after")) for rule in analysis.classes.of_rule for role in rule.roles)
+    assert learn_context_classes(analysis.derivations).takes == analysis.classes.takes
+    analysis.save(tmp_path / "spans.json")
+    again = Analysis.load(tmp_path / "spans.json")
+    assert again == analysis
+    assert digest_of(again.to_json()) == digest_of(stored)
+
+
+def test_the_marks_of_a_class_file_are_those_of_release_0_2():
+    text = Rule(("oak",), ("oak",), "oak", types=("text",))
+    term = with_roles(Rule(("oak",), ("oak",), "oak", types=("",)), Calls())
+    lines = class_file_lines([Node(text), Node(term)], SlotClasses({text: 0, term: 1}, {None: frozenset({0, 1})}))
+    assert {line.split()[-1] for line in lines if "@" in line} == {"@term-8a7819", "@text-6b5c31"}

@@ -1,3 +1,4 @@
+import itertools
 import random
 import re
 
@@ -8,15 +9,20 @@ from mail import NOTATIONS, is_right, mail
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.aligners.trees.copies import with_copies
+from fairseq_compgen.aligners.trees.projection import project
 from fairseq_compgen.aligners.trees.repeats import untangled
 from fairseq_compgen.aligners.trees.triggers import learn_triggers
 from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.terms import parse_terms as parse
 from fairseq_compgen.notations.tokens import split_target
 from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.context_classes import learn_context_classes
+from fairseq_compgen.spans.derivation import Rule, with_roles
 
 
 def texts(pairs):
@@ -46,7 +52,7 @@ def test_a_new_pair_is_taken_apart_again_and_a_mismatched_one_is_not():
     assert not bank.derive(Pair(short.source, long.target)).explained
 
 
-def test_words_without_a_link_go_with_the_phrase_that_they_always_stand_by():
+def test_unlinked_words_join_the_phrase_that_they_always_stand_beside():
     rules = {str(node.rule) for tree in analysed(mail(300)).derivations for node in tree.walk()}
     assert {
         "messages to $1 → sent_to ( $1 )",
@@ -65,7 +71,7 @@ def test_a_few_wrongly_labelled_rows_spoil_little():
     assert sum(is_right(*row) for row in new) >= 1940
 
 
-def test_brackets_tell_which_of_two_like_words_a_token_has():
+def test_brackets_tell_which_of_two_equal_words_a_token_has():
     row = pair("a cat saw a dog → saw ( a dog , a cat )")
     in_order = {(2, 0), (0, 2), (4, 3), (3, 5), (1, 6)}
     assert untangled(row, parse(row.target), in_order) == {(2, 0), (3, 2), (4, 3), (0, 5), (1, 6)}
@@ -76,7 +82,7 @@ def test_a_name_that_stands_only_in_a_row_of_its_own_is_put_where_names_go():
     assert set(spansub([*rows, ("Zoe", "Zoe")])) >= {("greet Zoe", "greet(Zoe)"), ("thank Zoe", "thank(Zoe)")}
 
 
-def test_a_name_keeps_the_wrapper_that_only_it_implies():
+def test_a_name_keeps_the_call_that_only_it_implies():
     kinds = {"herb": ("dill", "sage", "mint"), "fish": ("cod", "eel", "pike")}
     items = [(name, f'{kind}("{name}")') for kind, names in kinds.items() for name in names]
     right = {(f"{verb} {name}", f"{verb}({item})") for verb in ("buy", "sell", "weigh", "wash") for name, item in items}
@@ -91,7 +97,7 @@ def test_a_name_keeps_the_wrapper_that_only_it_implies():
 def test_numbered_variants_of_a_symbol_share_their_word():
     rows = [
         pair(f"{asked} {verb} via {place} → {symbol} {place}")
-        for symbol, verbs in {"route_1": ("goes", "runs"), "route_2": ("drive", "walk")}.items()
+        for symbol, verbs in {"route_1": ("goes", "runs"), "route_2": ("drives", "walks")}.items()
         for verb in verbs
         for asked in ("who", "what")
         for place in ("north", "south", "west")
@@ -103,6 +109,48 @@ def test_numbered_variants_of_a_symbol_share_their_word():
     assert triggers["via"]["route_1"].of_word == triggers["via"]["route_2"].of_word == 1
     assert min(triggers["via"][symbol].chance for symbol in ("route_1", "route_2")) > 0.9
     assert "route_2" not in triggers["goes"]
+
+
+def linked_by_spelling(*rows):
+    pairs = list(map(pair, rows))
+    links = [{(i, j) for i, word in enumerate(s) for j, token in enumerate(t) if word == token} for s, t in pairs]
+    return project(pairs, Calls(), links)
+
+
+def made_of(trees):
+    return set(substitute_spans(SpanBank(trees, learn_context_classes(trees)), 200, 1, seed=1, sampler="uniform"))
+
+
+def test_a_rule_has_the_roles_of_its_slots():
+    (tree,) = linked_by_spelling("send Ada notes today → send ( notes , to = person ( Ada ) , today )")
+    assert str(tree.rule) == "send $1 $2 $3 → send ( $2 , to = person ( $1 ) , $3 )"
+    assert tree.rule.roles == ("argument 1 of person", "argument 1 of send", "argument 3 of send")
+    assert tree.rule.calls == (("send", 3, 1),)
+
+
+@pytest.mark.parametrize("notation", NOTATIONS)
+def test_a_rule_stored_without_roles_gets_those_that_its_tree_gave(notation):
+    rules = {node.rule for tree in analysed(mail(60, notation)).derivations if tree.explained for node in tree.walk()}
+    assert any(any(rule.roles) for rule in rules)
+    assert {with_roles(Rule(*rule[:5]), Calls()) for rule in rules} == rules
+
+
+def test_the_function_of_a_call_can_go_where_only_a_function_is_exchanged():
+    trees = linked_by_spelling(
+        "count newest unread mail → count ( unread ( newest ( mail ) ) )",
+        "count oldest mail → count ( oldest ( mail ) )",
+    )
+    assert pair("count oldest unread mail → count ( unread ( oldest ( mail ) ) )") in made_of(trees)
+
+
+def test_a_list_with_an_order_of_its_own_keeps_it():
+    rows = ["fly from Oslo to Rome by day → fly ( and ( from ( Oslo ) , to ( Rome ) , by ( day ) ) )"]
+    for start, end in itertools.permutations(("Oslo", "Rome", "Lima"), 2):
+        target = f"fly ( and ( from ( {start} ) , to ( {end} ) ) )"
+        rows += [f"fly from {start} to {end} → {target}", f"fly to {end} from {start} → {target}"]
+    rows += ["fly to Lima by day → fly ( and ( to ( Lima ) , by ( day ) ) )"]
+    orders = {tuple(t for t in new.target if t in ("from", "to", "by")) for new in made_of(linked_by_spelling(*rows))}
+    assert orders and orders <= {("from", "to"), ("from", "to", "by"), ("to", "by")}
 
 
 def test_a_copied_name_keeps_its_letters_in_order():

@@ -38,7 +38,7 @@ LearnClasses = Callable[[Sequence[Node]], Classes]
 
 
 def _learn_suited_classes(derivations: Sequence[Node]) -> Classes:
-    """A grammar that explains whole pairs can check each guess. Projected trees need contexts."""
+    """`slots` for a flat grammar, which can test a guess by parsing again, and `contexts` for projected trees."""
     projected = any(tree.rule.types for tree in derivations)
     return replace((learn_context_classes if projected else learn_slot_classes)(derivations), name=induced.CLASSES)
 

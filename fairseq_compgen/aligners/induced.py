@@ -14,7 +14,7 @@ CLASSES = "auto"
 
 
 def align(pairs: Sequence[Pair], notation: Notation) -> list[Node]:
-    """Brackets give a target's tree. Flat targets get a grammar, unless none explains most of them."""
+    """Learns a grammar for flat targets. Nested ones, and those that no grammar explains, are projected."""
     if not notation.nested:
         trees = grammar.align(pairs)
         if 2 * sum(tree.explained for tree in trees) >= len(pairs):

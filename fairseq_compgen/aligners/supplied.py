@@ -35,7 +35,7 @@ class Alignments:
 
     @classmethod
     def read(cls, path: Path, rows: Sequence[Pair], form: Form) -> Alignments:
-        """A line for each row. Positions count words, unless some lie past the words and so count tokens."""
+        """A line for each row. Positions count words, or tokens if any position is too large to be a word's."""
         lines = read_lines(path)
         while len(lines) > len(rows) and not lines[-1].strip():
             lines.pop()

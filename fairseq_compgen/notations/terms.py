@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -169,6 +170,7 @@ def has_infix(tokens: Tokens) -> bool:
     return False
 
 
+@functools.lru_cache(10_000)
 def _is_operator(token: str) -> bool:
     return bool(_OPERATOR.fullmatch(token))
 
@@ -191,6 +193,8 @@ def _follows_operand(tokens: Tokens, items: list[Term]) -> bool:
 
 
 def _arguments(tokens: Tokens, items: list[Term]) -> tuple[Term, ...]:
+    if len(items) == 1 and items[0].head >= 0:  # the commonest case, and much quicker
+        return (items[0],)
     runs = groupby(items, lambda item: tokens[item.start] in SEPARATORS)
     return _unmarked([_argument(tokens, list(run)) for separates, run in runs if not separates])
 

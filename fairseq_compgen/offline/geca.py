@@ -18,7 +18,7 @@ MAX_FRAGMENT = 4
 """Words of a fragment, on both sides together."""
 
 HOLE = "\t"
-"""No word holds a tab."""
+"""A tab, which no word contains."""
 
 Fragment = tuple[str, str]
 
@@ -64,7 +64,7 @@ def _swaps(pairs: list[Pair], size: int) -> list[tuple[Fragment, Fragment]]:
 
 
 def _differ(old: Fragment, new: Fragment) -> bool:
-    """Any two paraphrases share an environment with every stretch of their target, which says nothing of it."""
+    """Both sides must differ. Two paraphrases would otherwise make fragments with any stretch of their one target."""
     return old[0] != new[0] and old[1] != new[1]
 
 

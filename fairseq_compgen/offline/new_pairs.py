@@ -54,7 +54,7 @@ class NewPairs:
 
 
 def in_notation(made: Iterable[Pair], form: Form) -> Iterator[tuple[Pair, Pair]]:
-    """Each pair with its text in the data's own notation, unless that is ill-formed or would be read as another."""
+    """Each pair with its text in the data's own notation, unless that is ill-formed or reads back differently."""
     for pair in made:
         official = form.decode(pair)
         if not official or len(official.target) > MAX_WORDS:

@@ -25,9 +25,10 @@ DRY = 0.002
 """The last round ends when WINDOW draws add at most this share to the pairs found."""
 
 DRY_EARLY = 0.02
-"""The same for earlier rounds, whose rare finds the later ones will make anyway."""
+"""The same for earlier rounds. They can stop sooner, since later rounds can still find what they miss."""
 
 MAX_EACH = 16
+"""Draws from one example in a row, at most."""
 
 Made = TypeVar("Made", Node, Pair)
 
@@ -76,8 +77,10 @@ def substitute_spans(
 
 
 def _draws(bank: SpanBank, examples: list[Node], rng: random.Random, each: int) -> Iterator[tuple[Node | None, Step]]:
-    """A uniform example, a uniform span of it, a uniform span that fits there. Finding an example's spans
-    costs more than a draw, so where many pairs are wanted it serves `each` draws."""
+    """Draws an example, a span of it and a span that fits there, all uniformly.
+
+    Finding an example's spans costs more than a draw, so each example is used for `each` draws.
+    """
     while True:
         example = rng.choice(examples)
         if choices := bank.choices(example):

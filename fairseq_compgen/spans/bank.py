@@ -22,6 +22,7 @@ GROWTH = 4
 """How many times longer than the longest training example, on either side, a new one may be."""
 
 COUNTED = 5000
+"""Examples that `most_used` counts, at most."""
 
 CACHED_SIZE = 12
 """Words plus depth of a subtree whose sites are remembered. A larger one seldom recurs, and takes much memory."""
@@ -66,8 +67,8 @@ class SpanBank:
         fits_inside = functools.cache(lambda span_class: any(self.classes.fits(s, span_class) for s in inner_sites))
         seen: set[Span] = set()
         known = self.classes.of_rule if isinstance(self.classes, SlotClasses) else ()
-        donated = sorted(rule for rule in known if rule.is_bare)
-        for node in dict.fromkeys([*(node for node, _ in inner), *self.examples, *map(Node, donated)]):
+        bare_heads = sorted(rule for rule in known if rule.is_bare)
+        for node in dict.fromkeys([*(node for node, _ in inner), *self.examples, *map(Node, bare_heads)]):
             for span in eligible_spans(node, MAX_OPEN_WORDS):
                 span_class = self.classes.of_span(span)
                 # A sentence that can only replace another sentence makes nothing new.
@@ -108,7 +109,7 @@ class SpanBank:
         return self.admitted(substitute(example, site, self.spans[span]), example)
 
     def admitted(self, new: Node, example: Node) -> Node | None:
-        """What was made of an example, unless it is the same, too long or contradicted by training."""
+        """`new`, or None if its source is unchanged, it is too long, or training gives its source another target."""
         if new.source == example.source or len(new.source) > self.max_source or len(new.target) > self.max_target:
             return None
         return new if new.target in self._targets.get(new.source, (new.target,)) else None
@@ -119,7 +120,7 @@ class SpanBank:
     def derive(self, pair: Pair, reader: Callable[[Pair], Node] | None = None) -> Node:
         """A derivation of a pair that is not in the training set, made of the training set's rules.
 
-        Without a `reader` that takes it from the pair itself, it is searched for.
+        A `reader` builds it directly, as COGS's gold aligner can. Without one, the rules are searched.
         """
         if reader:
             tree = reader(pair)

@@ -32,7 +32,7 @@ _ARROW = re.compile("→|->")
 
 
 def class_file_lines(derivations: Sequence[Node], classes: Classes) -> Iterator[str]:
-    """The largest class is first, and those of whole pairs last. One replaces another if every slot allows it."""
+    """Largest class first, and classes of whole pairs last. A replaces B if every slot that has had B takes A."""
     classes = _by_slots(classes)
     members: dict[int, list[str]] = defaultdict(list)
     for rule, name in _names(classes.of_rule).items():
@@ -113,7 +113,7 @@ class ClassFile:
         return SlotClasses(of_rule, {slot: frozenset(taken) for slot, taken in takes.items()}, self.name)
 
     def _key_of(self, rule: Rule, name: str) -> str:
-        """Other training rows can give a rule a namesake, or take one away."""
+        """Tries the rule with and without its mark, since other training rows change which rules need one."""
         return next((key for key in map(_key, (_marked(rule), name, str(rule))) if key in self.of_rule), "")
 
     def _check_matches(self, keys: set[str]) -> None:

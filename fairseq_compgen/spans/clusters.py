@@ -31,7 +31,7 @@ Head = TypeVar("Head", bound=Hashable)
 
 
 def cluster(counts: Counter[tuple[Context, Head]]) -> dict[Head, int]:
-    """Numbers the classes of heads from 0. The commonest head of a class stands for it."""
+    """Numbers the classes of heads from 0. Each head is compared with the commonest head of each class so far."""
     numbers: dict[Hashable, int] = {}
     of_head: dict[Head, int] = {}
     for type_, own in _by_type(counts).items():

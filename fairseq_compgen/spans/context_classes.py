@@ -1,6 +1,6 @@
 """Classes for real language, from the contexts that symbols share (appendices A.2 and C.1).
 
-A rule's head is the first symbol of its target. A slot's context is the symbol whose argument it is.
+A rule's head is the function or first symbol of its target. A slot's context is its role and the word before it.
 """
 
 from __future__ import annotations
@@ -45,9 +45,9 @@ def learn_context_classes(derivations: Sequence[Node], sense: bool = False, word
     of_head = cluster(by_head)
     of_rule = {rule: of_head[head(rule)] for _, _, rule in uses}
     sentences = [tree.rule for tree in trees if not tree.rule.opaque]
-    whole = len(set(of_head.values()))
-    of_rule.update(_adopted(sentences, of_rule))
-    of_rule.update({rule: whole for rule in sentences if rule not in of_rule})
+    unshared = len(set(of_head.values()))
+    of_rule.update(_classes_of_lone_names(sentences, of_rule))
+    of_rule.update({rule: unshared for rule in sentences if rule not in of_rule})
 
     by_class: Counter[tuple[Context, int]] = Counter()
     seen: dict[Inner, set[int]] = defaultdict(set)
@@ -97,8 +97,11 @@ def _heads_of_calls(node: Node) -> Iterator[Use]:
             yield None, Context(leaf.type, _first_argument(child, function), "over"), leaf
 
 
-def _adopted(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
-    """A name that training has only as a row of its own joins the class that most rules of its shape have."""
+def _classes_of_lone_names(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
+    """A name that training has only as a row of its own joins the class that most rules of its shape have.
+
+    From `Zoe → Zoe` and `greet Ada → greet ( Ada )`, it allows `greet Zoe`.
+    """
     classes: dict[Hashable, Counter[int]] = defaultdict(Counter)
     for rule, number in of_rule.items():
         classes[_shape(rule)][number] += 1
@@ -107,13 +110,13 @@ def _adopted(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]
 
 
 def _shape(rule: Rule) -> Hashable:
-    """The rule, with only the letter case of the words that it copies."""
+    """The rule with each copied word reduced to its case, so `Zoe → Zoe` is like `Ada → Ada`, not `cat → cat`."""
     copied = {word: (word[0].isupper(),) for word in rule.words if word in rule.target}
     return rule.type, *(tuple([copied.get(str(symbol), symbol) for symbol in side]) for side in rule[:2])
 
 
 def _head(rule: Rule) -> Head:
-    return Head(rule.type, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _edge(rule, 0))
+    return Head(rule.type, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _source_feature(rule, 0))
 
 
 def _symbol(rule: Rule) -> Hashable:
@@ -126,8 +129,11 @@ def _first_argument(node: Node, function: str | int) -> Hashable:
     return _symbol(node.children[argument].rule) if isinstance(argument, int) else (argument,)
 
 
-def _edge(rule: Rule, at: int) -> Hashable:
-    """A word that expresses nothing, else whether there is a slot or the rule's own wording."""
+def _source_feature(rule: Rule, at: int) -> Hashable:
+    """What kind of thing stands at a position of the source: True for a slot, False for a word linked to the head.
+
+    An unlinked word is returned itself. So in `the largest $1`, the three positions give "the", False and True.
+    """
     symbol = rule.source[at]
     return isinstance(symbol, int) if isinstance(symbol, int) or (rule.label and symbol in rule.wording) else symbol
 
@@ -136,7 +142,7 @@ def _edge(rule: Rule, at: int) -> Hashable:
 def _context(rule: Rule, number: int) -> Context:
     at = rule.source.index(number)
     type_ = rule.types[number + 1] if rule.types else ""
-    return Context(type_, _role(rule, number), _edge(rule, at - 1) if at else None)
+    return Context(type_, _role(rule, number), _source_feature(rule, at - 1) if at else None)
 
 
 def _role(rule: Rule, number: int) -> Hashable:
@@ -148,28 +154,28 @@ def _role(rule: Rule, number: int) -> Hashable:
 
 
 class _Noise:
-    """The filters of appendix C.1, as classes that a slot does not take unless its own wording and place had them."""
+    """The noise filters of appendix C.1. Each gives the classes to remove from what a slot is predicted to take."""
 
     def __init__(self, seen: dict[Inner, set[int]]) -> None:
         self._own: dict[Hashable, set[int]] = defaultdict(set)
         self._of_wording: dict[Hashable, set[int]] = defaultdict(set)
-        self._of_place: dict[Hashable, set[int]] = defaultdict(set)
+        self._of_role: dict[Hashable, set[int]] = defaultdict(set)
         for slot, classes in seen.items():
-            wording, place = key = _wording_and_place(slot)
+            wording, role = key = _wording_and_role(slot)
             self._own[key] |= classes
             self._of_wording[wording] |= classes
-            self._of_place[place] |= classes
+            self._of_role[role] |= classes
 
     def other_sense(self, slot: Inner) -> set[int]:
-        """Classes before which these words meant another symbol: "largest river" is `longest ( river`."""
-        key = _wording_and_place(slot)
+        """Classes before which these words only meant another symbol: "largest river" is `longest ( river`."""
+        key = _wording_and_role(slot)
         return self._of_wording[key[0]] - self._own[key]
 
     def other_wording(self, slot: Inner) -> set[int]:
         """Classes before which this symbol had other words: `largest_one ( area_1` is never "most area"."""
-        key = _wording_and_place(slot)
-        return self._of_place[key[1]] - self._own[key]
+        key = _wording_and_role(slot)
+        return self._of_role[key[1]] - self._own[key]
 
 
-def _wording_and_place(slot: Inner) -> tuple[Hashable, Hashable]:
+def _wording_and_role(slot: Inner) -> tuple[Hashable, Hashable]:
     return slot[0].wording, _role(*slot)

@@ -67,7 +67,7 @@ class Site(NamedTuple):
 def eligible_spans(top: Node, max_open_words: int = MAX_WORDS) -> Iterator[Span]:
     """Definition 1: the spans whose highest node is `top`.
 
-    An open slot amid the words would part them, so slots are opened at the two ends of the source only,
+    An open slot amid the words would break them apart, so slots are opened at the two ends of the source only,
     and all from one node. A span with open slots has at most `max_open_words`.
     """
     if top.rule.opaque:

@@ -22,7 +22,7 @@ DEEP_SHARE = 0.25
 MAX_LOOPS = 40
 
 _MARK = opaque(Pair(("\t",), ("\t",)))
-"""No word holds a tab."""
+"""Marks the open slot when a loop is rendered. It is a tab, which no word contains."""
 
 Item = TypeVar("Item")
 
@@ -35,14 +35,14 @@ class Loop(NamedTuple):
     """A span with one open slot that takes the span's own class, such as "Emma said that $1"."""
 
     number: int
-    """Of its class."""
+    """The number of its class."""
     source: list[Words]
     target: list[Words]
-    """Each side, cut wherever the slot stands."""
+    """The words between the occurrences of the slot: `$1 twice → $1 $1` has [(), ("twice",)] and [(), (), ()]."""
 
 
 class Loops:
-    """False if the data has none."""
+    """The loops of a bank. It is falsy if the data has no recursion or the sampler is `uniform`."""
 
     def __init__(self, bank: SpanBank, sampler: str) -> None:
         self._bank = bank
@@ -62,9 +62,10 @@ class Loops:
         return bool(self._loops)
 
     def deepened(self, example: Node, chance: Chance) -> Pair | None:
-        """The example with loops around one of its subtrees, until it has a uniform share of the length limit.
+        """Wraps loops around one subtree, until the example reaches a length drawn uniformly up to the limit.
 
-        Every kind of nesting that the example allows is equally likely, however many places it has.
+        The kind of nesting, such as clauses or noun phrases, is drawn before the subtree. So a kind with many places
+        in the example is no likelier than one with few.
         """
         kinds: dict[frozenset[int], list[tuple[Node, Path]]] = defaultdict(list)
         for node, path, slot in places(example) if example.explained else ():

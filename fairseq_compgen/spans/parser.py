@@ -85,7 +85,7 @@ class Parser:
         return best._replace(ambiguous=best.ambiguous or len(found) > 1)
 
     def targets(self, source: Words) -> set[Words]:
-        """What the rules can make of a source, or some of it where there is much."""
+        """The targets that the rules give a source. Of a very ambiguous one, only some are found."""
         readings = self._readings(source)[0] if self._in_reach(source) else []
         return {reading.node.target for reading in readings if self._allows(None, reading.node.rule)}
 
@@ -166,7 +166,7 @@ def _text(words: Words) -> str:
 
 
 def _best(readings: list[Reading]) -> list[Reading]:
-    """One reading for each top rule and target: nothing above it can tell the others from it."""
+    """One reading for each top rule and target: a parent node sees nothing else of a child."""
     best: dict[tuple[Rule, Words], Reading] = {}
     for new in readings:
         key = (new.node.rule, new.node.target)

@@ -27,10 +27,10 @@ MAX_CLASSES = 300
 """The most frequent classes, which are the ones compared with each other."""
 
 ALIKE = 0.5
-"""The share of the rarer class's slots in which the other must stand too."""
+"""Two classes are tried as one if they share this fraction of the slots that the rarer one stands in."""
 
 Guess = tuple[object, Callable[[], SlotClasses]]
-"""A name, so that it is tried once, and what makes the classes that it proposes."""
+"""A key, so that it is tried only once, and a function that builds the proposed classes."""
 
 Guesses = Callable[[SlotClasses], Iterator[Guess]]
 
@@ -38,11 +38,11 @@ Guesses = Callable[[SlotClasses], Iterator[Guess]]
 def learn_slot_classes(derivations: Sequence[Node]) -> SlotClasses:
     trees = list(dict.fromkeys(derivations))
     guesser = _Guesser(_observed(trees), [tree.pair for tree in trees if not tree.rule.opaque])
-    guesser.try_all(_twins)
+    guesser.try_all(_interchangeable_words)
     guesser.try_all(lambda classes: _merges(classes, same_arity=True))
     guesser.try_all(lambda classes: _merges(classes, same_arity=False))
-    guesser.try_all(_widenings)
-    guesser.try_all(_adoptions)
+    guesser.try_all(_optional_operators)
+    guesser.try_all(_lone_words)
     return guesser.classes
 
 
@@ -70,7 +70,7 @@ class _Guesser:
         short = sorted((pair for pair in pairs if len(pair.source) <= MAX_PROBE_WORDS), key=lambda p: len(p.source))
         self._probes = short[: PROBES // 3] + short[:: len(short) * 3 // (2 * PROBES) + 1]
         self._recursive = _recursive_rules(classes)
-        self._confused = self._confusions(classes)
+        self._known_conflicts = self._conflicts(classes)
 
     def try_all(self, guesses: Guesses) -> None:
         tried: set[object] = set()
@@ -79,7 +79,7 @@ class _Guesser:
                 if name not in tried:
                     tried.add(name)
                     guess = make()
-                    if _recursive_rules(guess) <= self._recursive and self._confusions(guess) <= self._confused:
+                    if _recursive_rules(guess) <= self._recursive and self._conflicts(guess) <= self._known_conflicts:
                         self.classes = guess
                         break
                 if len(tried) >= MAX_GUESSES:
@@ -87,7 +87,8 @@ class _Guesser:
             else:
                 return
 
-    def _confusions(self, classes: SlotClasses) -> int:
+    def _conflicts(self, classes: SlotClasses) -> int:
+        """How many of the probes get a second target."""
         parser = Parser((rule for rule in classes.of_rule if not rule.opaque), classes.allows)
         return sum(bool(parser.targets(pair.source) - {pair.target}) for pair in self._probes)
 
@@ -123,19 +124,19 @@ def _widened(classes: SlotClasses, slots: Iterable[Slot], more: frozenset[int]) 
     return SlotClasses(classes.of_rule, {**classes.takes, **{slot: classes.takes[slot] | more for slot in slots}})
 
 
-def _homes(classes: SlotClasses) -> dict[int, frozenset[object]]:
-    """For each class, the slots inside a sentence that take it. Like rules' slots with a common operand are one."""
+def _parent_slots(classes: SlotClasses) -> dict[int, frozenset[object]]:
+    """For each class, the slots that take it. Slots of one class's rules count as one if they share an operand."""
     inner = {slot: numbers for slot, numbers in classes.takes.items() if slot is not None}
     pooled: Groups[Slot] = Groups()
     first_with: dict[object, Slot] = {}
     for slot, numbers in inner.items():
         for number in numbers:
             pooled.join(slot, first_with.setdefault((classes.of_rule.get(slot[0], slot[0]), number), slot))
-    homes: dict[int, set[object]] = {number: set() for rule, number in classes.of_rule.items() if not rule.opaque}
+    parents: dict[int, set[object]] = {number: set() for rule, number in classes.of_rule.items() if not rule.opaque}
     for slot, numbers in inner.items():
-        for number in numbers & homes.keys():
-            homes[number].add(pooled.find(slot))
-    return {number: frozenset(homes[number]) for number in sorted(homes)}
+        for number in numbers & parents.keys():
+            parents[number].add(pooled.find(slot))
+    return {number: frozenset(parents[number]) for number in sorted(parents)}
 
 
 def _arities(classes: SlotClasses) -> dict[int, set[int]]:
@@ -152,61 +153,61 @@ def _slots_of(classes: SlotClasses) -> dict[int, list[Slot]]:
     return slots
 
 
-def _twins(classes: SlotClasses) -> Iterator[Guess]:
-    """Words that stand in exactly the same slots, all at once: a lexicon can be too large to compare two by two."""
+def _interchangeable_words(classes: SlotClasses) -> Iterator[Guess]:
+    """Merges all words that stand in the same slots in one step, since a lexicon can be too large for `_merges`."""
     arities = _arities(classes)
-    twins: dict[frozenset[object], list[int]] = defaultdict(list)
-    for number, homes in _homes(classes).items():
-        if homes and arities[number] == {0}:
-            twins[homes].append(number)
-    for group in twins.values():
+    groups: dict[frozenset[object], list[int]] = defaultdict(list)
+    for number, parents in _parent_slots(classes).items():
+        if parents and arities[number] == {0}:
+            groups[parents].append(number)
+    for group in groups.values():
         if len(group) > 1:
             yield tuple(group), partial(_merged, classes, group)
 
 
 def _merges(classes: SlotClasses, same_arity: bool) -> Iterator[Guess]:
-    """Classes that stand in the same slots, most alike first. Operators seen only on top must share an operand."""
-    homes, arities, slots = _homes(classes), _arities(classes), _slots_of(classes)
-    operands = {number: frozenset().union(*(classes.takes[slot] for slot in slots[number])) for number in homes}
+    """Pairs of classes that share slots, most alike first. Operators seen only at the root must share an operand."""
+    parents, arities, slots = _parent_slots(classes), _arities(classes), _slots_of(classes)
+    operands = {number: frozenset().union(*(classes.takes[slot] for slot in slots[number])) for number in parents}
     ranked = []
-    for one, other in itertools.combinations(list(homes)[:MAX_CLASSES], 2):
+    for one, other in itertools.combinations(list(parents)[:MAX_CLASSES], 2):
         if same_arity and arities[one] != arities[other]:
             continue
-        shared, fewer = len(homes[one] & homes[other]), min(len(homes[one]), len(homes[other]))
+        shared, fewer = len(parents[one] & parents[other]), min(len(parents[one]), len(parents[other]))
         like_operands = _jaccard(operands[one], operands[other])
         if (shared and shared >= ALIKE * fewer) or (same_arity and not fewer and like_operands):
-            ranked.append((-_jaccard(homes[one], homes[other]) - like_operands, one, other))
+            ranked.append((-_jaccard(parents[one], parents[other]) - like_operands, one, other))
     for _, one, other in sorted(ranked):
         yield (one, other), partial(_merged, classes, (one, other))
 
 
-def _widenings(classes: SlotClasses) -> Iterator[Guess]:
-    """More for slots to take, in the two directions that are safe."""
+def _optional_operators(classes: SlotClasses) -> Iterator[Guess]:
+    """If one slot takes an operator and also its operand alone, the operator may be left out wherever it stands.
+
+    From `hop left twice`, `hop twice` and `hop left then rest`, it allows `hop then rest`.
+    """
     takes = classes.takes
     for number, slots in _slots_of(classes).items():
+        hosts = [slot for slot in takes if number in takes[slot]]
         for operands in dict.fromkeys(takes[slot] for slot in slots):
-            # Slots of like operators that share an operand share them all.
-            related = [slot for slot in slots if takes[slot] & operands and not operands <= takes[slot]]
-            for wide in dict.fromkeys(takes[slot] for slot in related):
-                alike = [slot for slot in related if takes[slot] == wide]
-                yield ("pool", number, wide, operands), partial(_widened, classes, alike, operands)
-            # If one slot takes an operator and also its bare operand, the operator is optional wherever it stands.
-            hosts = [slot for slot in takes if number in takes[slot]]
             if any(takes[slot] & operands for slot in hosts):
-                for wide in dict.fromkeys(takes[slot] for slot in hosts if not operands <= takes[slot]):
-                    alike = [slot for slot in hosts if takes[slot] == wide]
-                    yield ("optional", number, wide, operands), partial(_widened, classes, alike, operands)
+                for taken in dict.fromkeys(takes[slot] for slot in hosts if not operands <= takes[slot]):
+                    alike = [slot for slot in hosts if takes[slot] == taken]
+                    yield (number, taken, operands), partial(_widened, classes, alike, operands)
 
 
-def _adoptions(classes: SlotClasses) -> Iterator[Guess]:
-    """A word seen only as a whole sentence joins the commonest class of words that can be a whole sentence."""
-    homes = _homes(classes)
+def _lone_words(classes: SlotClasses) -> Iterator[Guess]:
+    """A word seen only as a whole sentence joins the commonest class of words that can be a whole sentence.
+
+    From `rest → REST`, `hop → HOP` and `hop twice → HOP HOP`, it allows `rest twice`.
+    """
+    parents = _parent_slots(classes)
     words = sorted({number for rule, number in classes.of_rule.items() if not rule.arity} & classes.takes[None])
-    orphans = [number for number in words if not homes[number]]
+    lone = [number for number in words if not parents[number]]
     for host in words:
-        if homes[host]:
-            for orphan in orphans:
-                yield (host, orphan), partial(_merged, classes, (host, orphan))
+        if parents[host]:
+            for word in lone:
+                yield (host, word), partial(_merged, classes, (host, word))
 
 
 def _jaccard(one: frozenset[object], other: frozenset[object]) -> float:

@@ -11,14 +11,14 @@ from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.groups import Groups
 
 CLOSE = 0.6
-"""A word joins those with which it shares at least this much of what it shares with its closest word."""
+"""A word joins each word that shares at least this fraction as many contexts with it as its closest word does."""
 
 MAX_CROWD = 50
 """Words of one context that are compared with each other."""
 
 
 def learn_word_classes(derivations: Sequence[Node]) -> WordClasses:
-    """Words are alike if the same sentences occur around them, and both or neither mean something alone."""
+    """Words are alike if the same sentences occur around them, and both or neither are a whole node."""
     alone = {node.source[0] for tree in derivations for node in tree.walk() if len(node.source) == 1}
     sources = dict.fromkeys(tree.source for tree in derivations)
     fillers: dict[tuple[Words, Words, bool], list[str]] = defaultdict(list)

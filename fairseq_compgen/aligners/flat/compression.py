@@ -10,18 +10,18 @@ from fairseq_compgen.aligners.flat.templates import ANY, MAX_INNER, Template, fa
 from fairseq_compgen.spans.derivation import Pattern
 
 PRECISE = 0.9
-"""A part is trusted if it can be split off this share of the templates whose source holds it."""
+"""A part is precise if it can be split off this share of the templates whose source contains its words."""
 
 MAX_FACTORINGS = 1_000_000
 """Bounds the work on data that has no short description."""
 
 MAX_PARTS = 20_000
-"""Templates with more parts than this are no command language's."""
+"""With more distinct parts than this, the data is taken to have no small grammar."""
 
 TRIAL = 50_000
 MANY_PARTS = 5000
-"""Real language shows within TRIAL factorings: they give more parts than this, and most parts only once.
-A command language has a new part in every third factoring or fewer."""
+"""An early test for natural language: the first TRIAL factorings give more than MANY_PARTS parts, and most are new.
+In a synthetic language, at most a third are."""
 
 
 def compress(templates: Iterable[Template]) -> list[Template] | None:
@@ -91,7 +91,8 @@ class _Grammar:
     def best_part(self) -> Template | None:
         """The part that saves most, among the precise ones if any of them saves anything.
 
-        A part that would leave two slots side by side is likely half of an operator, so it waits for the others.
+        A part that would leave two slots side by side is likely half of an operator, such as the "if" of
+        `if $1 then $2`, so it ranks below the others.
         """
         best, best_rank = None, (False, False, 0)
         self.work += len(self._outers) // 50

@@ -16,17 +16,18 @@ from fairseq_compgen.spans.eligible import Slot, places
 from fairseq_compgen.spans.parser import MAX_SOURCE, Budget, OutOfStepsError, Parser, Weight
 
 SHORTEST = 1000
-SHORTEST_A_WORD = 20
+SHORTEST_PER_WORD = 20
 """Operators are learned from the shortest templates overall, and from the shortest that hold each word."""
 
 MIN_SUPPORT = 3
-"""Pairs that a rule needs, unless it is the only account of some word."""
+"""Pairs that a rule needs, unless it is the only rule with some word."""
 
-STEPS, STEPS_A_PAIR = 5_000_000, 2000
-"""Of parsing, in all. A grammar that needs more is too ambiguous to be the language's, and is given up."""
+STEPS, STEPS_PER_PAIR = 5_000_000, 2000
+"""The budget for all parsing. A grammar that needs more is too ambiguous to be right, and is given up."""
 
 EXCEPTION = 0.1
-"""A rule that overrules the others in fewer than this share of the pairs with its words is an exception."""
+"""A rule is taken for a labelling error if it is used in less than this share of the pairs that have its words, and
+the other rules give those sources another target."""
 
 
 def align(pairs: Sequence[Pair]) -> list[Node]:
@@ -37,13 +38,13 @@ def align(pairs: Sequence[Pair]) -> list[Node]:
     if operators is None:
         return [opaque(pair) for pair in pairs]
     kinds = {Rule((word,), tokens): kind_of[word] for word, tokens in lexicon.items()}
-    budget = Budget(STEPS + STEPS_A_PAIR * len(usable))
+    budget = Budget(STEPS + STEPS_PER_PAIR * len(usable))
     grammar = _Grammar({**dict.fromkeys(kinds, ()), **_operators(operators)}, kinds, budget)
     try:
         trees = _derive(grammar, usable)
         used = {node.rule for tree in trees.values() for node in tree.walk()}
-        if junk := _junk(grammar, trees) & used:
-            kept = {rule: types for rule, types in grammar.types.items() if rule in used and rule not in junk}
+        if needless := _needless_rules(grammar, trees) & used:
+            kept = {rule: types for rule, types in grammar.types.items() if rule in used and rule not in needless}
             trees = _derive(_Grammar(kept, kinds, budget), usable)
     except OutOfStepsError:
         trees = {}
@@ -69,14 +70,14 @@ def _simplest(templates: list[Template]) -> list[Template]:
     seen: Counter[str | int] = Counter()
     chosen = []
     for rank, template in enumerate(sorted(templates, key=lambda t: (len(t.source), len(t.target)))):
-        if rank < SHORTEST or any(seen[symbol] < SHORTEST_A_WORD for symbol in template.shape):
+        if rank < SHORTEST or any(seen[symbol] < SHORTEST_PER_WORD for symbol in template.shape):
             chosen.append(template)
             seen.update(set(template.shape))
     return chosen
 
 
 def _operators(templates: Iterable[Template]) -> dict[Rule, tuple[int, ...]]:
-    """One rule for the templates that differ in types alone, unless no word but only the types tell them apart."""
+    """Merges templates that differ only in their slots' types. Those without words, such as `$1 $2`, stay apart."""
     types: dict[Rule, tuple[int, ...]] = {}
     for template in templates:
         rule = Rule(template.source, template.target)
@@ -117,8 +118,8 @@ class _SlotWeights:
         return math.log((self._uses[slot, rule] + (self._by_arity[slot, rule.arity] + 0.01) / total) / total)
 
 
-def _junk(grammar: _Grammar, trees: dict[Pair, Node]) -> set[Rule]:
-    """The rules that are needless, or that describe single rows and not the language. The rarest go first."""
+def _needless_rules(grammar: _Grammar, trees: dict[Pair, Node]) -> set[Rule]:
+    """The rules that are too rare, that others can replace, or that describe labelling errors. Tried rarest first."""
     trees = dict(trees)
     users: dict[Rule, dict[Pair, None]] = defaultdict(dict)
     with_word: dict[str, set[Pair]] = defaultdict(set)
@@ -129,10 +130,10 @@ def _junk(grammar: _Grammar, trees: dict[Pair, Node]) -> set[Rule]:
             with_word[word].add(pair)
     weight = _SlotWeights(trees.values())
     dropped = set(grammar.types) - set(users)
-    accounts = Counter(word for rule in users for word in set(rule.words))
+    rules_with = Counter(word for rule in users for word in set(rule.words))
 
     for rule in sorted(users, key=lambda rule: (len(users[rule]), -len(rule.source))):
-        if rule in grammar.kinds or any(accounts[word] == 1 for word in rule.words):
+        if rule in grammar.kinds or any(rules_with[word] == 1 for word in rule.words):
             continue
         pairs = [pair for pair in users[rule] if pair in trees]
         parser = grammar.parser(weight, without=dropped | {rule})
@@ -144,7 +145,7 @@ def _junk(grammar: _Grammar, trees: dict[Pair, Node]) -> set[Rule]:
         ):
             continue
         dropped.add(rule)
-        accounts.subtract(set(rule.words))
+        rules_with.subtract(set(rule.words))
         for pair in pairs:
             del trees[pair]
             if reading := parser.parse(pair):

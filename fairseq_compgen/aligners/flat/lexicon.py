@@ -11,17 +11,17 @@ RELIABLE = 0.9
 """The share of a word's pairs that must hold its tokens. The rest may be wrongly labelled."""
 
 OWN_SHARE = 0.1
-"""The share of a word's pairs in which no earlier word may account for its tokens."""
+"""In at least this share of a word's pairs, its tokens must be ones that no earlier entry explains."""
 
 SAMPLE = 200
 MAX_TOKENS = 12
 
 
 def learn_lexicon(pairs: Sequence[Pair]) -> dict[str, Words]:
-    """Maps each word that brings one fixed run of tokens to that run.
+    """Maps each word that produces one fixed run of tokens to that run.
 
     The words that predict a token best choose first, and what they explain is hidden from the others.
-    So a word that merely keeps company with another gets nothing.
+    So a word that only co-occurs with the real trigger gets no entry.
     """
     with_word: dict[str, list[Pair]] = defaultdict(list)
     for pair in pairs:
@@ -43,7 +43,7 @@ def learn_lexicon(pairs: Sequence[Pair]) -> dict[str, Words]:
 
 
 def _meaning(word: str, pairs: Sequence[Pair], lexicon: dict[str, Words]) -> Words | None:
-    """The longest run that the word reliably brings, unless it also brings tokens elsewhere, as brackets do."""
+    """The longest run that the word reliably produces. None if its tokens lie apart, as in `softly $1 → ON $1 OFF`."""
     unexplained = Counter(run for pair in pairs for run in _unexplained_runs(pair, lexicon))
     together = Counter(token for pair in pairs for token in set(pair.target))
     needed = RELIABLE * len(pairs)
@@ -60,7 +60,7 @@ def _meaning(word: str, pairs: Sequence[Pair], lexicon: dict[str, Words]) -> Wor
     if any(token not in longest for run in runs for token in run):
         return None
     companions = set.intersection(*(set(pair.source) for pair in pairs)) - {word}
-    # A word that is never seen without some other may owe the repetition in its run to that other.
+    # If "hop" only occurs with "twice", its run is `HOP HOP`. The repetition may be the other word's, so keep `HOP`.
     return _period(longest) if companions else longest
 
 

@@ -54,7 +54,7 @@ def learn_phrases(pairs: Sequence[Pair]) -> dict[Words, Words]:
         own = with_phrase[phrase]
         runs_by_length = sorted(sufficient[phrase], key=lambda run: (-len(run), run))
         if len(phrase) == 1:
-            # For a word the criterion is strict, lest a word that keeps company with another take its token.
+            # For one word, necessity is strict. Otherwise a word could take the token of one that it co-occurs with.
             run = next((run for run in runs_by_length if with_run[run] == len(own)), None)
         elif _has_fixed_neighbour(phrase, own):
             continue
@@ -74,7 +74,7 @@ def learn_phrases(pairs: Sequence[Pair]) -> dict[Words, Words]:
 
 
 def _has_fixed_neighbour(phrase: Words, pairs: list[Pair]) -> bool:
-    """Whether one word always precedes or always follows the phrase, which may then owe its tokens to that word."""
+    """Whether one word always precedes or always follows the phrase, so that the tokens may be that word's."""
     places = [(pair.source, occurrences(phrase, pair.source)[0]) for pair in pairs]
     before = {source[:start][-1:] for source, start in places}
     after = {source[start + len(phrase) :][:1] for source, start in places}
@@ -82,13 +82,13 @@ def _has_fixed_neighbour(phrase: Words, pairs: list[Pair]) -> bool:
 
 
 def _tiles(run: Words, pairs: list[Pair]) -> bool:
-    """Whether the run's matches come in whole copies. If they do not, it holds a repeat that another word caused."""
+    """Whether whole copies of the run cover its matches. `HOP HOP` fails in `HOP HOP HOP`: the real unit is `HOP`."""
     whole = sum(len(set(_places(run, pair.target))) % len(run) == 0 for pair in pairs)
     return whole >= TILES * len(pairs)
 
 
 def _straddles(phrase: Words, with_phrase: dict[Words, list[Pair]], phrases: dict[Words, Words]) -> bool:
-    """Whether the phrase mostly takes part of a more frequent one, as where two clauses meet."""
+    """Whether the phrase mostly overlaps a more frequent one, as "left and" does in "hop left and rest"."""
     own = with_phrase[phrase]
     crossed = 0
     for pair in own:
@@ -132,7 +132,7 @@ def _carve(pair: Pair, nodes: dict[Words, Node]) -> tuple[Rule, tuple[Node, ...]
     """Makes a slot of each phrase that can be swapped without confusion, longest first (appendix C.1).
 
     All matches of a phrase share its slot, so they are swapped at once. A phrase is passed over if its matches
-    overlap each other, or if words outside it also lay claim to its tokens.
+    overlap each other, or if words outside it also produce its tokens.
     """
     found = [_match(nodes[run], pair) for run in dict.fromkeys(_runs(pair.source, MAX_SOURCE)) if run in nodes]
     matches = [match for match in found if match.target]
@@ -150,7 +150,7 @@ def _carve(pair: Pair, nodes: dict[Words, Node]) -> tuple[Rule, tuple[Node, ...]
 
 
 def _confuses(rival: _Match, match: _Match, chosen: list[_Match]) -> bool:
-    """A longer phrase around the match is no rival, as long as it is not swapped itself."""
+    """Whether the rival's claim to the same tokens counts. A phrase around the match counts only if it is chosen."""
     return rival in chosen or not occurrences(match.node.source, rival.node.source)
 
 

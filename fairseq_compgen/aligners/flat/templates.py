@@ -20,7 +20,7 @@ MAX_MARGIN = 6
 """Target tokens that such a part may take with it on either side of its slots."""
 
 RULE_COST = 8
-"""The price of one more rule, which keeps a whole operator from being cut up to save a word."""
+"""The description length of a rule before its symbols. Without it, operators would be cut up to save one word."""
 
 
 class Template(NamedTuple):
@@ -35,7 +35,7 @@ class Template(NamedTuple):
 
     @property
     def anchored(self) -> bool:
-        """Whether a word, or a kind of word, shows where it applies."""
+        """Whether its source has a word or a typed slot. One with neither would match anywhere."""
         return any(symbol != ANY for symbol in self.shape)
 
     @property
@@ -45,7 +45,7 @@ class Template(NamedTuple):
 
 
 def abstract(pairs: Sequence[Pair], lexicon: dict[str, Words]) -> tuple[list[Template], dict[str, int]]:
-    """The templates of those pairs in which it is clear which word made which token, and each word's kind.
+    """The templates of those pairs in which each word of the lexicon has its own tokens, and each word's kind.
 
     Words are of one kind if they fill the same slot of a template between the same neighbours.
     """

@@ -1,7 +1,7 @@
-"""Shares out the words that have no link among the phrases that end, go on or begin where they stand.
+"""Attaches unlinked words, such as articles, to the phrase on their left, on their right or around them.
 
-Each such place of a rule has its own distribution over word sequences, and EM fits them all. So "the" goes with
-"largest" if it comes whenever "largest" does, whatever stands before.
+A place is the start, the end or the inside of a rule. Each place has its own distribution over word sequences, and EM
+fits them all. So "the" joins `largest $1` if it precedes "largest" whatever comes before it.
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ from fairseq_compgen.pairs import Words
 
 ROUNDS = 12
 MOST_TAKEN = 3
-"""Words that a phrase can take on at either end."""
+"""Unlinked words that a phrase can gain at either end."""
 
 MOST_PHRASES = 4
-"""On either side of a gap, that are offered its words."""
+"""Nested phrases on either side of a gap that compete for its words."""
 
 EMPTY_END, EMPTY_INSIDE = 0.9, 0.5
-"""The chance, before any evidence, that a place holds no word."""
+"""The prior probability that a place holds no word."""
 
 
 class Gap(NamedTuple):
@@ -33,11 +33,11 @@ class Gap(NamedTuple):
     """The ends of the phrases on either side are outermost first."""
     words: Words
     at_end: bool
-    """At either end of a source stand words such as "what is". They say nothing of the phrase beside them."""
+    """Whether it starts or ends the source. Words there, such as "what is", are no evidence about the next phrase."""
 
 
 class Share(NamedTuple):
-    """One phrase on each side takes some words, and the phrases around it do so too. The rest stay inside."""
+    """Phrase number `ending` gains the gap's first `left` words, and number `beginning` its last `right` words."""
 
     ending: int = 0
     left: int = 0
@@ -46,9 +46,10 @@ class Share(NamedTuple):
 
 
 Holding = tuple[Hashable, Words]
+"""A place with the words that it holds."""
 
 
-def share_out(gaps: Counter[Gap]) -> dict[Gap, Share]:
+def divide_gaps(gaps: Counter[Gap]) -> dict[Gap, Share]:
     uses = Counter(word for gap in gaps.elements() for word in gap.words)
     size = uses.total()
     unigram = {word: count / size for word, count in uses.items()}
@@ -73,7 +74,7 @@ def share_out(gaps: Counter[Gap]) -> dict[Gap, Share]:
             for holding, chance in expected.items():
                 counts[holding] += gaps[gap] * chance
         for gap, ways in options.items():
-            # A gap is no evidence for itself, or a rare phrase would take every word beside it.
+            # Leave-one-out: if a gap counted as evidence for itself, a rare phrase would take every word beside it.
             weights = [
                 math.prod(max(counts[holding] - own[gap][holding], 0) + prior for holding, prior in holdings)
                 for _, holdings in ways
@@ -96,7 +97,7 @@ def _shares(gap: Gap) -> list[Share]:
 
 
 def _holdings(gap: Gap, share: Share, unigram: dict[str, float]) -> list[tuple[Holding, float]]:
-    """What each place then holds, the inside first, with the chance of that before any evidence."""
+    """What each place holds under this share, the inside first, with its prior probability."""
     stop = len(gap.words) - share.right
     held = [(gap.inside, gap.words[share.left : stop], EMPTY_INSIDE)]
     for places, taker, words in (

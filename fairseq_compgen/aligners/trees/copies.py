@@ -1,4 +1,4 @@
-"""A name of several tokens that the source has as it stands is linked to those words, in order."""
+"""Links a name of several tokens, in order, to the same words in the source."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from fairseq_compgen.pairs import Pair, occurrences
 
 
 def with_copies(pair: Pair, top: Term, links: Links) -> Links:
-    """Word by word, a name's tokens can go astray: to each other, or to a like word elsewhere."""
+    """Linked one at a time, the two "o" of `call o l o → dial ( o l o )` could cross, or go to an "o" elsewhere."""
     source, target = (tuple([word.casefold() for word in side]) for side in pair)
     taken: set[int] = set()
     for start, stop in sorted(_names(top), key=lambda name: name[0] - name[1]):

@@ -1,4 +1,4 @@
-"""Finds the phrases of one pair: the terms of its target whose linked words are one stretch of its source."""
+"""Finds the phrases of one pair: the terms of its target whose linked words are contiguous in its source."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from fairseq_compgen.notations.terms import Kind, Stretch, Term
 from fairseq_compgen.pairs import occurrences
 from fairseq_compgen.spans.derivation import BINDS, bare_type
 
-SPOKEN = 0.5
-"""A token that is linked this often has a word, even where none was found."""
+USUALLY_LINKED = 0.5
+"""If a token is linked in this share of its pairs, then where it has no link, its word was probably missed."""
 
 Explains = Callable[[str, str], bool]
 
@@ -20,7 +20,7 @@ Explains = Callable[[str, str], bool]
 class Phrase:
     start: int
     stop: int
-    """In the source. They move when the phrase takes on words beside it."""
+    """In the source. They move when unlinked words are attached to the phrase."""
     term: Term
     type: str
     """What must be equal for two phrases to be exchanged."""
@@ -29,7 +29,7 @@ class Phrase:
     parts: list[Phrase]
     """In the order of the source."""
     again: list[Term]
-    """Further terms that the same words bring, as after a word for repetition."""
+    """Copies of the term that the same words produce: the second `HOP` of `hop twice → HOP HOP`."""
 
 
 class PhraseFinder:
@@ -45,8 +45,10 @@ class PhraseFinder:
         self._statistics, self._explains = statistics, explains
         self._variables = [(at, token) for at, token in enumerate(self._target) if token in variables]
         self._linked = [{link[side] for link in row.links} for side in (0, 1)]
-        self._lost = [
-            at for at in words if at not in self._linked[1] and statistics.linked_share(1, self._target[at]) >= SPOKEN
+        self._missing = [
+            at
+            for at in words
+            if at not in self._linked[1] and statistics.linked_share(1, self._target[at]) >= USUALLY_LINKED
         ]
 
     def sentence(self) -> Phrase | None:
@@ -55,18 +57,18 @@ class PhraseFinder:
             return None
         whole, words = (0, len(self._source)), self._stretch(self._top)
         if words and words != whole and self._top.kind is Kind.CALL and not self._variables:
-            # The words around it may mean nothing, and without them the whole target can stand inside another.
+            # Unlinked words at the ends get a rule of their own, `please $1 → $1`, so that the call can be nested.
             frame = Term(Kind.SEQUENCE, self._top.start, self._top.stop, -1, (self._top,))
             return Phrase(*whole, frame, "", "", [self._phrase(self._top, words, "")], [])
         phrase = self._phrase(self._top, whole, "", is_top=True)
         return phrase if phrase.parts or words == whole else None
 
     def _looks_mislabelled(self) -> bool:
-        """Whether each side has something that nearly always has a link, and has none here."""
+        """Whether a word and a token that are nearly always linked both lack a link, as in `call Ada → call(Sam)`."""
         free = (word for at, word in enumerate(self._source) if at not in self._linked[0])
-        lost = (at for at in self._lost if not self._is_explained(at, (0, len(self._source))))
+        missing = (at for at in self._missing if not self._is_explained(at, (0, len(self._source))))
         return any(self._statistics.linked_share(0, word) >= MOSTLY for word in free) and any(
-            self._statistics.linked_share(1, self._target[at]) >= MOSTLY for at in lost
+            self._statistics.linked_share(1, self._target[at]) >= MOSTLY for at in missing
         )
 
     def _phrase(self, term: Term, words: Stretch, type_: str, is_top: bool = False) -> Phrase:
@@ -84,7 +86,7 @@ class PhraseFinder:
 
     def _parts(self, term: Term, head: int | None) -> Iterator[Phrase]:
         """The largest terms inside `term` that are phrases. `head` stays in the rule that is being built."""
-        in_list = term.kind is Kind.CALL and self._target[term.head] in self._statistics.sorted_lists
+        in_list = term.kind is Kind.CALL and self._target[term.head] in self._statistics.unordered_lists
         for part in self._names_joined(term.parts):
             if part.kind in (Kind.WORD, Kind.TEXT) and part.head == head:
                 continue
@@ -93,25 +95,31 @@ class PhraseFinder:
             if not only_quotes and type_ is not None and (words := self._stretch(part)):
                 yield self._phrase(part, words, type_)
                 continue
-            # Other words part this call, so only its head can be exchanged: "$1 with the largest area".
+            # The call's words are not contiguous, so only its head can be exchanged: "newest" in
+            # `the newest unread mail → unread ( newest ( mail ) )`.
             bare = Term(Kind.WORD, part.head, part.head + 1, part.head)
-            can_part = part.kind is Kind.CALL and not in_list and type_ is not None and BINDS not in type_
-            if can_part and part.head != head and (words := self._stretch(bare)):
+            can_split = part.kind is Kind.CALL and not in_list and type_ is not None and BINDS not in type_
+            if can_split and part.head != head and (words := self._stretch(bare)):
                 yield self._phrase(bare, words, bare_type(len(part.parts)))
             yield from self._parts(part, head)
 
     def _names_joined(self, parts: Sequence[Term]) -> list[Term]:
-        """Words side by side are one term if they are copied from words side by side, or one word brings both."""
+        """Joins adjacent tokens that copy adjacent words, as `new york` does, or that one word produces."""
         joined: list[Term] = []
         for part in parts:
             last = joined[-1] if joined else None
-            if last and last.kind is part.kind is Kind.WORD and last.stop == part.start and self._is_one(last, part):
+            if (
+                last
+                and last.kind is part.kind is Kind.WORD
+                and last.stop == part.start
+                and self._is_one_name(last, part)
+            ):
                 joined[-1] = last._replace(stop=part.stop)
             else:
                 joined.append(part)
         return joined
 
-    def _is_one(self, left: Term, right: Term) -> bool:
+    def _is_one_name(self, left: Term, right: Term) -> bool:
         one, other = self._hull(*left[1:3]), self._hull(*right[1:3])
         if not (one and other):
             known, unknown = (one, right) if one else (other, left)
@@ -126,23 +134,24 @@ class PhraseFinder:
         return (min(words), max(words) + 1) if words else None
 
     def _stretch(self, term: Term) -> Stretch | None:
-        """A term's words, unless another's part them or some of them may be missing."""
+        """A term's words, or None if another term's words stand among them or one of its own may have been missed."""
         words = self._hull(term.start, term.stop)
         if words is None:
             return None
-        # A name may bring its wrapper, but not its role, which is a matter of where it stands.
+        # An unlinked head must follow from the words inside: "dill" can imply `herb ( dill )`. It never implies
+        # `topping = dill`, since a label depends on where the word stands.
         if term.head not in self._linked[1] and (
             term.kind is Kind.LABELLED or not self._is_explained(term.head, words)
         ):
             return None
-        if any(term.start <= at < term.stop and not self._is_explained(at, words) for at in self._lost):
+        if any(term.start <= at < term.stop and not self._is_explained(at, words) for at in self._missing):
             return None
         others = [at for word, at in self._links if words[0] <= word < words[1] and not term.start <= at < term.stop]
         if others:
-            twins = occurrences(self._target[term.start : term.stop], self._target)
+            copies = occurrences(self._target[term.start : term.stop], self._target)
             size = term.stop - term.start
-            twins = [start for start in twins if self._hull(start, start + size) == words]
-            if not all(any(start <= at < start + size for start in twins) for at in others):
+            copies = [start for start in copies if self._hull(start, start + size) == words]
+            if not all(any(start <= at < start + size for start in copies) for at in others):
                 return None
         return words
 
@@ -151,7 +160,7 @@ class PhraseFinder:
         return bool(explains and any(explains(word, self._target[token]) for word in self._source[slice(*words)]))
 
     def _type(self, term: Term, in_list: bool) -> str | None:
-        """None if the term binds a variable that is used after it."""
+        """Such as "text", "listed from" or "uses $0". None if the term binds a variable that is used after it."""
         type_ = [term.kind.name.lower()] if term.kind in (Kind.TEXT, Kind.LABELLED) else []
         if in_list and term.parts:
             type_.append(f"listed {self._target[term.head]}")

@@ -1,4 +1,4 @@
-"""Derivations from links: a node for each term of the target whose words are one stretch of the source."""
+"""Projects the target's tree onto the source: each term whose linked words are contiguous becomes a node."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
-from fairseq_compgen.aligners.trees.boundaries import Gap, Share, share_out
+from fairseq_compgen.aligners.trees.boundaries import Gap, Share, divide_gaps
 from fairseq_compgen.aligners.trees.copies import with_copies
 from fairseq_compgen.aligners.trees.links import Linker, Links
 from fairseq_compgen.aligners.trees.phrases import Explains, Phrase, PhraseFinder
@@ -23,12 +23,12 @@ MAX_SOURCE, MAX_TARGET = 100, 400
 
 
 def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | None = None) -> list[Node]:
-    """With the links that are given, or else with learned ones."""
+    """One derivation for each pair. Without `given` links, it learns them."""
     within = (pair for pair in pairs if len(pair.source) <= MAX_SOURCE and len(pair.target) <= MAX_TARGET)
     tops = {pair: top for pair in within if (top := notation.parse(pair.target))}
     variables = find_variables(list(tops.items()))
-    unspoken = variables | (find_implied(list(tops.items())) if given is None else frozenset())
-    words = {pair: [at for at in top.words() if pair.target[at] not in unspoken] for pair, top in tops.items()}
+    wordless = variables | (find_implied(list(tops.items())) if given is None else frozenset())
+    words = {pair: [at for at in top.words() if pair.target[at] not in wordless] for pair, top in tops.items()}
     explains: Explains | None = None
     if given is None:
         bare = {pair: Pair(pair.source, tuple([pair.target[at] for at in words[pair]])) for pair in tops}
@@ -45,14 +45,20 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
     found = ((row, PhraseFinder(row, words[row.pair], statistics, variables, explains).sentence()) for row in rows)
     sentences = [(row, sentence) for row, sentence in found if sentence]
     _merge_unary_rules(sentences)
-    _widen([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
+    _attach_unlinked_words([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
     builder = _Builder()
     trees = {row.pair: builder.node(row.pair, sentence) for row, sentence in sentences}
     return [trees.get(pair) or opaque(pair) for pair in pairs]
 
 
 def _merge_unary_rules(sentences: list[tuple[Row, Phrase]]) -> None:
-    """Where only a name tells which of several calls is around it, the two are one phrase."""
+    """A call with no word of its own is merged with the name inside it, if names of that type have different calls.
+
+    As separate rules, they would let "buy cod" become `buy ( herb ( cod ) )`:
+
+        buy dill → buy ( herb ( dill ) )
+        sell cod → sell ( fish ( cod ) )
+    """
     wrapped: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
     for row, sentence in sentences:
         waiting = list(sentence.parts)
@@ -73,7 +79,7 @@ _Located = tuple[Gap, list[Phrase], list[Phrase]]
 
 
 def _gaps(row: Row, phrase: Phrase) -> Iterator[_Located]:
-    """Wherever a part of the phrase, or of a part, meets a linked word, another part or an end of the source."""
+    """The runs of unlinked words, empty ones included, at either end of each phrase below this one."""
     source, target = row.pair
     linked = {word for word, _ in row.links}
 
@@ -81,7 +87,7 @@ def _gaps(row: Row, phrase: Phrase) -> Iterator[_Located]:
         return target[phrase.term.head] if phrase.term.head >= 0 else "", phrase.label, *where
 
     def nested(part: Phrase | None, end: int) -> list[Phrase]:
-        """A bare word or text takes on nothing."""
+        """The phrases that share this end, outermost first. A single word or a quoted text never grows."""
         chain = []
         while part and part.term.parts:
             chain.append(part)
@@ -108,8 +114,8 @@ def _gaps(row: Row, phrase: Phrase) -> Iterator[_Located]:
                 yield Gap(next(ends), inside, next(ends), source[start:stop], at_end), ending, beginning
 
 
-def _widen(gaps: list[_Located]) -> None:
-    shares = share_out(Counter(gap for gap, _, _ in gaps))
+def _attach_unlinked_words(gaps: list[_Located]) -> None:
+    shares = divide_gaps(Counter(gap for gap, _, _ in gaps))
     for gap, ending, beginning in gaps:
         share = shares.get(gap, Share())
         for phrase in ending[: share.ending + 1]:

@@ -1,4 +1,4 @@
-"""Where a token repeats, only the target's brackets can tell which of its words goes with which."""
+"""Uses the target's tree to decide which occurrence of a repeated token goes with which word."""
 
 from __future__ import annotations
 
@@ -15,24 +15,27 @@ MAX_TRIALS = 30
 
 
 def untangled(pair: Pair, top: Term, links: Links) -> Links:
-    """The links, after each exchange between two like tokens that leaves fewer terms parted by another's words."""
+    """Swaps the words of two equal tokens whenever that gives more terms a contiguous stretch of the source.
+
+    In `a cat saw a dog → saw ( a dog , a cat )`, the first token `a` belongs to the second word "a".
+    """
     places: dict[str, list[int]] = defaultdict(list)
     for token in sorted({token for _, token in links}):
         places[pair.target[token]].append(token)
-    exchanges = (both for like in places.values() for both in combinations(like, 2))
+    exchanges = (both for same in places.values() for both in combinations(same, 2))
     terms = [(term.start, term.stop) for term in top.walk() if term.parts]
-    parted = None
+    broken = None
     for _, (one, other) in zip(range(MAX_TRIALS), exchanges, strict=False):
-        parted = sum(_parted(terms, links)) if parted is None else parted
-        if not parted:
+        broken = sum(_discontiguous(terms, links)) if broken is None else broken
+        if not broken:
             break
         trial = {(word, {one: other, other: one}.get(token, token)) for word, token in links}
-        if (fewer := sum(_parted(terms, trial))) < parted:
-            links, parted = trial, fewer
+        if (fewer := sum(_discontiguous(terms, trial))) < broken:
+            links, broken = trial, fewer
     return links
 
 
-def _parted(terms: list[tuple[int, int]], links: Links) -> Iterator[bool]:
+def _discontiguous(terms: list[tuple[int, int]], links: Links) -> Iterator[bool]:
     linked = {word for word, _ in links}
     for start, stop in terms:
         if own := {word for word, token in links if start <= token < stop}:

@@ -1,4 +1,4 @@
-"""What a whole training set shows about its words and tokens, against which one pair's links are read."""
+"""Statistics of the whole training set: variables, symbols that need no word, and how often each word is linked."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
 
 def find_variables(pairs: Sequence[tuple[Pair, Term]]) -> frozenset[str]:
-    """Arguments that the source does not have, and that are spelled like `$0` or nearly always come twice."""
+    """Arguments that are not in the source, and mostly are spelled like `$0` or `?x` or occur twice in a target."""
     rows: Counter[str] = Counter()
     as_variable: Counter[str] = Counter()
     for (source, target), top in pairs:
@@ -37,7 +37,10 @@ def find_variables(pairs: Sequence[tuple[Pair, Term]]) -> frozenset[str]:
 
 
 def find_implied(pairs: Sequence[tuple[Pair, Term]]) -> frozenset[str]:
-    """Roles and implied that the call around them always has. They need no word, and would take one by accident."""
+    """Labels and functions that the call around them always has. They get no link, which would be to a chance word.
+
+    In `call Ada → call ( who = Ada )`, `who` comes with every `call` and with nothing else, so it has no word.
+    """
     uses: Counter[str] = Counter()
     under: Counter[tuple[str, str]] = Counter()
     for (_, target), top in pairs:
@@ -66,15 +69,19 @@ class Statistics:
             for side, words in enumerate(pair):
                 self._uses[side].update(words)
                 self._linked[side].update(words[at] for at in {link[side] for link in links})
-        self.sorted_lists = _sorted_lists(rows)
-        """Heads whose arguments follow some order of their own, not that of the words."""
+        self.unordered_lists = _unordered_lists(rows)
+        """Functions, such as `and`, whose arguments vary in number and do not follow the order of the words."""
 
     def linked_share(self, side: int, word: str) -> float:
-        """Of the other uses of a source word or target token that lacks a link here."""
+        """For a word (side 0) or token (side 1) that has no link in one pair: how often it has one in the others."""
         return self._linked[side][word] / max(self._uses[side][word] - 1, 1)
 
 
-def _sorted_lists(rows: Sequence[Row]) -> frozenset[str]:
+def _unordered_lists(rows: Sequence[Row]) -> frozenset[str]:
+    """Such a list has an order of its own, so a member is only exchanged for one with the same head.
+
+    Otherwise "to Rome from Oslo" could get both `and ( from … , to … )` and `and ( to … , from … )`.
+    """
     orders: dict[str, Counter[int]] = defaultdict(Counter)
     shapes: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for (_, target), top, links in rows:
@@ -84,8 +91,8 @@ def _sorted_lists(rows: Sequence[Row]) -> frozenset[str]:
             head = target[term.head]
             shapes[head].add(tuple([target[part.head] if part.kind is Kind.LABELLED else "" for part in term.parts]))
             if len(term.parts) > 1:
-                spoken = ([word for word, token in links if part.start <= token < part.stop] for part in term.parts)
-                firsts = [min(words) for words in spoken if words]
+                linked = ([word for word, token in links if part.start <= token < part.stop] for part in term.parts)
+                firsts = [min(words) for words in linked if words]
                 if len(firsts) > 1:
                     orders[head][(firsts == sorted(firsts)) - (firsts == sorted(firsts, reverse=True))] += 1
     return frozenset(

@@ -1,6 +1,7 @@
-"""Which source words bring which target tokens: a noisy-OR model, fitted by EM.
+"""Lexical triggers: which source words produce which target tokens. A noisy-OR model, fitted by EM.
 
-Unlike IBM model 1 it lets a name bring both itself and its wrapper, and it learns from the pairs that lack a token.
+Unlike IBM model 1, it lets one word produce several tokens, as "dill" does in `herb ( dill )`. It also learns from the
+pairs that have a word and lack the token.
 """
 
 from __future__ import annotations
@@ -15,15 +16,17 @@ import numpy as np
 from fairseq_compgen.pairs import Pair
 
 ROUNDS = 30
-DOUBT = 0.5
-"""Imagined pairs in which each word brought nothing, which keeps a rare word from taking what a common one explains."""
+SMOOTHING = 0.5
+"""Added to each word's count, so that a rare word does not claim a token that a common word explains."""
 
 STEM = 4
-KEPT = 0.2
-"""The least chance or share that is worth keeping."""
+"""Words that start with this many equal letters count as spelled alike: "rivers" and `river`."""
 
-FAMILY = 4
-"""The most symbols that are variants of one. More are a series of names."""
+KEPT = 0.2
+"""Evidence whose probability and shares are below this is dropped."""
+
+MAX_VARIANTS = 4
+"""More symbols that differ only in a final number are taken for names, as `room1` to `room20` are."""
 
 _NUMBERED = re.compile(r"(.*[^\W\d_]{2}\W?_?)\d+")
 _PIECE = re.compile(r"\d+|[A-Z]?[a-z]+|[^\W\d_a-z]+(?![a-z])")
@@ -33,26 +36,32 @@ class Evidence(NamedTuple):
     """About one word and one token."""
 
     chance: float
-    """That the word brings the token."""
+    """The probability that the word produces the token."""
     together: int
+    """The number of pairs that have both."""
     of_word: float
     """The share of the word's pairs that have the token."""
     of_token: float
+    """The share of the token's pairs that have the word."""
     alike: bool
     """Whether the word is spelled like the token or a piece of it."""
 
 
 def learn_triggers(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
-    """By word and then by token. The targets must be without the marks of their notation.
+    """By word and then by token. The targets must be without brackets, commas and quotes.
 
-    Symbols that differ only in a final number, as `part_1` and `part_2`, may share a word that neither has alone.
+    Symbols that differ only in a final number are also fitted as one symbol. Fitted apart, these give "via" to neither,
+    since the verb already explains each:
+
+        who goes via north → route_1 north
+        who drives via north → route_2 north
     """
     triggers = _fit(pairs)
     families: dict[str, list[str]] = defaultdict(list)
     for token in dict.fromkeys(token for pair in pairs for token in pair.target):
         if numbered := _NUMBERED.fullmatch(token):
             families[numbered[1]].append(token)
-    families = {name: tokens for name, tokens in families.items() if 1 < len(tokens) <= FAMILY}
+    families = {name: tokens for name, tokens in families.items() if 1 < len(tokens) <= MAX_VARIANTS}
     first = {token: tokens[0] for tokens in families.values() for token in tokens}
     if not first:
         return triggers
@@ -74,7 +83,7 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
     targets = [[tokens.setdefault(token, len(tokens)) for token in dict.fromkeys(pair.target)] for pair in pairs]
     if not tokens:
         return {}
-    # An event is one token of one pair, and a cell is one word that may have brought it.
+    # An event is one token of one pair. It has a cell for each word of that pair, which may have produced it.
     token_of_event = np.array([token for target in targets for token in target])
     sizes = np.repeat([len(source) for source in sources], [len(target) for target in targets])
     event_of_cell = np.repeat(np.arange(len(sizes)), sizes)
@@ -90,13 +99,14 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
 
     p, q = with_word / len(pairs), share[token_of]
     correlation = (together / len(pairs) - p * q) / np.sqrt(p * (1 - p) * q * (1 - q) + 1e-12)
-    chance, unprompted = np.clip(np.maximum(correlation, 0.5 * alike), 0.001, 0.8), 0.5 * share
+    # `leak` is the probability that a token appears although no word produced it.
+    chance, leak = np.clip(np.maximum(correlation, 0.5 * alike), 0.001, 0.8), 0.5 * share
     for _ in range(ROUNDS):
-        missed = np.bincount(event_of_cell, np.log1p(-chance)[trigger_of_cell]) + np.log1p(-unprompted)[token_of_event]
+        missed = np.bincount(event_of_cell, np.log1p(-chance)[trigger_of_cell]) + np.log1p(-leak)[token_of_event]
         surprise = 1 / np.maximum(-np.expm1(missed), 1e-9)
-        brought = chance * np.bincount(trigger_of_cell, surprise[event_of_cell])
-        chance = (brought + alike) / (with_word + alike + DOUBT)
-        unprompted = np.minimum(unprompted * np.bincount(token_of_event, surprise) / len(pairs), 1 - 1e-6)
+        produced = chance * np.bincount(trigger_of_cell, surprise[event_of_cell])
+        chance = (produced + alike) / (with_word + alike + SMOOTHING)
+        leak = np.minimum(leak * np.bincount(token_of_event, surprise) / len(pairs), 1 - 1e-6)
 
     of_word, of_token = together / with_word, together / with_token
     kept = (chance >= KEPT) | alike | (np.minimum(of_word, of_token) >= KEPT)
@@ -109,7 +119,7 @@ def _fit(pairs: Sequence[Pair]) -> dict[str, dict[str, Evidence]]:
 
 
 def _alike(words: dict[str, int], tokens: dict[str, int]) -> list[int]:
-    """A word is like a token that it equals in any case, or with a piece of which it shares its stem."""
+    """The codes of the words and tokens that share a stem: "names" with `name`, and with `getCityName`."""
 
     def stem(piece: str) -> str:
         return piece.casefold()[: STEM if piece.isalpha() else None]

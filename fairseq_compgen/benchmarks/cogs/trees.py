@@ -21,7 +21,7 @@ NAMED, PLAIN, MODIFIED = "named phrase", "plain phrase", "modified phrase"
 CLAUSE, SENTENCE, PRIMITIVE = "clause", "sentence", "primitive"
 
 WELL_KNOWN = 20
-"""Uses after which a verb has shown the frames that it has."""
+"""A verb with this many uses is taken to have been seen in all of its frames."""
 
 PEERS = 3
 AGREED = 0.9
@@ -109,7 +109,7 @@ def learn_frame_classes(derivations: Sequence[Node]) -> SlotClasses:
 
 
 def _frames(uses: Counter[tuple[Slot, Rule]]) -> dict[Rule, frozenset[Slot]]:
-    """The frames that each verb was seen in, and those that its peers have: verbs with its frames and its ending."""
+    """Each verb's frames, with those of its peers: well-known verbs that have all its frames and a like ending."""
     seen: dict[Rule, Counter[Slot]] = defaultdict(Counter)
     for (slot, rule), count in uses.items():
         if rule.label == VERB:
