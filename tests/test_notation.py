@@ -4,10 +4,14 @@ from hypothesis import strategies as st
 from languages import pair
 from mail import NOTATIONS, mail
 
+from fairseq_compgen.aligners import analyse
 from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.notations.spaced import ModelTokens, Tokens
+from fairseq_compgen.notations.terms import Kind, parse_terms
 from fairseq_compgen.notations.tokens import split_source, split_target
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.spans.derivation import opaque
 
 
 @pytest.mark.parametrize(
@@ -55,3 +59,55 @@ def test_no_character_is_lost(texts):
     assert "".join(split_target(row.target)) == "".join(row.target)
     notation = Tokens.learn([row])
     assert "".join(notation.decode(notation.encode(row)).target) == "".join(row.target)
+
+
+def shape(target, parse):
+    """A word as itself, a call as (function, *arguments), and terms side by side as a list."""
+    tokens = split_target(tuple(target.split()))
+
+    def of(term):
+        parts = [of(part) for part in term.parts]
+        return {Kind.WORD: tokens[term.head], Kind.CALL: (tokens[term.head], *parts)}.get(term.kind, parts)
+
+    top = parse(tokens)
+    return top and of(top)
+
+
+def learned(*targets):
+    return Calls.learn([Pair.from_text("some words", target) for target in targets]).parse
+
+
+@pytest.mark.parametrize("target", ["(f(a) + g(b))", "( f ( a ) + g ( b ) )"])
+def test_an_infix_operator_stands_between_two_calls(target):
+    for parse in (parse_terms, learned(target), learned("f(a)", "g(b)")):
+        (inside_brackets,) = shape(target, parse)
+        assert inside_brackets == [("f", "a"), "+", ("g", "b")]
+
+
+@pytest.mark.parametrize(
+    ("target", "tree"), [("(+ a (f b))", ("+", "a", ("f", "b"))), ("(map + xs)", ("map", "+", "xs"))]
+)
+def test_an_operator_in_an_s_expression_is_a_function_or_an_argument(target, tree):
+    assert shape(target, learned("(f (g a) b)", "(+ a (f b))", "(map + xs)")) == tree
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        'call(person("Sam))',
+        "call(person(' Sam))",
+        pytest.param("call(person('Sam))", marks=pytest.mark.xfail(strict=True, reason="'Sam is read as one word")),
+        'call(person("Sam")',
+        'call(person("Sam")))',
+        "call(Sam]",
+    ],
+)
+def test_an_unclosed_quote_or_bracket_is_never_half_parsed(target):
+    pairs = [Pair.from_text(f"call {name}", f'call(person("{name}"))') for name in ("Ada", "Noor", "Sam", "Ivo")]
+    pairs.append(Pair.from_text("call Sam", target))
+    assert shape(target, parse_terms) is shape(target, Calls.learn(pairs).parse) is None
+
+    tokens = list(map(Tokens.learn(pairs).encode, pairs))
+    *whole, broken = analyse(tokens).derivations
+    assert broken == opaque(tokens[-1])
+    assert all(tree.explained for tree in whole)

@@ -83,6 +83,31 @@ def expanded(written):
 
 
 def test_the_manual_names_every_flag():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    named = {flag for written in re.findall(r"--[\w{][\w{},-]*[\w}]|--\w", manual) for flag in expanded(written)}
-    assert set(re.findall(r"--[\w-]+", PINNED.read_text())) - named == set()
+    """A flag must stand whole, as code, on a reference page for its owner, and each choice in a passage with it."""
+    pages_of = {
+        "compgen": ("commands", "input-files", "subwords", "own-data"),
+        "--task lasp": ("lasp",),
+        "--arch lasp": ("lasp",),
+        "--arch bart": ("bart",),
+        "--task": ("fairseq",),
+        "--arch": ("fairseq",),
+        "--criterion": ("fairseq", "lasp"),
+        "--scoring": ("fairseq",),
+        "--": ("commands",),
+    }
+
+    def passages(page):
+        """The words in code of each paragraph or table. A row that starts with a flag starts a new passage."""
+        for passage in re.split(r"\n\n|\n(?=\| `-)", (ROOT / f"docs/{page}.md").read_text("utf-8")):
+            code = passage if "```" in passage else " ".join(re.findall(r"`([^`]+)`", passage))
+            yield {word for written in re.findall(r"(?:[\w+-]|\{[\w,-]+\})+", code) for word in expanded(written)}
+
+    missing = []
+    for line in PINNED.read_text().splitlines():
+        if (pinned := re.search(r"(?<!\S)(--?[\w-]+)(?: ([^-\s]\S*))?$", line)) and " defaults to " not in line:
+            pages = next(pages for owner, pages in pages_of.items() if line.startswith(owner))
+            flag, choice = pinned.groups()
+            wanted = {choice} if flag in ("--arch", "--criterion") else {flag, choice or flag}
+            if not any(wanted <= words for page in pages for words in passages(page)):
+                missing.append(line)
+    assert missing == []
