@@ -18,7 +18,7 @@ CLASSES = "auto"
 
 
 def align(pairs: Sequence[Pair], notation: Notation) -> list[Node]:
-    """Brackets give a target's tree. Flat targets get a grammar, unless none explains most of them."""
+    """Slots and SQL have aligners of their own, and flat targets get a grammar. Any others are projected."""
     if isinstance(notation, Typed) and notation.has_slots:
         return slots.align(pairs, notation)
     if isinstance(notation, Sql):
