@@ -1,0 +1,89 @@
+"""What is wrong with a query that parses, in nats. A beam is ranked again with these."""
+
+from __future__ import annotations
+
+import itertools
+
+from fairseq_compgen.notations.sql.items import (
+    DERIVED,
+    PATTERNS,
+    Shape,
+    all_selects,
+    column_of,
+    conjuncts,
+    is_literal,
+    is_name,
+    nest,
+)
+from fairseq_compgen.notations.sql.literals import Query, folded, mentions, uses
+from fairseq_compgen.notations.sql.schema import Schema, links, unjoined
+from fairseq_compgen.notations.sql.shorthand import expanded
+from fairseq_compgen.notations.text import join
+from fairseq_compgen.pairs import Words
+
+SURE = 10
+"""For what the schema rules out."""
+
+LIKELY = 4
+"""For what training only speaks against: it may not have shown every type that a value has."""
+
+LONGEST_VALUE = 6
+
+
+def of_shape(shape: Shape, schema: Schema) -> float:
+    """Unknown names, tables that are not joined, and columns of two types that are equated."""
+    long = expanded(shape)
+    columns = {column for item in long if (column := column_of(item)) and column[0] != DERIVED and column[-1] != "*"}
+    unknown = len(columns - schema.types.keys()) + len(set(filter(is_name, long)).difference(schema.names))
+    clashes = sum(not schema.may_equal(*link) for link in links(shape))
+    return SURE * (unknown + sum(tables not in schema.unjoined for tables in unjoined(long))) + LIKELY * clashes
+
+
+def of_literals(query: Query, source: Words, schema: Schema) -> float:
+    """Literals that come from nowhere, or that belong to another column."""
+    cost = 0
+    for literal, role, operator in {(query.literal(use.at), *use[1:]) for use in uses(query.shape)}:
+        core = literal.core
+        if not role or core in schema.constants.get(role, ()):
+            continue
+        if not mentions(literal.value, source):
+            cost += SURE
+        elif not literal.opening:
+            cost += LIKELY * (schema.type_of(role) in schema.values and role not in schema.numeric)
+        elif operator not in PATTERNS and (known := schema.types_of_value.get(core.casefold())):
+            cost += LIKELY * (schema.type_of(role) not in known)
+    return cost
+
+
+def of_omissions(query: Query, source: Words, schema: Schema) -> float:
+    """Known values that the sentence has and the query lacks, such as `york` for `new york`."""
+    used = {at for one in query.literals for s in mentions(one.value, source) for at in range(s, s + len(one.value))}
+    stretches = itertools.combinations(range(len(source) + 1), 2)
+    return LIKELY * any(
+        " ".join(join(source[start:stop])).casefold() in schema.types_of_value
+        for start, stop in stretches
+        if stop - start <= LONGEST_VALUE and not used.issuperset(range(start, stop))
+    )
+
+
+def is_pointless(query: Query) -> bool:
+    """Whether a range is empty, as `BETWEEN 9 AND 3` is, or a list has a value twice."""
+    for at, item in enumerate(query.shape[:-2]):
+        if not (is_literal(item) and is_literal(query.shape[at + 2])):
+            continue
+        low, high = query.literal(at), query.literal(at + 2)
+        if query.shape[at - 1].endswith("BETWEEN") and "+" not in query.shape[at + 1 : at + 4]:
+            if low.core >= high.core if low.opening or high.opening else float(low.core) >= float(high.core):
+                return True
+        elif query.shape[at + 1] == "," and folded(low.value) == folded(high.value):
+            return True
+    return False
+
+
+def repeats(shape: Shape) -> bool:
+    """Whether a condition stands twice in one clause."""
+    for select in all_selects(nest(shape)):
+        parts = conjuncts(select.get("WHERE", ()))
+        if len(set(parts)) < len(parts):
+            return True
+    return False

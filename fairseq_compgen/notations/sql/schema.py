@@ -1,0 +1,194 @@
+"""What training shows of the database: its columns, which of them hold the same type of value, and those values."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.sql.items import (
+    COMPARISONS,
+    DERIVED,
+    EQUALITIES,
+    Shape,
+    all_selects,
+    column_of,
+    column_parts,
+    flat,
+    is_name,
+    name_of,
+    nest,
+    source_names,
+    unsplit,
+)
+from fairseq_compgen.notations.sql.literals import Query, mentions, uses
+from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, join_of
+from fairseq_compgen.notations.text import join
+from fairseq_compgen.pairs import Words
+
+CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "title": str.title}
+
+SHARED = 0.5
+"""Two columns of one name are of one type if they share this much of the smaller one's values."""
+
+_NUMERIC_TYPE = re.compile(r"INT|REAL|FLOA|DOUB|NUM|DEC", re.I)
+
+
+@dataclass(frozen=True)
+class Schema:
+    types: dict[str, str] = field(default_factory=dict)
+    """Each `table.column` with its type, which is named after one of the columns that have it."""
+    equated: list[list[str]] = field(default_factory=list)
+    """Columns of two types that some training query equates all the same."""
+    numeric: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """Tables, and the names that belong to no known table."""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    """By type, the strings that sentences mention."""
+    constants: dict[str, list[str]] = field(default_factory=dict)
+    """By role, the literals that a query has although its sentence does not."""
+    cases: dict[str, str] = field(default_factory=dict)
+    """The types whose values are in one case, however a sentence writes them."""
+    unjoined: list[str] = field(default_factory=list)
+    """The FROM clauses of training whose tables are not all joined."""
+
+    @classmethod
+    def learn(cls, rows: Sequence[tuple[Words, Query]], guide: Guide) -> Schema:
+        shapes = [(shape, expanded(shape)) for shape in dict.fromkeys(query.shape for _, query in rows)]
+        given = {
+            f"{name_of(table)}.{name_of(column)}": kind
+            for table, columns in guide.tables.items()
+            for column, kind in columns.items()
+        }
+        numeric = {column for column, kind in given.items() if _NUMERIC_TYPE.search(kind)}
+        numeric.update(column for shape, _ in shapes for column in _measured(shape))
+        said: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        constants: dict[str, set[str]] = defaultdict(set)
+        for source, query in rows:
+            for at, role, _ in uses(query.shape):
+                literal = query.literal(at)
+                if not literal.opening and column_of(role):
+                    numeric.add(role)
+                if not (starts := mentions(literal.value, source)):
+                    constants[role].add(literal.core)
+                elif literal.opening and role:
+                    said[role].add((literal.core, " ".join(join(source[starts[0] :][: len(literal.value)]))))
+        columns = {*given, *(column for _, long in shapes for item in long if (column := column_of(item)))}
+        equated = Counter(link for shape, _ in shapes for link in dict.fromkeys(links(shape)))
+        types = _types(sorted(columns), equated, said)
+        for slot, value, wording in guide.values:
+            for column in columns_called(slot, types):
+                if value.casefold() != wording.casefold():
+                    constants[column].add(value)
+                elif column not in numeric:
+                    said[column].add((value, wording))
+        by_type: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for role, spellings in said.items():
+            by_type[types.get(role, role)] |= spellings
+        return cls(
+            types,
+            [[one, other] for one, other in sorted(equated) if types[one] != types[other]],
+            sorted(numeric),
+            sorted({*map(name_of, guide.tables), *(item for _, long in shapes for item in long if is_name(item))}),
+            {kind: sorted({value for value, _ in spellings}) for kind, spellings in sorted(by_type.items())},
+            {role: sorted(found) for role, found in sorted(constants.items())},
+            {kind: case for kind, spellings in sorted(by_type.items()) if (case := _case(spellings))},
+            sorted({tables for _, long in shapes for tables in unjoined(long)}),
+        )
+
+    def type_of(self, role: str) -> str:
+        return self.types.get(role, role)
+
+    def may_equal(self, one: str, other: str) -> bool:
+        """The columns are in alphabetical order."""
+        return self.type_of(one) == self.type_of(other) or [one, other] in self.equated
+
+    def cased(self, text: str, role: str) -> str:
+        case = self.cases.get(self.type_of(role))
+        return CASES[case](text) if case else text
+
+    @functools.cached_property
+    def types_of_value(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for kind, values in self.values.items():
+            for value in values:
+                found[value.casefold()].add(kind)
+        return dict(found)
+
+
+def columns_called(slot: str, columns: dict[str, str]) -> list[str]:
+    """`slot` is `column` or `table.column`, as a user writes it."""
+    name = ".".join(map(name_of, slot.split(".")))
+    return [column for column in columns if name in (column, column.partition(".")[2])]
+
+
+def links(shape: Shape) -> Iterator[tuple[str, str]]:
+    """Columns that a query equates: by a join, or as in `a IN ( SELECT b`."""
+    for at, item in enumerate(shape):
+        if join_columns := join_of(item):
+            left, right = map(column_of, join_columns)
+        elif item in EQUALITIES and shape[at + 1 : at + 3] == ("(", "SELECT"):
+            left, right = column_of(shape[at - 1]), column_of(shape[at + 3 + (shape[at + 3] == "DISTINCT")])
+        else:
+            continue
+        if left and right and DERIVED not in (left[0], right[0]):
+            yield min(left, right), max(left, right)
+
+
+def unjoined(long: Shape) -> Iterator[str]:
+    """The FROM clauses of a query without shorthand in which some table is compared with no other."""
+    for select in all_selects(nest(long)):
+        sources, items = source_names(select.get("FROM", ())), flat(unsplit(select))
+        if len(sources) < 2 or "USING" in items or any(item.startswith(("NATURAL", "CROSS")) for item in items):
+            continue
+        met = set()
+        for left, operator, right in zip(items, items[1:], items[2:], strict=False):
+            one, other = column_parts(left), column_parts(right)
+            if one and other and one[1] != other[1] and operator in COMPARISONS:
+                met |= {one[1], other[1]}
+        if not met.issuperset(sources):
+            yield " ".join(sorted(sources))
+
+
+def _measured(shape: Shape) -> Iterator[str]:
+    for at, item in enumerate(shape):
+        is_summed = at > 1 and shape[at - 1] == "(" and shape[at - 2] in ("SUM", "AVG", "MAX", "MIN")
+        if (is_summed or shape[at - 1] in EXTREMES) and column_of(item):
+            yield column_of(item)
+
+
+def _types(
+    columns: list[str], equated: Counter[tuple[str, str]], said: dict[str, set[tuple[str, str]]]
+) -> dict[str, str]:
+    """Shared values alone prove nothing, since many rivers have the names of states. Nor does a single query that
+    equates two columns with few values in common."""
+    values = {column: {value for value, _ in said[column]} for column in columns if column in said}
+    alike = [
+        (one, other)
+        for one, other in itertools.combinations(values, 2)
+        if one.partition(".")[2] == other.partition(".")[2] and _are_shared(values[one], values[other])
+    ]
+    types = {column: column for column in columns}
+    for one, other in (*alike, *(link for link, _ in equated.most_common())):
+        kept, dropped = sorted((types[one], types[other]))
+        ours, theirs = values.get(kept, set()), values.get(dropped, set())
+        if equated[one, other] != 1 or _are_shared(ours, theirs):
+            types = {column: kept if kind == dropped else kind for column, kind in types.items()}
+            values[kept] = ours | theirs
+    return types
+
+
+def _are_shared(ours: set[str], theirs: set[str]) -> bool:
+    return len(ours & theirs) >= SHARED * min(len(ours), len(theirs))
+
+
+def _case(spellings: set[tuple[str, str]]) -> str:
+    """`spellings` has each value with a sentence's way to write it."""
+    if all(value == wording for value, wording in spellings):
+        return ""
+    fits = Counter(name for name, case in CASES.items() for value, wording in spellings if case(wording) == value)
+    return next((name for name in CASES if fits[name] == len(spellings)), "")
