@@ -48,7 +48,7 @@ def test_unseen_words_are_copied_and_scored_against_raw_references(model):
     assert last_score(output) == float(logged(training, "valid")[-1]["valid_exact_match"]) == 75
     assert "Zoë" not in (data / "dict.src.txt").read_text() + (data / "dict.tgt.txt").read_text()
     (folder / "output.txt").write_text(output)
-    assert compgen("score", folder / "output.txt") == "3 of 4 correct, exact_match 75.00\n"
+    assert compgen("score", folder / "output.txt").startswith("3 of 4 correct, exact_match 75.00, tree_match 75.00")
 
 
 def test_interactive(model):

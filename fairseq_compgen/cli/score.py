@@ -1,4 +1,4 @@
-"""Print the exact match of a fairseq-generate output or a predictions file."""
+"""Print the scores of a fairseq-generate output or a predictions file."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from pathlib import Path
 from fairseq_compgen.cli.arguments import add_layout_arguments, filled
 from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.data.readers import read_pairs
-from fairseq_compgen.evaluation.exact_match import Score
-from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.scores import as_line
+from fairseq_compgen.notations import AUTO, NOTATIONS
+from fairseq_compgen.pipeline.score import score
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="take the references from these pairs; any without a prediction is wrong",
     )
+    parser.add_argument(
+        "--notation", choices=NOTATIONS, default=AUTO, help="how targets are written; auto goes by the references"
+    )
     add_layout_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
-    rows = read_predictions(args.predictions, read_pairs(args.test, filled(Layout, args)) if args.test else None)
-    print(Score.of((row.reference, row.prediction) for row in rows))
+    test = read_pairs(args.test, filled(Layout, args)) if args.test else None
+    print(as_line(score(args.predictions, test, args.notation)))

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_compgen.evaluation.exact_match import matches
 from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.tree_match import is_same
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair
 
@@ -18,7 +18,7 @@ RESAMPLES = 10_000
 
 @dataclass(frozen=True)
 class Difference:
-    """In points of exact match, with a 95% confidence interval."""
+    """In points of tree match, with a 95% confidence interval."""
 
     points: float
     low: float
@@ -32,7 +32,7 @@ class Difference:
         """
         gains: dict[object, list[int]] = defaultdict(list)
         for one, other in zip(augmented, plain, strict=True):
-            gains[notation.template(Pair.from_text(*one[:2]))].append(matches(*one[1:]) - matches(*other[1:]))
+            gains[notation.template(Pair.from_text(*one[:2]))].append(is_same(one, notation) - is_same(other, notation))
         groups = Counter((sum(group), len(group)) for group in gains.values())
         size = len(plain) // len(gains)
         groups.update([(size, size), (-size, size)])

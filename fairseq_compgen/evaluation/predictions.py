@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_compgen.data.cells import read_table
+from fairseq_compgen.data.cells import Table, read_table
 from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
 from fairseq_compgen.data.files import read_lines
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.notations.calls import Calls
-from fairseq_compgen.pairs import Pair
+from fairseq_compgen.notations import PARSED
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair, words_of
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +38,11 @@ class Row(NamedTuple):
 def read_predictions(path: Path, test: Sequence[Pair] | None = None, is_ours: bool = False) -> list[Row]:
     """One row for each test pair, in order. If `test` is given, it supplies the references and any missing rows.
 
-    `is_ours` says that `compgen run` wrote the file, so its first row is data even if it looks like a header.
+    `is_ours` says that `compgen run` wrote the file, so its first row is data even if it looks like a header, and
+    its quotes are text.
     """
     lines = read_lines(path)
-    generated = any((match := _GENERATED.fullmatch(line)) and match[1] in "HD" for line in lines)
+    generated = not is_ours and any((match := _GENERATED.fullmatch(line)) and match[1] in "HD" for line in lines)
     rows = _generated_rows(path, lines, test) if generated else _table_rows(path, lines, test, is_ours)
     if not rows:
         raise CompgenError(f"{path}: there are no predictions in this file")
@@ -62,7 +64,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         if count > len(test):
             raise CompgenError(f"{path} has {count} rows, and the test set only {len(test)}")
         for row, source in found["S"].items():
-            if "<unk>" not in source and "".join(source.split()).lower() != "".join(test[row].source).lower():
+            if "<unk>" not in source and _packed(source) != _packed(" ".join(test[row].source)):
                 raise CompgenError(f"{path}: S-{row} is not the source of pair {row + 1} of the test set")
         return [_row(pair, predictions.get(row, "")) for row, pair in enumerate(test)]
     if not found["T"]:
@@ -76,8 +78,11 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ours: bool) -> list[Row]:
-    table = read_table(path, lines, _NAMES)
-    header = named_header(path, table, _NAMES)
+    if is_ours:
+        table, header = Table({number: line.split("\t") for number, line in enumerate(lines, 1) if line}, "\t"), None
+    else:
+        table = read_table(path, lines, _NAMES)
+        header = named_header(path, table, _NAMES)
     columns = [named(table.rows[header], names)[0] for names in _NAMES] if header else [0, 1, 2]
     width = len(table.rows[header]) if header else 3
     rows = []
@@ -90,7 +95,7 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ou
         has_third_cell = any(lines[line - 1].rstrip(' "').endswith(table.separator) for line in table.rows)
         if not (has_third_cell or any(row.prediction for row in rows)):
             raise CompgenError(f"{path}: expected 3 columns (source, reference, prediction), found 2")
-        is_data = is_ours or any(pair.source == tuple(rows[0].source.split()) for pair in test or ())
+        is_data = is_ours or any(pair.source == words_of(rows[0].source) for pair in test or ())
         if not is_data and _may_be_header(rows):
             raise CompgenError(
                 f"{path}, line {min(table.rows)}: is this a header?"
@@ -98,7 +103,7 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ou
             )
     if test is None:
         return rows
-    predictions = {tuple(row.source.split()): row.prediction for row in rows}
+    predictions = {words_of(row.source): row.prediction for row in rows}
     if stray := predictions.keys() - {pair.source for pair in test}:
         raise CompgenError(f"{path}: {' '.join(min(stray))!r} is not a source of the test set")
     return [_row(pair, predictions.get(pair.source, "")) for pair in test]
@@ -113,8 +118,20 @@ def _may_be_header(rows: Sequence[Row]) -> bool:
     return all(looks_like_header((first.source, cell), [row[:2] for row in below]) is not False for cell in first[1:])
 
 
+def _packed(text: str) -> str:
+    return "".join(text.split()).lower()
+
+
 def _row(pair: Pair, prediction: str) -> Row:
-    """If the prediction differs from the reference only in spacing, as `f( a )` from `f(a)`, it is respaced."""
-    reference, words = " ".join(pair.target), tuple(prediction.split())
-    is_same = words != pair.target and Calls().same(pair, words)
-    return Row(" ".join(pair.source), reference, reference if is_same else prediction)
+    return Row(" ".join(pair.source), " ".join(pair.target), prediction)
+
+
+def respelled(rows: Sequence[Row], notation: Notation) -> list[Row]:
+    """A prediction that differs from the reference only in spaces beside brackets and marks gets its spelling.
+
+    That is for `calls` and `flat`. Where there is a real parser, a space may be part of a value.
+    """
+    if notation.title in PARSED:
+        return list(rows)
+    same = (notation.same(Pair.from_text(row.source, row.reference), words_of(row.prediction)) for row in rows)
+    return [row._replace(prediction=row.reference) if is_same else row for row, is_same in zip(rows, same, strict=True)]

@@ -8,9 +8,10 @@ from typing import Any
 
 from fairseq_compgen.data.files import read_lines, read_versioned, write_versioned
 from fairseq_compgen.evaluation.comparison import Difference
-from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.scores import scores_of
 from fairseq_compgen.evaluation.splits import SPLITS, read_splits, split_share
+from fairseq_compgen.notations.protocol import Notation
 
 VERSION = 1
 RESULT = "result.json"
@@ -20,10 +21,14 @@ PLAIN = "none"
 CHECKPOINT = "checkpoints/checkpoint_best.pt"
 
 
-def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int]], signature: dict[str, Any]) -> None:
-    result = _scores(rows)
+def write_result(
+    folder: Path, rows: Sequence[Row], notation: Notation, cases: Mapping[str, list[int]], signature: dict[str, Any]
+) -> None:
+    result = scores_of(rows, notation)
     if cases:
-        result["by_case"] = {case: _scores([rows[row] for row in numbers]) for case, numbers in cases.items()}
+        result["by_case"] = {
+            case: scores_of([rows[row] for row in numbers], notation) for case, numbers in cases.items()
+        }
     if (folder / AUGMENTED).exists():
         generated = set(read_lines(folder / AUGMENTED))
         rebuilt = sum(f"{row.source}\t{row.reference}" in generated for row in rows)
@@ -33,9 +38,9 @@ def write_result(folder: Path, rows: Sequence[Row], cases: Mapping[str, list[int
     write_versioned(folder / RESULT, VERSION, {**result, "signature": signature})
 
 
-def add_comparison(folder: Path, plain: Sequence[Row], difference: Difference) -> None:
+def add_comparison(folder: Path, plain: Sequence[Row], notation: Notation, difference: Difference) -> None:
     comparison = {
-        "none": _scores(plain),
+        "none": scores_of(plain, notation),
         "difference": difference.points,
         "interval": [difference.low, difference.high],
     }
@@ -44,8 +49,3 @@ def add_comparison(folder: Path, plain: Sequence[Row], difference: Difference) -
 
 def read_result(folder: Path) -> dict[str, Any]:
     return read_versioned(folder / RESULT, VERSION)
-
-
-def _scores(rows: Sequence[Row]) -> dict[str, Any]:
-    score = Score.of((row.reference, row.prediction) for row in rows)
-    return {"exact_match": score.percent, "correct": score.correct, "total": score.total}

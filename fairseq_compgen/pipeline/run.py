@@ -14,17 +14,18 @@ from fairseq_compgen.data.known import GOLD
 from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.evaluation.comparison import Difference
-from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, add_comparison, read_result
+from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.notations.spaced import ModelTokens
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
 from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
 from fairseq_compgen.pipeline.recipes import MODELS
-from fairseq_compgen.pipeline.run_folder import RunFolder
+from fairseq_compgen.pipeline.run_folder import RunFolder, recorded
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import Source, read_source
@@ -51,7 +52,8 @@ def run(settings: Run) -> Iterator[str]:
 def _source_for(settings: Run) -> Source:
     """It raises if the model cannot take the data or the method, before anything is written."""
     model, data = MODELS[settings.model], settings.data
-    source = read_source(data, needs_test=True)
+    parsers = recorded(settings.out).get("--form") != ModelTokens.name
+    source = read_source(data, needs_test=True, parsers=parsers)
     if not source.splits.test:
         raise CompgenError(f"{data.source} has no test pairs to score; prepare it with --test FILE or --holdout")
     subwords = plan_subwords(settings.pieces, data, for_bart=model.pretrained)
@@ -95,7 +97,7 @@ def _finish(settings: Run, source: Source, prepared: Path | None = None) -> str:
             evaluate(settings, source)
     result = read_result(out)
     with damaged(out / RESULT):
-        return f"{source.name}, {settings.method}: {Score(result['correct'], result['total'])}"
+        return f"{source.name}, {settings.method}: {as_line(result)}"
 
 
 def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
@@ -112,9 +114,11 @@ def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
 
 
 def _compare(augmented: Path, plain: Path, source: Source) -> Iterator[str]:
-    with_it, without = (read_predictions(folder / PREDICTIONS, source.splits.test) for folder in (augmented, plain))
+    with_it, without = (
+        read_predictions(folder / PREDICTIONS, source.splits.test, is_ours=True) for folder in (augmented, plain)
+    )
     difference = Difference.of(with_it, without, source.notation)
-    add_comparison(augmented, without, difference)
+    add_comparison(augmented, without, source.notation, difference)
     yield f"{difference}\n{difference.verdict}"
     if difference.points < 0:
         yield f"The model without it is in {plain}."

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fairseq_compgen.data.files import read_lines, write_lines
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.predictions import read_predictions, respelled
 from fairseq_compgen.evaluation.result import AUGMENTED, CHECKPOINT, PREDICTIONS, write_result
 from fairseq_compgen.evaluation.splits import SPLITS, read_printed, write_splits
 from fairseq_compgen.pipeline.augment import sampler_of
@@ -54,12 +54,12 @@ def evaluate(run: Run, source: Source) -> None:
     flags |= {"--path": [str(folder / CHECKPOINT)], "--results-path": [str(folder)]}
     (folder / "generate.log").unlink(missing_ok=True)
     run_fairseq("generate", [str(folder / "data"), *as_words(flags)], folder / "generate.log", _threads(run))
-    rows = read_predictions(folder / "generate-test.txt", test)
+    rows = respelled(read_predictions(folder / "generate-test.txt", test), source.notation)
     write_lines(folder / PREDICTIONS, ("\t".join(row) for row in rows))
     if recipe.decoding.print_spans:
         write_splits(folder / SPLITS, read_printed(folder / "generate.log", len(test)))
     decoding = {"beam": recipe.decoding.beam, "unnormalized": recipe.decoding.unnormalized}
-    write_result(folder, rows, source.splits.cases, signature(run, source) | decoding)
+    write_result(folder, rows, source.notation, source.splits.cases, signature(run, source) | decoding)
 
 
 def _recipe(run: Run, source: Source) -> Recipe:

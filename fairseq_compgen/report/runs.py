@@ -6,17 +6,22 @@ import functools
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from fairseq_compgen.data.files import damaged, read_bytes
-from fairseq_compgen.data.prepared import SPANS
+from fairseq_compgen.data.prepared import SPANS, Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.comparison import Difference
-from fairseq_compgen.evaluation.exact_match import Score, matches
+from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, read_result
+from fairseq_compgen.evaluation.scores import FURTHER, tree_score
 from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
+from fairseq_compgen.evaluation.tree_match import is_same
+from fairseq_compgen.notations import PARSED
+from fairseq_compgen.notations.calls import Flat
+from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.spans.analysis import Analysis
 
 
@@ -25,14 +30,16 @@ class Run:
         self.folder, self.name, self.analysis = folder, name, analysis
         self.result = read_result(folder)
         with damaged(folder / RESULT):
-            self.score = Score(self.result["correct"], self.result["total"])
+            self.score, self.exact = tree_score(self.result), Score(self.result["correct"], self.result["total"])
+            self.further = {name: float(self.result[name]) for name in FURTHER if name in self.result}
             self.signature: dict[str, Any] = dict(self.result["signature"])
             cases = self.result.get("by_case", {})
-            self.cases = {name: Score(case["correct"], case["total"]) for name, case in cases.items()}
+            self.cases = {name: tree_score(case) for name, case in cases.items()}
             compared = self.result.get("comparison")
             self.difference = compared and Difference(*map(float, [compared["difference"], *compared["interval"]]))
         self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
-        self.right = [matches(row.reference, row.prediction) for row in self.rows]
+        notation = _notation(folder / "data")
+        self.right = [is_same(row, notation) for row in self.rows]
 
     @functools.cached_property
     def points(self) -> list[Point]:
@@ -71,6 +78,14 @@ class Run:
             )
         except Exception as error:  # torch raises many kinds for a broken file
             raise CompgenError(f"{path} is damaged ({type(error).__name__}); copy checkpoint_best.pt over it") from None
+
+
+def _notation(data: Path) -> Notation:
+    """One that has a parser is stored as the prepared folder's form. The others call only exact matches the same."""
+    prepared = Prepared.find(data)
+    if prepared and any(form.get("name") in PARSED for form in prepared.forms.values()):
+        return cast(Notation, prepared.read_forms().trees)
+    return Flat()
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:

@@ -1,0 +1,39 @@
+"""Every score of a set of predictions, as result.json holds them and as the commands print them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fairseq_compgen.evaluation.exact_match import Score
+from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.slots import slot_scores
+from fairseq_compgen.evaluation.tree_match import counted, is_same, is_well_formed
+from fairseq_compgen.notations.protocol import Notation
+
+FURTHER = ("tree_match", "well_formed", "intent_accuracy", "slot_f1")
+"""The scores beside exact match. Results of version 0.2.0 have none of them."""
+
+
+def scores_of(rows: Sequence[Row], notation: Notation) -> dict[str, Any]:
+    """`correct` counts exact matches."""
+    exact = Score.of((row.reference, row.prediction) for row in rows)
+    return {
+        "exact_match": exact.percent,
+        "correct": exact.correct,
+        "total": exact.total,
+        "tree_match": counted(is_same(row, notation) for row in rows).percent,
+        "well_formed": counted(is_well_formed(row, notation) for row in rows).percent,
+    } | slot_scores(rows, notation)
+
+
+def tree_score(scores: Mapping[str, Any]) -> Score:
+    """The rows that `tree_match` counts. Before there was such a score, they were the exact matches."""
+    if "tree_match" not in scores:
+        return Score(scores["correct"], scores["total"])
+    return Score(round(scores["tree_match"] * scores["total"] / 100), scores["total"])
+
+
+def as_line(scores: Mapping[str, Any]) -> str:
+    further = (f"{name} {scores[name]:.2f}" for name in FURTHER if name in scores)
+    return ", ".join([str(Score(scores["correct"], scores["total"])), *further])

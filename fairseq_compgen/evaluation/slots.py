@@ -1,0 +1,73 @@
+"""Intent accuracy and slot F1, for targets that are an intent with slots."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.tree_match import whole_prediction
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.tags import NO_INTENT, Tags
+from fairseq_compgen.notations.trees import CALL, Tree
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.pairs import Pair
+
+
+class Frame(NamedTuple):
+    intents: tuple[str, ...]
+    """Several where a target has several calls."""
+    slots: Counter[object]
+
+
+def slot_scores(rows: Sequence[Row], notation: Notation) -> dict[str, float]:
+    """In per cent. F1 is seqeval's: over the slots of all rows together, each right only in both label and extent.
+
+    A prediction that does not parse has no intent and no slots. A score is left out if no reference has its kind.
+    """
+    if not (isinstance(notation, Typed) and notation.has_slots):
+        return {}
+    frames = [(_frame(Pair.from_text(*row[:2]), notation), _frame(whole_prediction(row), notation)) for row in rows]
+    scores = {}
+    if intents := [wanted.intents == found.intents for wanted, found in frames if wanted.intents]:
+        scores["intent_accuracy"] = 100 * sum(intents) / len(intents)
+    if any(wanted.slots for wanted, _ in frames):
+        right = sum((wanted.slots & found.slots).total() for wanted, found in frames)
+        scores["slot_f1"] = 200 * right / sum(wanted.slots.total() + found.slots.total() for wanted, found in frames)
+    return scores
+
+
+def _frame(pair: Pair | None, notation: Typed) -> Frame:
+    if (tree := pair and notation.tree(pair)) is None:
+        return Frame((), Counter())
+    tree = notation.checked(tree)
+    if isinstance(notation, Tags):
+        chunks = Counter[object]((slot.key, slot.start, slot.stop) for slot in tree.children)
+        return Frame(() if tree.text == NO_INTENT else (tree.text,), chunks)
+    slots = Counter[object]((role, notation.meaning(leaf)) for role, leaf in _leaves(tree, (), is_inside=False))
+    return Frame(tuple(_intents(tree)), slots)
+
+
+def _is_intent(tree: Tree) -> bool:
+    """A name such as `<statements>` is the notation's own, for a node that only holds calls together."""
+    return tree.kind == CALL and not tree.text.startswith("<")
+
+
+def _intents(tree: Tree) -> Iterator[str]:
+    if _is_intent(tree):
+        yield tree.text
+    else:
+        for child in tree.children:
+            yield from _intents(child)
+
+
+def _leaves(tree: Tree, role: tuple[object, ...], is_inside: bool) -> Iterator[tuple[object, Tree]]:
+    """A value's role is the keys and calls above it. As in tags, a wrong intent spoils no slot."""
+    if tree.is_leaf:
+        yield role, tree
+        return
+    role += (tree.key, tree.text if is_inside else None) if is_inside or not _is_intent(tree) else ()
+    for position, child in enumerate(tree.children):
+        placed = (position,) if tree.kind == CALL and child.is_leaf and child.key is None else ()
+        yield from _leaves(child, (*filter(None, role), *map(str, placed)), is_inside or _is_intent(tree))

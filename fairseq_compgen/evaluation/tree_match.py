@@ -1,0 +1,37 @@
+"""The scores that need a notation: whether a prediction means what its reference does, and whether it parses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED, NEVER_RIGHT, Score, matches
+from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.notations import PARSED
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pairs import Pair
+
+
+def is_same(row: Row, notation: Notation) -> bool:
+    """An exact match always is. In `calls` and `flat` nothing else is."""
+    if matches(row.reference, row.prediction):
+        return True
+    reference, predicted = Pair.from_text(row.source, row.reference), whole_prediction(row)
+    if notation.title not in PARSED or predicted is None or not NEVER_RIGHT.isdisjoint(predicted.target):
+        return False
+    return notation.same(reference, predicted.target)
+
+
+def is_well_formed(row: Row, notation: Notation) -> bool:
+    predicted = whole_prediction(row)
+    return predicted is not None and notation.well_formed(predicted)
+
+
+def whole_prediction(row: Row) -> Pair | None:
+    """The source and its prediction, or None if that is missing, or marked as cut off or ill-formed."""
+    pair = Pair.from_text(row.source, row.prediction)
+    return pair if pair.target and {CUT_OFF, ILL_FORMED}.isdisjoint(pair.target) else None
+
+
+def counted(results: Iterable[bool]) -> Score:
+    listed = list(results)
+    return Score(sum(listed), len(listed))
