@@ -31,6 +31,8 @@ class Lstm(Choice):
     embed_spread: float | None = None
     lexical: bool = False
     stem_backoff: bool = False
+    word_shapes: bool = False
+    copy_runs: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Smoothing(Choice):
 
 @dataclass(frozen=True)
 class Best(Choice):
-    FLAG, FAMILY = "--best-checkpoint-metric", ("exact_match", "num_updates")
+    FLAG, FAMILY = "--best-checkpoint-metric", ("exact_match", "tree_match", "num_updates")
     name: str = "exact_match"
     maximize_best_checkpoint_metric: bool = True
 

@@ -7,6 +7,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.tokens import split_source, split_target
 from fairseq_compgen.pairs import Pair
@@ -17,29 +18,29 @@ TEST_SHARE, MOST_TEST = 0.2, 2000
 HOLDOUTS = ("templates", "length", "random")
 
 
-def hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
+def hold_out(pairs: list[Pair], form: Form | None = None) -> tuple[list[Pair], list[Pair]]:
     """(train, dev). Dev is empty if no row can be held out under these conditions.
 
     No source is in both sets, and every source and target token still occurs in training. One-word sources such as
     `jump` stay in training, since they define a word. Rows that the file repeats are the last to be held out.
     """
-    distinct = list(dict.fromkeys(pairs))
+    distinct, tokens = list(dict.fromkeys(pairs)), functools.partial(_tokens, form=form)
     repeats = Counter(pair.source for pair in pairs)
     targets = Counter(pair.source for pair in distinct)
-    examples = Counter(token for pair in distinct for token in _tokens(pair))
+    examples = Counter(token for pair in distinct for token in tokens(pair))
     random.Random(0).shuffle(distinct)
     dev: dict[Pair, None] = {}
     for pair in sorted(distinct, key=lambda pair: repeats[pair.source]):
         if len(dev) >= min(MOST_DEV, DEV_SHARE * len(distinct)):
             break
-        if _has_several_words(pair) and targets[pair.source] == 1 and all(examples[t] > 1 for t in _tokens(pair)):
-            examples.subtract(_tokens(pair))
+        if _has_several_words(pair) and targets[pair.source] == 1 and all(examples[t] > 1 for t in tokens(pair)):
+            examples.subtract(tokens(pair))
             dev[pair] = None
     return [pair for pair in pairs if pair not in dev], list(dev)
 
 
-def _tokens(pair: Pair) -> set[tuple[int, str]]:
-    sides = split_source(pair.source), split_target(pair.target)
+def _tokens(pair: Pair, form: Form | None) -> set[tuple[int, str]]:
+    sides = (form and form.encode(pair)) or (split_source(pair.source), split_target(pair.target))
     return {(side, token) for side, tokens in enumerate(sides) for token in tokens}
 
 

@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fairseq_compgen.decoding.search import broke_mask
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.pairs import Pair, Words
@@ -41,6 +42,10 @@ class Decoding:
             known["net_input"]["copy_ids"] = outputs.copy_ids
             if all(model.stem_backoff for model in models):
                 known["net_input"]["src_tokens"] = self._source.by_stem(src_tokens)
+            if all(model.word_shapes for model in models):
+                words = [[self._source[index] for index in row] for row in src_tokens.tolist()]
+                read = models[0].encoder.shapes.read(words, known["net_input"]["src_tokens"])
+                known["net_input"]["src_tokens"], known["net_input"]["shapes"] = read
         return known, outputs
 
     @torch.no_grad()
@@ -108,8 +113,8 @@ class Decoding:
         if batch.get("target") is not None:
             references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())
-        if self._subwords:
-            rows = [self._source.encode(source) for source in sources]
+        if self._subwords or self._form.name in PARSED:
+            rows = [self._source.encode(self._form.sentence(source)) for source in sources]
             batch["net_input"]["src_tokens"] = pad_sequence(rows, batch_first=True, padding_value=self._source.pad())
 
     def _merged(self, pieces: Words) -> Words:

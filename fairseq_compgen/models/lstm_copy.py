@@ -11,7 +11,8 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_
 from torch import Tensor, nn
 
 from fairseq_compgen.models import both_sides, set_defaults
-from fairseq_compgen.models.pointer import Encoded, PointerDecoder, Sizes, embedding
+from fairseq_compgen.models.pointer import Encoded, PointerDecoder, RunPointerDecoder, Sizes, embedding
+from fairseq_compgen.models.shapes import WordShapes
 from fairseq_compgen.online.layers import BiLstm
 
 FLOAT_FLAGS = {
@@ -25,7 +26,7 @@ FLOAT_FLAGS = {
 @register_model("lstm_copy")
 class LstmCopyModel(FairseqEncoderDecoderModel):
     accepts_copy_ids = True
-    stem_backoff = False
+    stem_backoff = word_shapes = False
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -41,19 +42,30 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         parser.add_argument(
             "--stem-backoff", action="store_true", help="read an unseen word as a training word with the same stem"
         )
+        parser.add_argument("--word-shapes", action="store_true", help="read a word as its lower case and its shape")
+        parser.add_argument("--copy-runs", action="store_true", help="favour the word after the one just copied")
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> LstmCopyModel:
         small(args)
         source, target = task.source_dictionary, task.target_dictionary
-        model = cls(Encoder(args, source, target), PointerDecoder(decoder_sizes(args, args.decoder_layers), target))
-        model.stem_backoff = args.stem_backoff
+        decoder, sizes = (
+            RunPointerDecoder if args.copy_runs else PointerDecoder,
+            decoder_sizes(args, args.decoder_layers),
+        )
+        model = cls(Encoder(args, source, target), decoder(sizes, target))
+        model.stem_backoff, model.word_shapes = args.stem_backoff, args.word_shapes
         return model
 
     def forward(
-        self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor, copy_ids: Tensor | None = None
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        prev_output_tokens: Tensor,
+        copy_ids: Tensor | None = None,
+        shapes: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        encoded = self.encoder(src_tokens, src_lengths, copy_ids, targets=prev_output_tokens)
+        encoded = self.encoder(src_tokens, src_lengths, copy_ids, shapes, targets=prev_output_tokens)
         return self.decoder(prev_output_tokens, encoded)
 
 
@@ -76,12 +88,20 @@ class Encoder(FairseqEncoder):
         as_target = torch.tensor([target.index(word) for word in source.symbols])
         self.register_buffer("as_target", as_target, persistent=False)
         self.rare_dropout = args.rare_dropout
-        rarity = args.rare_dropout / (args.rare_dropout + torch.tensor(source.count))
+        self.shapes = WordShapes(source, args.encoder_embed_dim, args.embed_spread) if args.word_shapes else None
+        rarity = args.rare_dropout / (
+            args.rare_dropout + torch.tensor(self.shapes.counts if self.shapes else source.count)
+        )
         rarity[: source.nspecial] = 0
         self.register_buffer("rarity", rarity, persistent=False)
 
     def forward(
-        self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None, targets: Tensor | None = None
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        copy_ids: Tensor | None = None,
+        shapes: Tensor | None = None,
+        targets: Tensor | None = None,
     ) -> Encoded:
         """`copy_ids` may use V + position for a word that the target dictionary lacks. Without them it is <unk>."""
         spare_ids = 0 if copy_ids is None else src_tokens.size(1)
@@ -90,11 +110,16 @@ class Encoder(FairseqEncoder):
         # The LSTM wants the padding on the right, and attention must be reported for the batch as it came.
         padding = src_tokens.eq(self.dictionary.pad())
         order = padding.int().argsort(dim=1, stable=True)
-        hidden_words = None
+        hidden_words, words = None, src_tokens
         if self.training and targets is not None and not spare_ids:
             src_tokens, hidden_words = self._hide_words(src_tokens, copy_ids, targets)
 
-        embedded = self.dropout(self.embed(src_tokens.gather(1, order)))
+        embedded = self.embed((self.shapes.folded[src_tokens] if self.shapes else src_tokens).gather(1, order))
+        if self.shapes:  # a hidden word keeps its shape, as an unseen one has
+            embedded = embedded + self.shapes.embed(
+                (self.shapes.of_word[words] if shapes is None else shapes).gather(1, order)
+            )
+        embedded = self.dropout(embedded)
         states, summary = self.lstm(embedded, src_lengths)
         back = order.argsort(dim=1).unsqueeze(2)
         states, words = (part.gather(1, back.expand_as(part)) for part in (states, embedded))
@@ -123,6 +148,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
     set_defaults(args, encoder_hidden_size=hidden // 2, decoder_hidden_size=hidden, dropout=dropout)
     set_defaults(args, **both_sides(embed_dim=embed, layers=layers))
     set_defaults(args, copy_dropout=0.1, rare_dropout=0.0, embed_spread=None, lexical=False, stem_backoff=False)
+    set_defaults(args, word_shapes=False, copy_runs=False)
 
 
 @register_model_architecture("lstm_copy", "lstm_copy")

@@ -11,6 +11,7 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor, nn
+from torch.nn import functional
 
 TINY = 1e-12
 
@@ -76,10 +77,8 @@ class PointerDecoder(FairseqIncrementalDecoder):
         unseen = tokens >= self.embed.num_embeddings if hidden_words is None else hidden_words.gather(1, tokens)
         embedded = self.dropout(self.embed(tokens.masked_fill(unseen, self.dictionary.unk())))
         memory = self.get_incremental_state(incremental_state, "memory")
-        states, memory = self._recur(tokens, embedded, encoder_out, memory)
+        states, scores, memory = self._attend(prev_output_tokens, embedded, encoder_out, memory)
         self.set_incremental_state(incremental_state, "memory", memory)
-
-        scores = self.query(states) @ encoder_out.states.transpose(1, 2)
         attention = scores.float().masked_fill(encoder_out.padding.unsqueeze(1), -torch.inf).softmax(dim=2)
         context = attention.type_as(states) @ encoder_out.states
         features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
@@ -96,6 +95,13 @@ class PointerDecoder(FairseqIncrementalDecoder):
             probs = torch.cat([probs, probs.new_zeros(*tokens.shape, encoder_out.spare_ids)], dim=2)
         probs.scatter_add_(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
         return probs.add_(TINY).log(), attention
+
+    def _attend(
+        self, history: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
+    ) -> tuple[Tensor, Tensor, Memory]:
+        """The states at the last positions of `history`, which are `embedded`, and their attention scores."""
+        states, memory = self._recur(history[:, -embedded.size(1) :], embedded, encoded, memory)
+        return states, self.query(states) @ encoded.states.transpose(1, 2), memory
 
     def _add_recurrence(self, sizes: Sizes) -> None:
         hidden, layers = sizes.hidden, sizes.layers
@@ -116,6 +122,35 @@ class PointerDecoder(FairseqIncrementalDecoder):
         if memory := self.get_incremental_state(incremental_state, "memory"):
             memory = tuple(part.index_select(1, new_order) for part in memory)
             self.set_incremental_state(incremental_state, "memory", memory)
+
+
+class RunPointerDecoder(PointerDecoder):
+    """It knows where in the sentence it has just copied from, and so can copy a value of any length.
+
+    It reads the states of that word and the next, to decide whether the value goes on, and attends more to the next.
+    """
+
+    def __init__(self, sizes: Sizes, target: Dictionary) -> None:
+        super().__init__(sizes, target)
+        self.read = nn.Linear(2 * sizes.encoded, sizes.embed, bias=False)
+        self.follow = nn.Linear(sizes.hidden, 1)
+        nn.init.constant_(self.follow.bias, 4)
+
+    def _attend(
+        self, history: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
+    ) -> tuple[Tensor, Tensor, Memory]:
+        length = embedded.size(1)
+        copied = history[:, -length - 2 :].unsqueeze(2).eq(encoded.copy_ids.unsqueeze(1))
+        copied[history[:, -length - 2 :] == self.dictionary.eos()] = False
+        # Of two `the` in the sentence, the one just copied is that which follows the two tokens written before it.
+        weights = copied.type_as(embedded)
+        for _ in range(2):
+            weights = copied * (1 + 20 * functional.pad(weights, (1, -1, 1, -1)))
+        here = (weights / weights.sum(dim=2, keepdim=True).clamp(min=1))[:, -length:].type_as(embedded)
+        following = functional.pad(here, (1, -1))
+        read = self.read(torch.cat([here @ encoded.states, following @ encoded.states], dim=2))
+        states, scores, memory = super()._attend(history, embedded + read, encoded, memory)
+        return states, scores + self.follow(states) * following, memory
 
 
 class GruPointerDecoder(PointerDecoder):

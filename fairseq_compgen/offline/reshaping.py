@@ -8,11 +8,9 @@ from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.loops import Loops
 
-Reshaper = Loops | Editor
 
-
-def reshaper_for(bank: SpanBank, sampler: str) -> Reshaper:
-    """It is falsy if it has nothing to do. Nobody says a reminder within a reminder forty times, so slots never nest."""
+def reshaper_for(bank: SpanBank, sampler: str) -> Loops | Editor:
+    """It is falsy if it has nothing to do. Slots are never nested, since nobody says them forty levels deep."""
     if not (isinstance(bank.form, Typed) and bank.form.has_slots):
         return Loops(bank, sampler)
     can_edit = sampler == "balanced" and isinstance(bank.classes, SlotClasses)

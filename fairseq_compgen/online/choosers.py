@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.offline.reshaping import reshaper_for
 from fairseq_compgen.online.augmenter import SIZES, Actions, Augmenter
 from fairseq_compgen.online.batches import Batch, Batcher
 from fairseq_compgen.online.watch import Watch
@@ -21,7 +22,6 @@ from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
-from fairseq_compgen.spans.loops import DEEP_SHARE, Loops
 
 Log = dict[str, float]
 Rows = dict[int, Pair]  # some pairs of a batch, by their index in it
@@ -57,17 +57,18 @@ class RandomChooser:
     def __init__(self, trees: Trees, batcher: Batcher, cfg: Any) -> None:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
         self._clean_share = cfg.clean_share
-        self._loops = Loops(trees.bank, str(cfg.sampler))
+        self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
 
     def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
-        """The batch with one substitution in each row that is not left clean. Nesting is always drawn at random."""
+        """The batch with one substitution in each row that is not left clean. Nesting and edits are drawn at random."""
         wanted = np.flatnonzero(rng.random(len(pairs)) >= self._clean_share).tolist()
         changed: dict[int, Pair | None] = {}
         examples, choices = [], {}
         for row in wanted:
             example = self.trees.of(pairs[row])
-            if self._loops and rng.random() < DEEP_SHARE and (deep := self._loops.reshaped(example, rng)):
-                changed[row] = self._rendered(deep)
+            reshaper = self._reshaper
+            if reshaper and rng.random() < reshaper.share and (reshaped := reshaper.reshaped(example, rng)):
+                changed[row] = self._rendered(reshaped)
             elif found := self.bank.choices(example):
                 examples.append(example)
                 choices[row] = found

@@ -22,19 +22,22 @@ NAMED = 10
 """Rows that do not parse are named one by one up to this many."""
 
 
-def choose_notation(data: Data, train: Sequence[Pair]) -> str:
+def choose_notation(data: Data, train: Sequence[Pair], parsers: bool) -> str:
     """Links that a user supplies count the tokens of `calls` and `flat`, so with those `auto` takes one of the two."""
     if data.notation != AUTO:
         return data.notation
     has_links = data.alignments or (data.aligner and data.aligner not in ALIGNERS)
-    title = calls_or_flat(train).title if has_links else detect(train)
+    title = calls_or_flat(train).title if has_links or not parsers else detect(train)
     logger.info("the targets are read as --notation %s", title)
     return title
 
 
 def guide_for(data: Data, file: Path | None) -> Guide:
     """What the training file says of its own tools and values, under what --schema and --values say."""
-    own, given = guide_of(file, data.layout) if file else Guide(), read_guide(data.schema, data.values)
+    own, given = (
+        guide_of(file, data.layout) if file and file.is_file() else Guide(),
+        read_guide(data.schema, data.values),
+    )
     return Guide(own.tools | given.tools, given.tables, (*own.values, *given.values))
 
 
@@ -45,7 +48,8 @@ def check_targets(data: Data, file: Path | None, train: Sequence[Pair], notation
     unparsed = {pair for pair in set(train) if not notation.well_formed(pair)}
     if not unparsed:
         return
-    rows = read_rows(file, data.layout) if file else [(f"pair {number}", pair) for number, pair in enumerate(train, 1)]
+    rows = [(f"pair {number}", pair) for number, pair in enumerate(train, 1)]
+    rows = read_rows(file, data.layout) if file and not file.is_fifo() else rows
     places = [where for where, pair in rows if pair in unparsed]
     if len(places) == len(rows) and data.notation != AUTO:
         raise CompgenError(f"{places[0]}: this target is not {notation.title}, nor is any other; leave out --notation")

@@ -10,13 +10,16 @@ from pathlib import Path
 from fairseq_compgen.data.files import is_free, new_folder
 from fairseq_compgen.data.prepared import SPANS, Prepared, as_stored, by_fairseq_name
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.pipeline.settings import Data, Pieces
-from fairseq_compgen.pipeline.source import Source, read_source
+from fairseq_compgen.pipeline.source import WITH_VALUES, Source, read_source
 from fairseq_compgen.pretrained.cache import fetch_bart
 from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.classes import SlotClasses
+from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan, stored_subwords
 
@@ -27,7 +30,9 @@ POSITIONS = 1024
 
 
 def prepare(data: Data, pieces: Pieces, out: Path) -> None:
-    source = replace(read_source(data).with_dev(), subwords=plan_subwords(pieces, data))
+    before = Prepared.find(out)
+    source = read_source(data, parsers=not before or before.forms["model"]["name"] in PARSED)
+    source = replace(source.with_dev(), subwords=plan_subwords(pieces, data))
     if not is_free(out):
         if not _holds(out, source):
             raise CompgenError(f"{out} exists and holds something else; remove it, or choose another --out")
@@ -85,8 +90,10 @@ def write_prepared(source: Source, folder: Path) -> None:
         pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
         if subwords:
             _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
-        symbols = subwords.target.split(form.symbols)
-        write_data_bin(draft, pieces, symbols, bart.folder / DICTIONARY if bart else None)
+        given = [subwords.split(source.forms.to_model(pair) or pair) for pair in _given_pairs(analysis)]
+        words, symbols = ([word for pair in given for word in pair[side]] for side in (0, 1))
+        more = Pair(tuple(words), (*symbols, *subwords.target.split(form.symbols)))
+        write_data_bin(draft, pieces, more, bart.folder / DICTIONARY if bart else None)
     logger.info(
         "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
         folder,
@@ -100,6 +107,14 @@ def write_prepared(source: Source, folder: Path) -> None:
     if not splits.dev:
         logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
     _warn_of_new_symbols(encoded, form.symbols)
+
+
+def _given_pairs(analysis: Analysis) -> list[Pair]:
+    """The spans that --values added. Their words must be in the dictionaries, although no training pair has them."""
+    classes = analysis.classes
+    rules = classes.of_rule if isinstance(classes, SlotClasses) and WITH_VALUES in classes.name else ()
+    used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
+    return [Node(rule).pair for rule in rules if not rule.arity and rule not in used]
 
 
 def _check_pieces(

@@ -97,3 +97,12 @@ class RunFolder:
 
     def save(self) -> None:
         write_versioned(self.path / RECORD, VERSION, {"settings": self.settings, "finished_with": self.finished_with})
+
+
+def recorded(path: Path) -> dict[str, str]:
+    """The settings with which the run in this folder was started, if there is one."""
+    if not (path / RECORD).is_file():
+        return {}
+    record = read_versioned(path / RECORD, VERSION)
+    with damaged(path / RECORD):
+        return dict(record["settings"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import shlex
 from importlib.metadata import version
 
@@ -19,6 +20,9 @@ def fixed_settings(run: Run, source: Source) -> dict[str, str]:
     settings = {f"the {split} data": mark for split, mark in source.fingerprints.items()}
     settings |= {f"--{name}": str(value) for name, value in _chosen(run, source).items()}
     settings |= {f"the {name}": value for name, value in _pretraining(run, source).items()}
+    if run.data.schema:
+        given = repr((source.guide.tools, source.guide.tables))
+        settings["--schema"] = hashlib.sha256(given.encode()).hexdigest()[:12]
     if METHODS[run.method].offline:
         settings |= {"-n": str(run.draws.count), "--depth": str(run.draws.depth)}
     fixed = {flag: values for flag, values in parse_flags(run.fairseq_flags).items() if flag not in MAY_CHANGE}
@@ -29,6 +33,7 @@ def signature(run: Run, source: Source) -> dict[str, object]:
     return {
         "data": source.name,
         "splits": source.fingerprints,
+        "notation": source.notation.title,
         **_chosen(run, source),
         **_pretraining(run, source),
         "flags": shlex.join(run.fairseq_flags),

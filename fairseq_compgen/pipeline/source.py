@@ -56,7 +56,7 @@ class Source:
     def with_dev(self) -> Source:
         if self.splits.dev:
             return self
-        train, dev = hold_out(self.splits.train)
+        train, dev = hold_out(self.splits.train, self.forms.trees if self.forms.trees.name in PARSED else None)
         return replace(self, splits=replace(self.splits, train=train, dev=dev))
 
     @functools.cached_property
@@ -120,7 +120,8 @@ class Source:
         return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
 
 
-def read_source(data: Data, needs_test: bool = False) -> Source:
+def read_source(data: Data, needs_test: bool = False, parsers: bool = True) -> Source:
+    """Without `parsers`, `auto` takes `calls` or `flat`. A folder that was begun so must go on so."""
     name, whole, prepared = _read_splits(data)
     benchmark = _with_own_code(name)
     file = Path(data.source) if isinstance(data.source, str) and not (prepared or data.source in BENCHMARKS) else None
@@ -129,7 +130,7 @@ def read_source(data: Data, needs_test: bool = False) -> Source:
         raise CompgenError(f"{name} has its own notation, so it takes neither --notation nor --schema")
     notation = _notation_of(kept, whole.train) if kept or benchmark else None
     if notation is None or data.notation not in (AUTO, notation.title) or data.schema:
-        title = notation.title if notation and data.notation == AUTO else choose_notation(data, whole.train)
+        title = notation.title if notation and data.notation == AUTO else choose_notation(data, whole.train, parsers)
         notation, kept = learn_notation(title, whole.train, guide), None
         check_targets(data, file, whole.train, notation, guide)
 

@@ -13,13 +13,13 @@ from fairseq_compgen.pairs import Pair, Words
 LANGUAGES = ("src", "tgt")
 
 
-def write_data_bin(folder: Path, splits: dict[str, list[Pair]], symbols: Words, given: Path | None) -> None:
-    """Unless a dictionary is `given`, each side has its training words, and the target also `symbols`."""
+def write_data_bin(folder: Path, splits: dict[str, list[Pair]], more: Pair, given: Path | None) -> None:
+    """Unless a dictionary is `given`, each side has its training words, and those of `more`."""
     for side, language in enumerate(LANGUAGES):
         if given:
             dictionary = OpenDictionary.load(str(given))
         else:
-            dictionary = _dictionary_of([*(pair[side] for pair in splits["train"]), symbols if side else ()])
+            dictionary = _dictionary_of([*(pair[side] for pair in splits["train"]), more[side]])
         dictionary.save(str(folder / f"dict.{language}.txt"))
         for split, pairs in splits.items():
             prefix = folder / f"{split}.{'-'.join(LANGUAGES)}.{language}"

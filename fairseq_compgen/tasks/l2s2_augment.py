@@ -18,8 +18,10 @@ from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.criterions.logs import log_ratio
 from fairseq_compgen.decoding.decoder import Hypotheses
 from fairseq_compgen.decoding.search import FirstToken, Mask, MaskedSearch
+from fairseq_compgen.decoding.values import WholeValues
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.online.choosers import LearnedChooser
 from fairseq_compgen.subwords.codec import build_bpe
@@ -120,7 +122,11 @@ class L2S2AugmentTask(WordsTask):
         autocast = Autocast(str(self.cfg.autocast), model)
         loss, size, log = autocast(super().valid_step)(self._decoding.known(sample), model, criterion)
         matched = autocast(self._decoding.count_correct)(sample, model)
-        return loss, size, {**log, "matched": matched, "decoded": len(sample["id"])}
+        return (
+            loss,
+            size,
+            {**log, "matched": matched, "same": self.count_same(sample, model, matched), "decoded": len(sample["id"])},
+        )
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
@@ -138,7 +144,8 @@ class L2S2AugmentTask(WordsTask):
     def masks(self, models: list[Any]) -> list[Mask]:
         """The rules that decoding obeys."""
         if not all(isinstance(model, BARTModel) for model in models):
-            return []
+            form = self.forms.model
+            return [WholeValues(form.texts)] if isinstance(form, Typed) and not self.subwords else []
         if self.prepared:
             return [FirstToken(self.tgt_dict.bos(), self.subwords.target.start)]
         if (targets := self._training_side(self.cfg.target_lang)) is None:

@@ -81,7 +81,18 @@ class LaspTask(WordsTask):
         best = [readings[0] for readings in decode(model, self._sources(sample), beam=1, trajectories=1)]
         matched = sum(reading.meaning == pair.target for reading, pair in zip(best, sample["pairs"], strict=True))
         split = sum(bool(reading.tree.inner) for reading in best)
-        return loss, size, log | {"matched": matched, "decoded": len(best), "split": split, "splittable": len(best)}
+        return (
+            loss,
+            size,
+            log
+            | {
+                "matched": matched,
+                "same": self.count_same(sample, model, matched),
+                "decoded": len(best),
+                "split": split,
+                "splittable": len(best),
+            },
+        )
 
     @exit_on_error()
     def build_generator(self, models: list[Any], args: Any, *more: Any, **kwargs: Any) -> Generator:

@@ -36,8 +36,10 @@ class Training:
         saving = trainer.cfg.checkpoint
         if trainer.data_parallel_rank == 0:
             lock_save_dir(saving)
-        if saving.best_checkpoint_metric == "exact_match" and not saving.maximize_best_checkpoint_metric:
-            raise CompgenError("--best-checkpoint-metric exact_match needs --maximize-best-checkpoint-metric")
+        if saving.best_checkpoint_metric.endswith("_match") and not saving.maximize_best_checkpoint_metric:
+            raise CompgenError(
+                f"--best-checkpoint-metric {saving.best_checkpoint_metric} needs --maximize-best-checkpoint-metric"
+            )
         if cfg.augmented or getattr(cfg, "augmenter", "none") != "none":
             if cfg.load_alignments:
                 raise CompgenError("--load-alignments cannot be used with augmentation: new pairs have no alignments")
@@ -67,7 +69,7 @@ class Training:
     def _prepared_analysis(self, task: Any) -> Analysis | None:
         """The spans that `compgen prepare` stored, if this run trains on the pairs that they were found in."""
         is_stored = task.prepared and (self._cfg.train_subset, self._cfg.source_lang) == ("train", "src")
-        return Analysis.load(task.folder / SPANS) if is_stored else None
+        return Analysis.load(task.folder / SPANS, task.forms.trees) if is_stored else None
 
     def _state(self, **more: Any) -> dict[str, Any]:
         return {self.KEY: {"format_version": VERSION, "settings": self.settings, **more}}

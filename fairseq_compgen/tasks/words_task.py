@@ -6,11 +6,12 @@ import gc
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from fairseq import utils
 from fairseq.data import data_utils
+from fairseq.dataclass.configs import GenerationConfig
 from fairseq.models import ARCH_CONFIG_REGISTRY, MODEL_DATACLASS_REGISTRY
 from fairseq.tasks.translation import TranslationTask
 from omegaconf import DictConfig, OmegaConf, open_dict
@@ -22,7 +23,11 @@ from fairseq_compgen.decoding.decoder import Decoding
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.scorer import ExactMatchScorer
+from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import Forms, encode_all
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.online.batches import Batch
+from fairseq_compgen.pairs import Pair, words_of
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import stored_subwords
 from fairseq_compgen.tasks import config
@@ -107,9 +112,22 @@ class WordsTask(TranslationTask):
     def state_dict(self) -> dict[str, Any]:
         return self.training.state_dict() if self.training else {}
 
+    def count_same(self, sample: Batch, model: Any, matched: int) -> int:
+        """The rows whose greedy prediction the notation calls right. Without a parser those are the `matched` ones."""
+        if self.forms.trees.name not in PARSED:
+            return matched
+        sample = {**sample, "net_input": dict(sample["net_input"])}
+        model = self.training.model if self.training else model
+        found = self.inference_step(self.build_generator([model], GenerationConfig(beam=1)), [model], sample)
+        sources = map(self.src_dict.decode, sample["net_input"]["src_tokens"].tolist())
+        references = map(Pair, sources, map(self.tgt_dict.decode, sample["target"].tolist()))
+        predictions = (self.tgt_dict.decode(best["tokens"].tolist()) for best, *_ in found)
+        return sum(map(cast(Notation, self.forms.trees).same, references, predictions))
+
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
         log_ratio(logging_outputs, "exact_match", "matched", "decoded", 100)
+        log_ratio(logging_outputs, "tree_match", "same", "decoded", 100)
 
     def filter_indices_by_size(self, indices: np.ndarray, dataset: Any, *args: Any, **kwargs: Any) -> np.ndarray:
         kept = super().filter_indices_by_size(indices, dataset, *args, **kwargs)
@@ -119,6 +137,6 @@ class WordsTask(TranslationTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
-        sources = (self.forms.model.source(tuple(encode_fn(line).split())) for line in lines)
+        sources = (self.forms.model.source(words_of(encode_fn(line))) for line in lines)
         tokens = [self.src_dict.encode(self.subwords.source.split(words) if words else ()) for words in sources]
         return tokens, [len(ids) for ids in tokens]
