@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fairseq_compgen.decoding.search import broke_mask
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.online.batches import Batch
@@ -63,7 +64,10 @@ class Decoding:
         self, generator: Any, models: list[Any], batch: Batch, prefix_tokens: Tensor | None, constraints: Tensor | None
     ) -> Hypotheses:
         if not hasattr(generator, "search"):  # --score-reference
-            return generator.generate(models, self.known(batch))
+            narrows = any(isinstance(getattr(model, "decoder", None), RunPointerDecoder) for model in models)
+            return generator.generate(
+                models, self._for_models(self.known(batch), models)[0] if narrows else self.known(batch)
+            )
         known, outputs = self._for_models(batch, models)
         generator.vocab_size = outputs.size
         generator.search.begin(outputs, generator.beam_size)

@@ -11,7 +11,8 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_
 from torch import Tensor, nn
 
 from fairseq_compgen.models import both_sides, set_defaults
-from fairseq_compgen.models.pointer import Encoded, PointerDecoder, RunPointerDecoder, Sizes, embedding
+from fairseq_compgen.models.pointer import Encoded, PointerDecoder, Sizes, embedding
+from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.models.shapes import WordShapes
 from fairseq_compgen.online.layers import BiLstm
 
@@ -64,9 +65,13 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         prev_output_tokens: Tensor,
         copy_ids: Tensor | None = None,
         shapes: Tensor | None = None,
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, ...]:
         encoded = self.encoder(src_tokens, src_lengths, copy_ids, shapes, targets=prev_output_tokens)
         return self.decoder(prev_output_tokens, encoded)
+
+    def get_targets(self, sample: dict[str, Any], net_output: tuple[Tensor, ...]) -> Tensor:
+        target: Tensor = sample["target"]
+        return net_output[2].gather(1, target) if len(net_output) > 2 else target
 
 
 def decoder_sizes(args: Namespace, layers: int = 1) -> Sizes:

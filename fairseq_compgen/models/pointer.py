@@ -11,7 +11,6 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor, nn
-from torch.nn import functional
 
 TINY = 1e-12
 
@@ -70,7 +69,7 @@ class PointerDecoder(FairseqIncrementalDecoder):
 
     def forward(
         self, prev_output_tokens: Tensor, encoder_out: Encoded, incremental_state: dict[str, Any] | None = None
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, ...]:
         """Log probabilities, B x T x (V + spare ids), and attention, B x T x S."""
         hidden_words = encoder_out.hidden_words
         tokens = prev_output_tokens if incremental_state is None else prev_output_tokens[:, -1:]
@@ -82,19 +81,25 @@ class PointerDecoder(FairseqIncrementalDecoder):
         attention = scores.float().masked_fill(encoder_out.padding.unsqueeze(1), -torch.inf).softmax(dim=2)
         context = attention.type_as(states) @ encoder_out.states
         features = self.dropout(self.combine(torch.cat([states, context], dim=2)).tanh())
+        return self._outputs(features, attention, encoder_out)
 
-        # Updated in place where possible: copies of these dictionary-wide tensors would take a fifth of a step.
+    def _outputs(self, features: Tensor, attention: Tensor, encoded: Encoded) -> tuple[Tensor, ...]:
         logits = self.words(features).float()
         if self.lexicon is not None:
-            logits = logits + self.lexicon(attention.type_as(states) @ encoder_out.words).float()
-        if hidden_words is not None:
-            logits = logits + torch.where(hidden_words, -torch.inf, 0.0).unsqueeze(1)
+            logits = logits + self.lexicon(attention.type_as(features) @ encoded.words).float()
+        return self._mixed(logits, features, attention, encoded), attention
+
+    def _mixed(self, logits: Tensor, features: Tensor, attention: Tensor, encoded: Encoded) -> Tensor:
+        """The log probability of each output, whether it is generated or copied."""
+        # Updated in place where possible: copies of these dictionary-wide tensors would take a fifth of a step.
+        if encoded.hidden_words is not None:
+            logits = logits + torch.where(encoded.hidden_words, -torch.inf, 0.0).unsqueeze(1)
         copying = self.gate(features).float().sigmoid()
         probs = (1 - copying) * logits.softmax(dim=2)
-        if encoder_out.spare_ids:
-            probs = torch.cat([probs, probs.new_zeros(*tokens.shape, encoder_out.spare_ids)], dim=2)
-        probs.scatter_add_(2, encoder_out.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
-        return probs.add_(TINY).log(), attention
+        if encoded.spare_ids:
+            probs = torch.cat([probs, probs.new_zeros(*probs.shape[:2], encoded.spare_ids)], dim=2)
+        probs.scatter_add_(2, encoded.copy_ids.unsqueeze(1).expand_as(attention), copying * attention)
+        return probs.add_(TINY).log()
 
     def _attend(
         self, history: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
@@ -122,35 +127,6 @@ class PointerDecoder(FairseqIncrementalDecoder):
         if memory := self.get_incremental_state(incremental_state, "memory"):
             memory = tuple(part.index_select(1, new_order) for part in memory)
             self.set_incremental_state(incremental_state, "memory", memory)
-
-
-class RunPointerDecoder(PointerDecoder):
-    """It knows where in the sentence it has just copied from, and so can copy a value of any length.
-
-    It reads the states of that word and the next, to decide whether the value goes on, and attends more to the next.
-    """
-
-    def __init__(self, sizes: Sizes, target: Dictionary) -> None:
-        super().__init__(sizes, target)
-        self.read = nn.Linear(2 * sizes.encoded, sizes.embed, bias=False)
-        self.follow = nn.Linear(sizes.hidden, 1)
-        nn.init.constant_(self.follow.bias, 4)
-
-    def _attend(
-        self, history: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
-    ) -> tuple[Tensor, Tensor, Memory]:
-        length = embedded.size(1)
-        copied = history[:, -length - 2 :].unsqueeze(2).eq(encoded.copy_ids.unsqueeze(1))
-        copied[history[:, -length - 2 :] == self.dictionary.eos()] = False
-        # Of two `the` in the sentence, the one just copied is that which follows the two tokens written before it.
-        weights = copied.type_as(embedded)
-        for _ in range(2):
-            weights = copied * (1 + 20 * functional.pad(weights, (1, -1, 1, -1)))
-        here = (weights / weights.sum(dim=2, keepdim=True).clamp(min=1))[:, -length:].type_as(embedded)
-        following = functional.pad(here, (1, -1))
-        read = self.read(torch.cat([here @ encoded.states, following @ encoded.states], dim=2))
-        states, scores, memory = super()._attend(history, embedded + read, encoded, memory)
-        return states, scores + self.follow(states) * following, memory
 
 
 class GruPointerDecoder(PointerDecoder):

@@ -21,7 +21,7 @@ CALL, LIST, OBJECT, TEXT, ATOM = "call", "list", "object", "text", "atom"
 
 _BRACKETS = {CALL: ("(", ")"), LIST: ("[", "]"), OBJECT: ("{", "}")}
 _MARKS = frozenset("()[]{}\"',;=:")
-_UNSAFE = re.compile(r"[\s%]")
+_UNSAFE = re.compile(r'[\s%"]|=$')
 
 
 class Tree(NamedTuple):
@@ -109,7 +109,7 @@ def from_tokens(tokens: Words) -> Tree | None:
 
 @functools.lru_cache(50_000)
 def _symbol(name: str) -> str:
-    """A name as one token. Spaces are escaped as in a URL, and so is a name that would be read as a mark."""
+    """A name as one token. What could be taken for a space or a mark is escaped as in a URL."""
     return quote(name, safe="") if name in _MARKS else _UNSAFE.sub(lambda match: quote(match[0]), name) or "%"
 
 

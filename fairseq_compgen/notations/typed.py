@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
 
-from fairseq_compgen.notations import copying, schema
+from fairseq_compgen.notations import copying, schema, short
 from fairseq_compgen.notations.forms import Form, Forms
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.order import Order, learn_order, ordered
@@ -49,7 +49,7 @@ class Typed(Form):
     """Those that training targets have although their sentences do not."""
     has_slots: bool = True
     for_model: bool = False
-    """Whether the closing brackets at the end are left out, so that a model need not count them."""
+    """A model is spared the closing brackets at the end, and for slots it has the short spelling."""
 
     # What a notation adds.
 
@@ -173,7 +173,20 @@ class Typed(Form):
     def encode(self, pair: Pair) -> Pair:
         source, tree = cut(pair.source), self.tree(pair)
         tokens = tree and self._tokens(tree, source)
-        return Pair(source, (opened(tokens) if self.for_model else tokens) if tokens else (UNPARSED, *cut(pair.target)))
+        return Pair(source, self._spelled(tokens) if tokens else (UNPARSED, *cut(pair.target)))
+
+    def _spelled(self, tokens: Words) -> Words:
+        return opened(short.shortened(tokens) if self.has_slots else tokens) if self.for_model else tokens
+
+    def _in_full(self, tokens: Words) -> Words:
+        return closed(short.lengthened(tokens) if self.has_slots else tokens)
+
+    def terms(self, target: Words) -> dict[int, int]:
+        if not (self.for_model and self.has_slots):
+            return super().terms(target)
+        places = list(short.spelled_out(target))
+        found = super().terms(tuple([token for _, token in places]))
+        return {places[start][0]: places[stop - 1][0] + 1 for start, stop in found.items()}
 
     def _tokens(self, tree: Tree, source: Words) -> Words | None:
         try:
@@ -184,7 +197,7 @@ class Typed(Form):
     def decode(self, pair: Pair) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
             return Pair(join(pair.source), join(pair.target[1:]))
-        tree = from_tokens(closed(pair.target) if self.for_model else pair.target)
+        tree = from_tokens(self._in_full(pair.target) if self.for_model else pair.target)
         try:
             target = tree and self._written(self.with_texts(tree, pair.source), pair.source)
         except ValueError:
@@ -198,10 +211,12 @@ class Typed(Form):
             return None
 
     def converted(self, pair: Pair, old: Form) -> Pair | None:
+        if pair.target[:1] == (UNPARSED,):
+            return pair
         if not self.for_model:
-            return Pair(pair.source, closed(pair.target))
+            return Pair(pair.source, self._in_full(pair.target))
         tree = from_tokens(pair.target)
-        return Pair(pair.source, opened(to_tokens(self.sorted(tree)) if tree else pair.target))
+        return tree and Pair(pair.source, self._spelled(to_tokens(self.sorted(tree))))
 
     def reads_back(self, made: Pair, official: Pair) -> bool:
         again = self.encode(official)

@@ -110,9 +110,10 @@ def write_prepared(source: Source, folder: Path) -> None:
 
 
 def _given_pairs(analysis: Analysis) -> list[Pair]:
-    """The spans that --values added. Their words must be in the dictionaries, although no training pair has them."""
+    """The spans that --values or SQL's aligner added. The dictionaries need their words, which training may lack."""
     classes = analysis.classes
-    rules = classes.of_rule if isinstance(classes, SlotClasses) and WITH_VALUES in classes.name else ()
+    has_more = WITH_VALUES in classes.name or analysis.form.name == "sql"
+    rules = classes.of_rule if isinstance(classes, SlotClasses) and has_more else ()
     used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
     return [Node(rule).pair for rule in rules if not rule.arity and rule not in used]
 

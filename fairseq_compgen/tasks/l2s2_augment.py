@@ -145,7 +145,9 @@ class L2S2AugmentTask(WordsTask):
         """The rules that decoding obeys."""
         if not all(isinstance(model, BARTModel) for model in models):
             form = self.forms.model
-            return [WholeValues(form.texts)] if isinstance(form, Typed) and not self.subwords else []
+            if isinstance(form, Typed) and form.has_slots and not self.subwords:
+                return [WholeValues(form.texts, self.tgt_dict.symbols)]
+            return []
         if self.prepared:
             return [FirstToken(self.tgt_dict.bos(), self.subwords.target.start)]
         if (targets := self._training_side(self.cfg.target_lang)) is None:

@@ -11,6 +11,7 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.data.known import GOLD
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.notations.glued import Unglued
 from fairseq_compgen.online.choosers import LearnedChooser, RandomChooser, Trees
@@ -42,6 +43,8 @@ class L2S2Training(Training):
         if getattr(trainer.cfg.model, "cut_vocabulary", False):
             symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
             cut_vocabulary(self.model, self.batcher.dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
+        if isinstance(decoder := getattr(self.model, "decoder", None), RunPointerDecoder):
+            decoder.only_copy(_always_copied(self.dataset))
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer)
 
     def _check_flags(self, cfg: Any) -> None:
@@ -109,3 +112,14 @@ class L2S2Training(Training):
         if not reset_optimizer:
             self.chooser.optimizer.load_state_dict(state["optimizer"])
             self.chooser.watch.history = state["watched"]
+
+
+def _always_copied(dataset: Any) -> list[int]:
+    """The target words that never come without the same word in their source."""
+    as_target = [dataset.tgt_dict.index(word) for word in dataset.src_dict.symbols]
+    copied, generated = set[int](), set(range(dataset.tgt_dict.nspecial))
+    for row in range(len(dataset)):
+        target, source = set(dataset.tgt[row].tolist()), {as_target[word] for word in dataset.src[row].tolist()}
+        copied |= target & source
+        generated |= target - source
+    return sorted(copied - generated)
