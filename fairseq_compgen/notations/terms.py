@@ -79,8 +79,6 @@ class Outline(NamedTuple):
 def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> Outline:
     """`slots` has the tokens that each slot stands for. One that repeats has the role of its first occurrence."""
     slot_at = {at: (slot, stretch) for stretch, slot in slots for at in range(*stretch)}
-    kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
-    template = " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
     roles: dict[int, str] = {}
     calls = []
 
@@ -96,6 +94,10 @@ def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> 
     def name(term: Term) -> str:
         return f"slot {head + 1}" if isinstance(head := symbol(term), int) else str(head)
 
+    def template() -> str:
+        kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
+        return " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
+
     def visit(term: Term, role: str) -> None:
         head = symbol(term)
         if isinstance(head, int) and (is_slot(term) or term.kind is not Kind.SEQUENCE):
@@ -108,7 +110,7 @@ def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> 
             calls.append(Call(head, len(parts), symbol(parts[0]) if parts else None))
         for at, part in enumerate(parts):
             if term.kind is Kind.CALL:
-                function = f"a slot in {template}" if isinstance(head, int) else head
+                function = f"a slot in {template()}" if isinstance(head, int) else head
                 visit(part, f"argument {1 if part.kind is Kind.LABELLED else at + 1} of {function}")
             elif term.kind is Kind.LABELLED:
                 visit(part, f"{name(term)}= in {role}")
