@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import fairseq  # noqa: F401  (lets weights_only read fairseq's settings)
 import torch
 from commands import ROOT, checkpoint, compgen, logged
 
