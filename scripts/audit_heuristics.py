@@ -39,6 +39,7 @@ from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans import context_classes, slot_classes
 from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.classes import Classes
 
 REPOSITORY = Path(__file__).parents[1]
 sys.path.append(str(REPOSITORY / "tests"))
@@ -59,7 +60,7 @@ def nothing(*_: object) -> frozenset:
     return frozenset()
 
 
-HEURISTICS = {
+HEURISTICS: dict[str, contextlib.AbstractContextManager[object]] = {
     "numbered symbols": patch.object(triggers, "MAX_VARIANTS", 0),
     "implied symbols": patch.object(projection, "find_implied", nothing),
     "unordered lists": patch.object(statistics, "_unordered_lists", nothing),
@@ -92,8 +93,11 @@ def data_sets(root: Path) -> Iterator[DataSet]:
         train, dev = languages.split_off(languages.kitchen(), phrase, 150)
         yield DataSet(f"kitchen/{phrase}", train, set(languages.kitchen()).__contains__, dev)
     for notation in mail.NOTATIONS:
-        judge = functools.partial(mail.is_right, notation=notation)
-        yield DataSet(f"mail/{notation.__name__}", mail.mail(400, notation), lambda p, j=judge: j(*map(" ".join, p)))
+
+        def judge(pair: Pair, notation: object = notation) -> bool:
+            return bool(mail.is_right(*map(" ".join, pair), notation))
+
+        yield DataSet(f"mail/{notation.__name__}", mail.mail(400, notation), judge)
     yield DataSet("mail.csv", read_pairs(REPOSITORY / "examples/mail.csv"))
     for name in ("geoquery/query", "geoquery/question", "cogs"):
         yield DataSet(name, BENCHMARKS[name].read(root).train)
@@ -140,7 +144,7 @@ def audit(root: Path, data: DataSet, wanted: list[str]) -> None:
     inside = {word for pair in train if len(pair.source) > 1 for word in pair.source}
     lone = {pair.source[0] for pair in train} - inside
 
-    def measures(trees: list, classes: object) -> dict[str, float]:
+    def measures(trees: list, classes: Classes) -> dict[str, float]:
         if name == "geo-aligned":
             return dict(zip(("precision", "recall"), agreement(trees, gold), strict=True))
         bank, new = SpanBank(trees, classes), []

@@ -96,7 +96,7 @@ def test_an_operator_in_an_s_expression_is_a_function_or_an_argument(target, tre
     [
         'call(person("Sam))',
         "call(person(' Sam))",
-        pytest.param("call(person('Sam))", marks=pytest.mark.xfail(strict=True, reason="'Sam is read as one word")),
+        "call(person('Sam))",
         'call(person("Sam")',
         'call(person("Sam")))',
         "call(Sam]",

@@ -16,6 +16,7 @@ AFTER_LABEL = ("=", ":")
 
 MAX_NESTING = 100
 
+_BEFORE_ARGUMENT = frozenset((*CLOSER, *SEPARATORS, "="))
 _OPERATOR = re.compile(r"[-+*/%^&|<>]+|[<>=!]=")
 
 Tokens = Sequence[str]
@@ -139,8 +140,8 @@ def parse_terms(tokens: Tokens, s_expressions: bool | None = None) -> Term | Non
             text = (Term(Kind.TEXT, at + 1, stop, at + 1),) if stop > at + 1 else ()
             items.append(Term(Kind.SEQUENCE, at, stop + 1, at + 1 if text else -1, text))
             at = stop
-        elif token == '"' or (token == "'" and at and tokens[at - 1] in (*CLOSER, *SEPARATORS, "=")):
-            return None  # any other lone ' is an apostrophe
+        elif token == '"' or (token[:1] == "'" and at and tokens[at - 1] in _BEFORE_ARGUMENT and not heads_inside):
+            return None  # any other lone ' is an apostrophe, or Lisp's quote
         elif token in CLOSER:
             if len(levels) > MAX_NESTING:
                 return None

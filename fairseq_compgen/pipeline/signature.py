@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from importlib.metadata import version
 
-from fairseq_compgen import __version__
 from fairseq_compgen.evaluation.training_log import read_points
 from fairseq_compgen.pipeline.augment import sampler_of
 from fairseq_compgen.pipeline.flags import MAY_CHANGE, parse_flags
@@ -33,7 +32,7 @@ def signature(run: Run, source: Source) -> dict[str, object]:
         **_pretraining(run, source),
         "flags": shlex.join(run.fairseq_flags),
         "updates": max((point.update for point in read_points(run.out / "train.log")), default=None),
-        "versions": {"fairseq-compgen": __version__, "fairseq": version("fairseq"), "torch": version("torch")},
+        "versions": {name: version(name) for name in ("fairseq-compgen", "fairseq", "torch")},
         **({"n": run.draws.count, "depth": run.draws.depth} if METHODS[run.method].offline else {}),
     }
 

@@ -7,6 +7,7 @@ compact    loc_1 cityid san jose
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from fairseq_compgen.pairs import Pair, Words
 
 QUOTE, ANSWER, ALL, CITY, ANY_STATE = "'", "answer", "all", "cityid", "_"
 ENTITIES = frozenset({CITY, "stateid", "riverid", "placeid", "countryid"})
+_MARKS = frozenset("()[]{},;=:'\"")
 BINARY = frozenset({"exclude", "intersection"})
 
 
@@ -46,7 +48,11 @@ class Official(Form):
 
 def _is_program(tokens: Words) -> bool:
     """FunQL is stricter than the calls notation: each argument is one term, with one comma between two."""
+    return _has_shape_of_program(tuple([token if token in _MARKS else "word" for token in tokens]))
 
+
+@functools.lru_cache(10_000)
+def _has_shape_of_program(tokens: Words) -> bool:
     def written(term: Term) -> list[str]:
         if tokens[term.start] == QUOTE:
             return list(tokens[term.start : tokens.index(QUOTE, term.start + 1) + 1])
