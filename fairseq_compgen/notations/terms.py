@@ -16,6 +16,7 @@ AFTER_LABEL = ("=", ":")
 
 MAX_NESTING = 100
 
+_BEFORE_ARGUMENT = frozenset((*CLOSER, *SEPARATORS, "="))
 _OPERATOR = re.compile(r"[-+*/%^&|<>]+|[<>=!]=")
 
 Tokens = Sequence[str]
@@ -79,8 +80,6 @@ class Outline(NamedTuple):
 def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> Outline:
     """`slots` has the tokens that each slot stands for. One that repeats has the role of its first occurrence."""
     slot_at = {at: (slot, stretch) for stretch, slot in slots for at in range(*stretch)}
-    kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
-    template = " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
     roles: dict[int, str] = {}
     calls = []
 
@@ -96,6 +95,10 @@ def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> 
     def name(term: Term) -> str:
         return f"slot {head + 1}" if isinstance(head := symbol(term), int) else str(head)
 
+    def template() -> str:
+        kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
+        return " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
+
     def visit(term: Term, role: str) -> None:
         head = symbol(term)
         if isinstance(head, int) and (is_slot(term) or term.kind is not Kind.SEQUENCE):
@@ -108,7 +111,7 @@ def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> 
             calls.append(Call(head, len(parts), symbol(parts[0]) if parts else None))
         for at, part in enumerate(parts):
             if term.kind is Kind.CALL:
-                function = f"a slot in {template}" if isinstance(head, int) else head
+                function = f"a slot in {template()}" if isinstance(head, int) else head
                 visit(part, f"argument {1 if part.kind is Kind.LABELLED else at + 1} of {function}")
             elif term.kind is Kind.LABELLED:
                 visit(part, f"{name(term)}= in {role}")
@@ -137,8 +140,8 @@ def parse_terms(tokens: Tokens, s_expressions: bool | None = None) -> Term | Non
             text = (Term(Kind.TEXT, at + 1, stop, at + 1),) if stop > at + 1 else ()
             items.append(Term(Kind.SEQUENCE, at, stop + 1, at + 1 if text else -1, text))
             at = stop
-        elif token == '"' or (token == "'" and at and tokens[at - 1] in (*CLOSER, *SEPARATORS, "=")):
-            return None  # any other lone ' is an apostrophe
+        elif token == '"' or (token[:1] == "'" and at and tokens[at - 1] in _BEFORE_ARGUMENT and not heads_inside):
+            return None  # any other lone ' is an apostrophe, or Lisp's quote
         elif token in CLOSER:
             if len(levels) > MAX_NESTING:
                 return None
