@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 
 from fairseq_compgen.aligners.sql.columns import named_columns
 from fairseq_compgen.aligners.sql.derivations import FOUND, NAME, SENTENCE, rows_of
+from fairseq_compgen.aligners.sql.english import DETERMINERS, RELATIVES
 from fairseq_compgen.aligners.sql.lexicon import Lexicon
 from fairseq_compgen.aligners.sql.offers import Writer, names, variants
 from fairseq_compgen.aligners.sql.operators import other_operators
-from fairseq_compgen.aligners.sql.rows import fits
+from fairseq_compgen.aligners.sql.rows import fits, leaf
 from fairseq_compgen.aligners.sql.values import given_values
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.items import Shape
 from fairseq_compgen.notations.sql.literals import Query
-from fairseq_compgen.pairs import Words
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.context_classes import learn_context_classes
 from fairseq_compgen.spans.derivation import Node, Rule
@@ -41,7 +42,9 @@ def learn_classes(derivations: Sequence[Node], notation: Sql, guide: Guide) -> S
     takes: dict[Slot, frozenset[int]] = {None: taken(SENTENCE)}
     takes.update(((rule, slot), taken(wants)) for rule in rules for slot, wants in enumerate(rule.types[1:]))
     for rule in _outvoted(nodes):
-        takes.update(((rule, slot), frozenset()) for slot in range(rule.arity))
+        takes.update(
+            ((rule, slot), frozenset()) for slot, wants in enumerate(rule.types[1:]) if ":" in wants.split()[0]
+        )
     return SlotClasses({rule: numbers[rule.type] for rule in rules}, takes)
 
 
@@ -77,12 +80,12 @@ def _offered(derivations: Sequence[Node], nodes: list[Node], sql: Sql, guide: Gu
 
 
 def _unanimous(offers: list[Node]) -> list[Node]:
-    """Where the same words, values aside, are offered with several queries, only the shortest stays."""
+    """Where the same words, values and `the` aside, are offered with several queries, only the shortest stays."""
     keyed = []
     shortest: dict[tuple[str, Words], Shape] = {}
     for offer in offers:
         query = Query.of(offer.target)
-        values = {token for literal in query.literals for token in literal.value}
+        values = {token for literal in query.literals for token in literal.value} | DETERMINERS | RELATIVES
         key = (offer.rule.type.split()[0], tuple([word for word in offer.source if word not in values]))
         shortest[key] = min(shortest.get(key, query.shape), query.shape, key=len)
         keyed.append((offer, key, query.shape))
@@ -90,13 +93,24 @@ def _unanimous(offers: list[Node]) -> list[Node]:
 
 
 def _outvoted(nodes: list[Node]) -> set[Rule]:
-    """Rules whose words training mostly gives another query. Filling both would give one sentence two targets."""
-    rivals: dict[tuple[object, ...], Counter[Rule]] = defaultdict(Counter)
-    for rule in (node.rule for node in nodes if node.children and not node.rule.type.startswith(NAME)):
-        families = tuple([" ".join(wants.split()[: 1 + (":" not in wants.split()[0])]) for wants in rule.types[1:]])
-        rivals[rule.type, rule.source, families][rule] += 1
-    outvoted = set()
-    for counts in rivals.values():
-        best = max(counts, key=lambda rule: (counts[rule], -len(rule.target)))
-        outvoted |= {rule for rule in counts if rule.target != best.target}
-    return outvoted
+    """Rules whose words training mostly gives another query, such as ORDER BY and LIMIT in place of MAX.
+    Filling both would give one sentence two targets."""
+    rivals: dict[tuple[str, Words], Counter[Words]] = defaultdict(Counter)
+    outlines = [(node.rule, _outline(node)) for node in nodes if node.children and not node.rule.type.startswith(NAME)]
+    for rule, (source, target) in outlines:
+        rivals[rule.type, source][target] += 1
+    best = {key: max(counts, key=lambda target: (counts[target], -len(target))) for key, counts in rivals.items()}
+    return {rule for rule, (source, target) in outlines if target != best[rule.type, source]}
+
+
+def _outline(node: Node) -> Pair:
+    """With its type in place of each phrase and value, and the first of two opposites in place of either."""
+
+    def stand_in(child: Node, wants: str) -> Node:
+        family, *others = wants.split()
+        if family == "column":
+            return child
+        name = others[0].partition(":")[0] if family == "opposite" else others[0] if family == "value" else family
+        return leaf((name,), (name,), "")
+
+    return Node(node.rule, tuple(map(stand_in, node.children, node.rule.types[1:]))).pair

@@ -163,16 +163,17 @@ class Writer:
         return usual[0][0] if usual else (self._lexicon.keys[table],) if table in self._lexicon.keys else ()
 
     def _count(self, things: Things) -> Shape | None:
-        """A join or a sub-query may bring one thing twice."""
-        is_key = not things.column or self._lexicon.is_key(things.column)
-        usual = (self._counts[things.column] if things.column else None) or (
-            self._counts[things.table] if is_key and things.table else None
-        )
-        return (
-            usual.most_common(1)[0][0]
-            if usual and things.tail[:1] == ("WHERE",) and _is_plain(things.tail) and "SELECT" not in things.tail
-            else None
-        )
+        """None with a join or a sub-query, which may bring one thing twice."""
+        if things.tail[:1] != ("WHERE",) or not _is_plain(things.tail) or "SELECT" in things.tail:
+            return None
+        is_rows = things.table and (not things.column or self._lexicon.is_key(things.column))
+        for counted in (things.column, things.table if is_rows else ""):
+            if counted and self._counts[counted]:
+                return self._counts[counted].most_common(1)[0][0]
+        counts = sum(self._counts.values(), Counter[Shape]())
+        if is_rows and (not things.column or 2 * counts["COUNT", "(", "*", ")"] >= counts.total()):
+            return ("COUNT", "(", "*", ")")
+        return ("COUNT", "(", *(() if is_rows else ("DISTINCT",)), things.column, ")") if things.column else None
 
     def _measure(self, said: Words | None, things: Things) -> Iterator[Node]:
         """`the average salary of managers` can stand for a number that a salary exceeds."""

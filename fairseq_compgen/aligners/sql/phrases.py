@@ -97,20 +97,18 @@ def described_phrase(row: Row, words: range, items: range, values: Sequence[Hole
 
 
 def _parts(row: Row, frame: range, items: range, noun: str, lexicon: Lexicon) -> Iterator[tuple[str, range]]:
-    """Those that the noun could stand for, outer ones first."""
+    """Those that the noun could stand for, outer ones first. `frame` is the words before its phrase."""
+    earlier_nouns = {english.singular(row.words[at]) for at in frame}
     for select in selects_in(row.shape):
-        results = select.results(row.shape)
-        match = range(select.start - 2, select.stop + 1)
-        is_compared = (
-            select.start > 2 and row.shape[match.start] in ("=", "IN") and column_of(row.shape[match.start - 1])
-        )
-        if is_compared and covers(items, match) and match != items and len(results) == 1:
-            if lexicon.names_type(noun, results[0]):
-                yield f"match:{lexicon.schema.type_of(column_of(row.shape[match.start - 1]))}", match
+        results, match = select.results(row.shape), range(select.start - 2, select.stop + 1)
+        is_match = match.start > 0 and row.shape[match.start] in ("=", "IN") and covers(items, match) and match != items
+        column = column_of(row.shape[match.start - 1]) if is_match else ""
+        if column and len(results) == 1 and lexicon.names_type(noun, results[0]):
+            yield f"match:{lexicon.schema.type_of(column)}", match
         tail, table = range(select.tail, select.stop), rows_table(row, select)
-        if table and items.start <= select.start and covers(items, tail) and lexicon.names_table(noun, table):
-            if not any(english.singular(row.words[at]) == lexicon.table_nouns[table] for at in frame):
-                yield f"rows:{table}", tail
+        is_rows = items.start <= select.start and covers(items, tail) and lexicon.names_table(noun, table)
+        if is_rows and lexicon.table_nouns[table] not in earlier_nouns:
+            yield f"rows:{table}", tail
 
 
 def _belong_together(row: Row, words: range, items: range, values: Sequence[Hole], lexicon: Lexicon) -> bool:
@@ -119,7 +117,10 @@ def _belong_together(row: Row, words: range, items: range, values: Sequence[Hole
     if any(hole.touches(words, items) and not hole.is_within(words, items) for hole in values):
         return False
     nouns = sum(lexicon.is_noun(row.words[at]) for at in words)
-    if any("^" in item for item in inside) or inside.count("SELECT") > nouns:
+    if (
+        any("^" in item for item in inside)
+        or sum(map(_selects_column, inside, inside[1:], inside[2:], inside[3:])) > nouns
+    ):
         return False
     other_words = [at for at in range(len(row.words)) if at not in words]
     other_items = [at for at in range(len(row.shape)) if at not in items]
@@ -128,6 +129,10 @@ def _belong_together(row: Row, words: range, items: range, values: Sequence[Hole
         _are_explained(row, [at for at in some_words if at not in said], some_items, lexicon)
         for some_words, some_items in ((words, items), (other_words, other_items))
     )
+
+
+def _selects_column(*items: str) -> bool:
+    return items[:3] in (("=", "(", "SELECT"), ("IN", "(", "SELECT")) and bool(column_of(items[3]))
 
 
 def _are_explained(row: Row, words: Sequence[int], items: Sequence[int], lexicon: Lexicon) -> bool:
@@ -149,23 +154,36 @@ def _are_explained(row: Row, words: Sequence[int], items: Sequence[int], lexicon
 def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     """What may take a phrase's place. `depth` is the number of phrases around it."""
     before, is_last = row.word(phrase.words.start - 1), phrase.words.stop == row.stop
-    place = phrase.items[0].start
-    select = [one for one in selects_in(row.shape) if one.start < place <= one.stop][-1:]
-    results = select[0].results(row.shape) if select else ()
+    around = [one for one in selects_in(row.shape) if one.start < phrase.items[0].start <= one.stop]
+    results = around[-1].results(row.shape) if around else ()
     found = english.noun_phrase(row.words[phrase.words.start : phrase.words.stop])
-    # `the highest point in` several states is one point, and a count over several has some things twice.
-    outside = [at for at in range(phrase.words.start) if english.is_superlative(row.words, at)]
-    is_of_one = len(outside) > sum(item in _EXTREME for item in row.shape[:place] + row.shape[phrase.items[-1].stop :])
-    is_of_one |= "COUNT" in results or any(row.shape[one.start - 2] in ("<", ">", "ALL") for one in select if one.start)
-    is_plural = bool(found and found.is_plural)
-    agrees = before in english.COPULAS | english.DO or not is_last
+    is_plural, is_rows = bool(found and found.is_plural), phrase.family.startswith("rows:")
+    is_measured = _is_one_of_each(row, phrase, lexicon)
+    agrees = is_rows or is_measured or not is_last or before in english.COPULAS | english.DO
+    # A count over several states has some rivers twice, and nothing is larger than several numbers.
+    is_compared = any(row.shape[one.start - 2] in ("<", ">", "ALL") for one in around if one.start)
+    # For `the height of [the highest point of Ohio]`, a sub-query on the same column may or may not be needed.
+    column = column_of(row.shape[phrase.items[0].start - 1])
+    is_alone = list(lexicon.schema.types.values()).count(lexicon.schema.type_of(column)) == 1
     return features(
         phrase.family,
+        not is_rows and is_alone and "name",
         (not is_last or depth > 0) and "short",
         agrees and ("plural" if is_plural else "-plural"),
-        is_of_one and not is_plural and "one",
+        (is_measured or is_compared or "COUNT" in results) and not is_plural and "one",
         before in (*english.HAVE, "with") and "-name",
-        phrase.family.startswith("rows:") and not AGGREGATES.isdisjoint(results) and "plain",
-        phrase.family.startswith("rows:") and not AGGREGATES.isdisjoint(results) and "-one",
+        is_rows and not AGGREGATES.isdisjoint(results) and "plain",
         *(f"-by:{column}" for column in columns_in(results)),
     )
+
+
+def _is_one_of_each(row: Row, phrase: Phrase, lexicon: Lexicon) -> bool:
+    """`the highest point in` one state needs no ARGMAX if a column has it, but in several states it does."""
+    extremes = sum(item in _EXTREME for item in row.shape[: phrase.items[0].start] + row.shape[phrase.items[-1].stop :])
+    superlatives = [row.words[at] for at in range(phrase.words.start) if english.is_superlative(row.words, at)]
+    is_spelled = any(lexicon.spells(word, column) for word in superlatives for column in columns_in(row.shape))
+    if is_spelled or len(superlatives) > extremes:
+        return True
+    noun = row.word(phrase.words.start - 2)
+    is_owned = row.word(phrase.words.start - 1) in ("of", "in") and lexicon.is_noun(noun)
+    return is_owned and not extremes and not english.is_plural(noun)

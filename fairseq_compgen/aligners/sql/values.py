@@ -49,6 +49,7 @@ def _hole(row: Row, words: list[range], found: list[Use], schema: Schema) -> Hol
     said, value = row.source[words[0].start : words[0].stop], row.query.literal(found[0].at).value
     roles = [_role(row.query.literal(use.at), use, schema) for use in found]
     kind = _kind(said, [*roles, *(f"{role}~" for role in roles if role.startswith("string:") and role[-1] not in "~%")])
+    kind = "plain words" if schema.is_plain(said) else kind
     before = {row.word(one.start - 1) for one in words}
     is_one = row.words[words[0].start] == "1"
     takes_phrase = before <= english.EXCEEDING and words[0].stop == row.stop and not roles[0].startswith("string:")

@@ -27,6 +27,8 @@ SURE = 10
 LIKELY = 4
 """For what training only speaks against: it may not have shown every type that a value has."""
 
+PERHAPS = 2
+
 LONGEST_VALUE = 6
 
 
@@ -55,15 +57,25 @@ def of_literals(query: Query, source: Words, schema: Schema) -> float:
     return cost
 
 
-def of_omissions(query: Query, source: Words, schema: Schema) -> float:
-    """Known values that the sentence has and the query lacks, such as `york` for `new york`."""
-    used = {at for one in query.literals for s in mentions(one.value, source) for at in range(s, s + len(one.value))}
-    stretches = itertools.combinations(range(len(source) + 1), 2)
-    return LIKELY * any(
+def of_copying(query: Query, source: Words, schema: Schema) -> float:
+    """A known value that the query lacks, a plain word that it takes for a value, and half of a new value."""
+    copied = [
+        range(start, start + len(literal.value))
+        for literal in query.literals
+        for start in mentions(literal.value, source)
+        if literal.opening
+    ]
+    used = {at for stretch in copied for at in stretch}
+    lacks_value = any(
         " ".join(join(source[start:stop])).casefold() in schema.types_of_value
-        for start, stop in stretches
+        for start, stop in itertools.combinations(range(len(source) + 1), 2)
         if stop - start <= LONGEST_VALUE and not used.issuperset(range(start, stop))
     )
+    constants = {constant for found in schema.constants.values() for constant in found}
+    has_plain = any(schema.is_plain(one.value) and one.core not in constants for one in query.literals)
+    neighbours = {at for stretch in copied for at in (stretch.start - 1, stretch.stop) if 0 <= at < len(source)} - used
+    is_half = any(source[at].isalpha() and not schema.is_plain(source[at : at + 1]) for at in neighbours)
+    return LIKELY * (lacks_value + has_plain) + PERHAPS * is_half
 
 
 def is_pointless(query: Query) -> bool:

@@ -25,6 +25,7 @@ _LEXEME = re.compile(
 )
 _NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _BEFORE_STRING = COMPARISONS | {"THEN", "ELSE", "WHEN", "||"}
+_BEFORE_TABLE = ("FROM", "JOIN")
 _BEFORE_SIGN = _BEFORE_STRING | {"(", ",", "AND"}
 _KEYWORD_PAIRS = re.compile(
     r"(?<!\S)(?:(?:GROUP|ORDER|PARTITION) BY|UNION ALL|NOT (?:IN|LIKE|BETWEEN)|IS (?:NOT )?DISTINCT FROM"
@@ -110,18 +111,20 @@ def _is_value(lexeme: str) -> bool:
 
 def name_places(lexemes: Shape) -> frozenset[int] | None:
     """Which lexemes are names, or None if they do not parse. `year` may be a column, a function or a unit."""
-    plain = []
-    for before, lexeme, after in zip(("", *lexemes), lexemes, (*lexemes[1:], ""), strict=False):
-        is_surely_name = "." in (before, after) or (before.upper() == "AS" and after != "(")
-        if is_quoted(lexeme) or (is_surely_name and lexeme.isidentifier() and _may_be_name(lexeme, before)):
-            plain.append("x")
-        else:
-            plain.append("'s'" if _is_string(lexeme) else "1" if lexeme[0] == "#" else lexeme)
-    return _parse(tuple(plain))
+    return _parse(tuple(map(_plain, ("", *lexemes), lexemes, (*lexemes[1:], ""))))
 
 
-def _may_be_name(word: str, before: str) -> bool:
-    return before == "." or word.upper() not in RESERVED
+def _plain(before: str, lexeme: str, after: str) -> str:
+    """One lexeme for all that parse alike, so that few queries are left to parse."""
+    if is_quoted(lexeme):
+        return "x"
+    if lexeme[0] in '"#':
+        return "'s'" if lexeme[0] == '"' else "1"
+    if after == "(":
+        return "MAX" if lexeme.upper() in ("MIN", "SUM", "AVG") else lexeme
+    is_name = after == "." or before.upper() == "AS" or (after.upper() == "AS" and before.upper() in _BEFORE_TABLE)
+    may_be_name = before == "." or (is_name and lexeme.upper() not in RESERVED | {"NULL", "TRUE", "FALSE"})
+    return "x" if may_be_name and lexeme.isidentifier() else lexeme
 
 
 @functools.lru_cache(CACHED)

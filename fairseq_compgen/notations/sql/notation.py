@@ -29,7 +29,7 @@ from fairseq_compgen.notations.sql.items import (
 from fairseq_compgen.notations.sql.lexemes import is_quoted, items_of, lex, name_places
 from fairseq_compgen.notations.sql.literals import Literal, Query, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema
-from fairseq_compgen.notations.sql.shorthand import expanded, shortened
+from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortened
 from fairseq_compgen.notations.sql.style import Style, Usage
 from fairseq_compgen.notations.terms import Term, parse_terms
 from fairseq_compgen.notations.text import cut, join
@@ -84,7 +84,7 @@ class Sql(Form):
 
     @property
     def symbols(self) -> Words:
-        return ("IN", "(", ")", "WHERE", "DESC", "ARGMAX", "ARGMIN", "MAX", "MIN", "SUM", "AVG", "<", ">", "<=", ">=")
+        return ("(", ")", *EXTREMES)
 
     def source(self, words: Words) -> Words:
         return cut(words)
@@ -147,7 +147,7 @@ class Sql(Form):
         source, query = cut(official.source), self.read(official.target)
         if query is None:
             return math.inf
-        of_values = faults.of_literals(query, source, self.schema) + faults.of_omissions(query, source, self.schema)
+        of_values = faults.of_literals(query, source, self.schema) + faults.of_copying(query, source, self.schema)
         return of_values + (self._cached(Sql._faults, query.shape) or 0)
 
     def well_formed(self, pair: Pair) -> bool:

@@ -25,15 +25,18 @@ from fairseq_compgen.notations.sql.items import (
     source_names,
     unsplit,
 )
-from fairseq_compgen.notations.sql.literals import Query, mentions, uses
+from fairseq_compgen.notations.sql.literals import Query, folded, mentions, uses
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, join_of
-from fairseq_compgen.notations.text import join
-from fairseq_compgen.pairs import Words
+from fairseq_compgen.notations.text import cut, join
+from fairseq_compgen.pairs import Words, words_of
 
 CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "title": str.title}
 
 SHARED = 0.5
 """Two columns of one name are of one type if they share this much of the smaller one's values."""
+
+PLAIN = 4
+"""A word is plain if sentences have it this many times more often than values do."""
 
 _NUMERIC_TYPE = re.compile(r"INT|REAL|FLOA|DOUB|NUM|DEC", re.I)
 
@@ -49,6 +52,8 @@ class Schema:
     """Tables, and the names that belong to no known table."""
     values: dict[str, list[str]] = field(default_factory=dict)
     """By type, the strings that sentences mention."""
+    plain_words: list[str] = field(default_factory=list)
+    """Words of sentences that are seldom or never part of a value."""
     constants: dict[str, list[str]] = field(default_factory=dict)
     """By role, the literals that a query has although its sentence does not."""
     cases: dict[str, str] = field(default_factory=dict)
@@ -68,6 +73,7 @@ class Schema:
         numeric.update(column for shape, _ in shapes for column in _measured(shape))
         said: dict[str, set[tuple[str, str]]] = defaultdict(set)
         constants: dict[str, set[str]] = defaultdict(set)
+        plain = _plain_words(rows) - {word for one in guide.values for word in folded(cut(words_of(one.wording)))}
         for source, query in rows:
             for at, role, _ in uses(query.shape):
                 literal = query.literal(at)
@@ -75,7 +81,7 @@ class Schema:
                     numeric.add(role)
                 if not (starts := mentions(literal.value, source)):
                     constants[role].add(literal.core)
-                elif literal.opening and role:
+                elif literal.opening and role and not plain.issuperset(folded(literal.value)):
                     said[role].add((literal.core, " ".join(join(source[starts[0] :][: len(literal.value)]))))
         columns = {*given, *(column for _, long in shapes for item in long if (column := column_of(item)))}
         equated = Counter(link for shape, _ in shapes for link in dict.fromkeys(links(shape)))
@@ -95,6 +101,7 @@ class Schema:
             sorted(numeric),
             sorted({*map(name_of, guide.tables), *(item for _, long in shapes for item in long if is_name(item))}),
             {kind: sorted({value for value, _ in spellings}) for kind, spellings in sorted(by_type.items())},
+            sorted(plain),
             {role: sorted(found) for role, found in sorted(constants.items())},
             {kind: case for kind, spellings in sorted(by_type.items()) if (case := _case(spellings))},
             sorted({tables for _, long in shapes for tables in unjoined(long)}),
@@ -110,6 +117,14 @@ class Schema:
     def cased(self, text: str, role: str) -> str:
         case = self.cases.get(self.type_of(role))
         return CASES[case](text) if case else text
+
+    def is_plain(self, value: Words) -> bool:
+        """Whether the words are mostly no value, as `usa` is not in `cities in the usa`, whatever one row says."""
+        return bool(value) and self._plain_words.issuperset(folded(value))
+
+    @functools.cached_property
+    def _plain_words(self) -> frozenset[str]:
+        return frozenset(self.plain_words)
 
     @functools.cached_property
     def types_of_value(self) -> dict[str, set[str]]:
@@ -152,6 +167,16 @@ def unjoined(long: Shape) -> Iterator[str]:
                 met |= {one[1], other[1]}
         if not met.issuperset(sources):
             yield " ".join(sorted(sources))
+
+
+def _plain_words(rows: Sequence[tuple[Words, Query]]) -> set[str]:
+    uses_of: Counter[str] = Counter()
+    in_values: Counter[str] = Counter()
+    for source, query in rows:
+        words = set(folded(source))
+        uses_of.update(words)
+        in_values.update(words.intersection(word for literal in query.literals for word in folded(literal.value)))
+    return {word for word, count in uses_of.items() if word.isalpha() and count - 1 > PLAIN * in_values[word]}
 
 
 def _measured(shape: Shape) -> Iterator[str]:
