@@ -40,8 +40,8 @@ def command_line(program, *arguments, **options):
     return [str(word) for word in (Path(sys.executable).parent / program, *arguments[:at], *flags, *arguments[at:])]
 
 
-def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, variables=None, **options):
-    """Standard output, or standard error if the command is meant to fail. `afresh` starts a new interpreter."""
+def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, errors=False, variables=None, **options):
+    """Standard output, or standard error if it `fails` or its `errors` are wanted. `afresh` starts a new interpreter."""
     line = command_line(program, *arguments, **options)
     needs_fairseq = (
         program == OBSERVED or program.startswith("fairseq") or any(word in NEED_FAIRSEQ for word in arguments[:1])
@@ -54,7 +54,7 @@ def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, v
         done = subprocess.run(line, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, timeout=400)
     assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
     assert "Traceback" not in done.stderr, done.stderr
-    return done.stderr if fails else done.stdout
+    return done.stderr if fails or errors else done.stdout
 
 
 def compgen(*arguments, **options):

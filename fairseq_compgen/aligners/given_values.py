@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Value
@@ -18,9 +18,9 @@ from fairseq_compgen.spans.eligible import Slot
 
 logger = logging.getLogger(__name__)
 
-Frame = tuple[Words, Words, Words, Words, bool, tuple[str, ...]]
+Frame = tuple[Words, Words, Words, Words, bool, bool, tuple[str, ...]]
 """A leaf without its value: what stands before and after it in the source and in the target, whether it is an atom,
-and the rule's types."""
+whether its role changes the letter case, and the rule's types."""
 
 
 def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, values: Sequence[Value]) -> SlotClasses:
@@ -30,7 +30,7 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, v
         wanted[value.slot.casefold()].append(value)
     homes: dict[tuple[str, Frame], set[Slot]] = defaultdict(set)
     for tree in derivations:
-        for slot, argument, frame in _leaves(tree):
+        for slot, argument, frame in _leaves(tree, getattr(form, "cases", ())):
             for name in _names(argument) & wanted.keys():
                 homes[name, frame].add(slot)
     for name in wanted.keys() - {name for name, _ in homes}:
@@ -40,9 +40,10 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, v
 
     of_rule, takes = dict(classes.of_rule), dict(classes.takes)
     for number, ((name, frame), slots) in enumerate(homes.items(), max(of_rule.values(), default=0) + 1):
-        before, after, opening, closing, is_atom, types = frame
+        before, after, opening, closing, is_atom, is_recased, types = frame
         for _, value, wording in wanted[name]:
             said, written = (form.value(words_of(text)) for text in (wording, value))
+            written = said if is_recased and value.casefold() == wording.casefold() else written
             if said and written and not (is_atom and len(words_of(value)) > 1):
                 target = (*opening, *(words_of(value) if is_atom else written), *closing)
                 of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)
@@ -57,7 +58,7 @@ def _names(argument: Argument) -> set[str]:
     return {one.casefold() for one in (role, name, name.rpartition(":")[2])}
 
 
-def _leaves(tree: Node) -> Iterator[tuple[Slot, Argument, Frame]]:
+def _leaves(tree: Node, recased: Container[str]) -> Iterator[tuple[Slot, Argument, Frame]]:
     """Each leaf of a derivation that holds one value."""
     top = from_tokens(tree.target)
     values = [argument for argument in (arguments(top) if top else ()) if argument.tree.words]
@@ -76,4 +77,8 @@ def _leaves(tree: Node) -> Iterator[tuple[Slot, Argument, Frame]]:
             first = next(iter(occurrences(words, node.source)), None)
             around = ((), ()) if first is None else (node.source[:first], node.source[first + len(words) :])
             in_target = node.target[: end - len(words)], node.target[end:]
-            yield slot, argument, (*around, *in_target, argument.tree.kind == ATOM, node.rule.types)
+            yield (
+                slot,
+                argument,
+                (*around, *in_target, argument.tree.kind == ATOM, argument.role in recased, node.rule.types),
+            )

@@ -36,7 +36,7 @@ MOSTLY = 0.8
 NEARLY_ALL = 0.97
 
 _LITERAL = re.compile(r"""["'=]|[(,] ?-?\d""")
-_TAG = re.compile(r"(^| )[BISU][-_]\S", re.IGNORECASE)
+_TAG = re.compile(r"(^| )(O($| )|[BSU][-_]\S|I-\S)", re.IGNORECASE)
 
 
 def learn_notation(title: str, train: Sequence[Pair], guide: Guide | None = None) -> Notation:

@@ -180,7 +180,7 @@ class Brackets(Typed):
             is_unordered = (
                 is_intent_tree or node.text.lower().strip("_") in COMMUTATIVE or node.text in self.style["sorted"]
             )
-            return node.text, frozenset(Counter(inner).items()) if is_unordered else tuple(inner)
+            return bound.get(node.text, node.text), frozenset(Counter(inner).items()) if is_unordered else tuple(inner)
 
         return meant(tree, {})
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -40,14 +39,19 @@ class Tree(NamedTuple):
     def is_leaf(self) -> bool:
         return self.kind in (TEXT, ATOM)
 
-    def walk(self) -> Iterator[Tree]:
+    def walk(self) -> list[Tree]:
         """Parents first."""
-        yield self
+        found = [self]
         for child in self.children:
-            yield from child.walk()
+            found += child.walk() if child.children else (child,)
+        return found
 
     def holding(self, children: list[Tree]) -> Tree:
-        return self._replace(children=tuple(children))
+        return Tree(self.kind, self.text, tuple(children), self.key, self.words, self.start, self.stop)
+
+    def placed(self, start: int, words: Words) -> Tree:
+        """This text as a stretch of the source."""
+        return Tree(self.kind, self.text, (), self.key, words, start, start + len(words))
 
 
 def to_tokens(tree: Tree) -> Words:

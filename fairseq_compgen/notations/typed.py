@@ -258,12 +258,16 @@ def _unsaid(tree: Tree, source: Words) -> Iterator[str]:
     return (node.text for node in tree.walk() if node.kind == TEXT and not copying.stretches(node.text, source))
 
 
+def _content(tree: Tree) -> object:
+    return tree.key, tree.text, *map(_content, tree.children)
+
+
 def _repeats_itself(holder: Tree) -> bool:
     """As a trip from Rome to Rome does, or a list with one item twice."""
     if len(holder.children) < 2:
         return False
     said = [
-        (None, child.text.casefold()) if child.kind == TEXT and child.text[:1].isupper() else to_tokens(child)
+        child.text.casefold() if child.kind == TEXT and child.text[:1].isupper() else _content(child)
         for child in holder.children
         if child.text not in ("True", "False")
     ]

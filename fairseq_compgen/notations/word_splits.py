@@ -28,7 +28,7 @@ def split_words(text: str, splits: Splits) -> str:
         spaces = [" " * splits.get(wide, splits.get(narrow, False)) for wide, narrow in keys]
         return "".join(space + character for space, character in zip(["", *spaces], word, strict=True))
 
-    return " ".join(word if word.isalpha() or not splits else split(word) for word in text.split(" ") if word)
+    return " ".join(word if len(word) < 2 or word.isalpha() or not splits else split(word) for word in text.split(" ") if word)
 
 
 def _keys(word: str, at: int) -> tuple[str, str]:

@@ -19,11 +19,11 @@ def is_filler(tree: Tree) -> bool:
 
 
 def without_filler(tree: Tree) -> Tree:
-    return tree.holding([without_filler(child) for child in tree.children if not is_filler(child)])
+    return tree.holding([without_filler(one) for one in tree.children if not is_filler(one)]) if tree.children else tree
 
 
 def leaves(tree: Tree) -> list[Tree]:
-    return [node for node in tree.walk() if node.kind == TEXT and node.words]
+    return [node for node in tree.walk() if node.words and node.kind == TEXT]
 
 
 def shortened(tree: Tree, source: Words) -> Tree:
@@ -42,7 +42,7 @@ def shortened(tree: Tree, source: Words) -> Tree:
             found, at = found + bare(source[at]).strip(), at + 1
         if found != wanted:
             raise ValueError("its words are not those of the sentence")
-        return node._replace(words=source[start:at], start=start, stop=at)
+        return node.placed(start, source[start:at])
 
     whole = placed(tree)
     if at < len(source):
@@ -62,7 +62,12 @@ def shortened(tree: Tree, source: Words) -> Tree:
 
 
 def _first(words: Words, source: Words, start: int) -> int | None:
-    return next((at for at in occurrences(words, source) if at >= start), None)
+    try:
+        while source[(start := source.index(words[0], start)) : start + len(words)] != words:
+            start += 1
+    except ValueError:
+        return None
+    return start
 
 
 def starts(texts: Sequence[Tree], source: Words) -> list[int] | None:
@@ -81,7 +86,7 @@ def has_one_place(pair: Pair) -> bool:
     source, tree = pair.source, from_tokens(pair.target)
     texts = leaves(tree) if tree else []
     early = starts(texts, source)
-    late = starts([text._replace(words=text.words[::-1]) for text in reversed(texts)], source[::-1])
+    late = starts([text.placed(0, text.words[::-1]) for text in reversed(texts)], source[::-1])
     if early is None or late is None:
         return False
     return all(a + len(text.words) + b == len(source) for text, a, b in zip(texts, early, reversed(late), strict=True))
@@ -90,14 +95,17 @@ def has_one_place(pair: Pair) -> bool:
 def completed(tree: Tree, source: Words) -> Tree:
     """The inverse of `shortened`. Each text's `start` and `stop` are then in the source."""
     found = starts(leaves(tree), source)
+    in_order = found is not None
     if found is None:  # a model may have written the slots in another order, or filler that is not there
         found = _anywhere(leaves(tree := without_filler(tree)), source)
     places, at = iter(found), 0
 
     def placed(node: Tree) -> Tree:
         if node.kind == TEXT:
-            return node._replace(start=(start := next(places)), stop=start + len(node.words)) if node.words else node
+            return node.placed(next(places), node.words) if node.words else node
         children = list(map(placed, node.children))
+        if in_order:
+            return node.holding(children)
         moved = iter(sorted(filter(leaves, children), key=lambda child: leaves(child)[0].start))
         return node.holding([next(moved) if leaves(child) else child for child in children])
 
@@ -105,7 +113,7 @@ def completed(tree: Tree, source: Words) -> Tree:
         nonlocal at
         if stop < at:
             raise ValueError("two slots overlap")
-        if text_of(source[at:stop]).strip():
+        if at < stop and text_of(source[at:stop]).strip():
             yield Tree(TEXT, text_of(source[at:stop]), words=source[at:stop], start=at, stop=stop)
         at = stop
 

@@ -9,16 +9,22 @@ from fairseq_compgen.offline.new_pairs import first_new, shuffled_options
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node
-from fairseq_compgen.spans.eligible import Span, places
+from fairseq_compgen.spans.eligible import Site, Span, places
+from fairseq_compgen.notations.typed import Typed
 
 
 def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[Pair]:
     subtrees: dict[Hashable, dict[Node, None]] = defaultdict(dict)
     sites = []
+    # Where targets fill slots a class can be as narrow as one value, so there any subtree that fits is taken.
+    has_slots = isinstance(bank.form, Typed) and bank.form.has_slots
     for example in bank.examples:
-        for node, path, _ in places(example):
+        for node, path, slot in places(example):
             if path and not node.rule.opaque:
-                kind = bank.classes.of_span(Span(node, node.source))
+                span = Span(node, node.source)
+                kind = bank.pool_at(Site(span, path, slot)) if has_slots else bank.classes.of_span(span)
+                if has_slots and isinstance(kind, int) and kind not in subtrees:
+                    subtrees[kind] = dict.fromkeys(bank.spans[index].top for index in bank.pools[kind])
                 subtrees[kind][node] = None
                 sites.append((example, path, kind))
     members = {kind: list(nodes) for kind, nodes in subtrees.items()}

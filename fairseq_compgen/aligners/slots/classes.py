@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.aligners.slots.derivations import PHRASE, SENTENCE, START, VALUE, Context
+from fairseq_compgen.aligners.slots.derivations import PHRASE, SENTENCE, START, VALUE, Context, slot_of
 from fairseq_compgen.notations.schema import properties
 from fairseq_compgen.notations.text import JOINER, bare, text_of
 from fairseq_compgen.notations.trees import from_tokens
@@ -27,6 +27,9 @@ COMMON = 3
 
 CLOSED_USES, NEW_VALUES = 8, 0.2
 """A role is a closed set if, after so many uses, under this share of them had a value that came only once."""
+
+SHORT, NOUNS = 3, 0.8
+"""If this share of a role's values are so short and bring no preposition or article, they fit after any word."""
 
 SHARED = 0.25
 """What stands after one word may stand after another if this share of it has been seen there. Likewise for roles."""
@@ -81,26 +84,29 @@ class _Fitting:
         self._shapes: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._types: dict[str, set[bool]] = defaultdict(set)
         self._names: Counter[str] = Counter()
+        short: Counter[str] = Counter()
         for node in parts:
             role, left, right = Context.of(node.rule)
             self._values[role][_value(node)] += 1
             self._types[role].add('"' in node.target)
             self._names[role] += self._shape(node) == NAME
+            short[role] += self._shape(node) in (NAME, WORDS, SMALL) and len(node.source) <= SHORT
             for side, word in enumerate((left, right)):
-                self._beside[_key(role), side, word].add(text_of(node.source).casefold())
+                self._beside[slot_of(role), side, word].add(text_of(node.source).casefold())
             self._shapes[role, left].add(self._shape(node))
+        self._nouns = {role for role, values in self._values.items() if short[role] >= NOUNS * values.total()}
         self._closed = {role: set(values) for role, values in self._values.items() if _is_closed(values)}
         for role in self._values:
             given = properties(notation.tools, role.rpartition(".")[0]).get(role.rpartition(".")[2])
             if isinstance(given, dict) and "enum" in given:
                 self._closed[role] = {str(value).casefold() for value in given["enum"]}
-        self._closed_keys = {_key(role) for role in self._closed}
+        self._closed_keys = {slot_of(role) for role in self._closed}
         self.donors, self._goes_beside = functools.cache(self._find_donors), functools.cache(self._find_goes_beside)
 
     def kind(self, node: Node) -> Kind:
         role, left, right = Context.of(node.rule)
         shape, edges = self._shape(node), (node.source[0].startswith(JOINER), node.source[-1].endswith(JOINER))
-        is_listed = node.rule.type == VALUE and (_key(role) in self._closed_keys or shape in (NUMBER, WORDING))
+        is_listed = node.rule.type == VALUE and (slot_of(role) in self._closed_keys or shape in (NUMBER, WORDING))
         if node.rule.type == PHRASE:
             return Kind(role, shape, left, "", edges, PHRASE)
         return Kind(
@@ -125,8 +131,9 @@ class _Fitting:
             shared = len(own.keys() & theirs.keys())
             if self._types[role] != self._types[other]:
                 return False
-            if _key(other) == _key(role):
-                return shared >= SHARED * min(len(own), len(theirs)) or all(map(self._holds_names, (role, other)))
+            if slot_of(other) == slot_of(role):
+                is_open = all(map(self._holds_names, (role, other))) or self._nouns >= {role, other}
+                return shared >= SHARED * min(len(own), len(theirs)) or is_open
             # Where the target marks words, a rule includes its label, and cannot go under another.
             is_alike = shared >= max(2, SHARED * min(len(own), len(theirs)))
             return not self._has_words and is_alike and all(map(self._holds_names, (role, other)))
@@ -156,6 +163,9 @@ class _Fitting:
                 return kind.left == site.left or kind.left[-1].isalnum() == site.left[-1].isalnum()
         if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in self._shapes[site.role, site.left]:
             return True
+        is_noun = kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role}
+        if is_noun and not _are_variants(kind.left, site.left) and START not in (kind.left, site.left):
+            return True
         return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)
 
     def _is_at_home(self, kind: Kind, site: Kind, right: str) -> bool:
@@ -163,21 +173,21 @@ class _Fitting:
         return all(self._goes_beside(kind.role, own, site.role, word, side) for own, word, side in sides)
 
     def _find_goes_beside(self, role: str, own: str, other_role: str, word: str, side: int) -> bool:
-        """Whether values that had the neighbour `own` can have `word`. `a` and `an` are never taken for each other."""
-        values, there = self._beside[_key(role), side, own], self._beside[_key(other_role), side, word]
-        is_variant = own[:-1] == word or word[:-1] == own
-        return own == word or (bool(values) and not is_variant and len(values & there) >= SHARED * len(values))
-
-
-def _key(role: str) -> str:
-    """A role without its function, unless it is only a position or an item."""
-    owner, _, name = role.rpartition(".")
-    return f"{owner.rpartition('.')[2]}.{name}" if name == "*" or name.isdecimal() else name
+        """Whether values that had the neighbour `own` can have `word`."""
+        values, there = self._beside[slot_of(role), side, own], self._beside[slot_of(other_role), side, word]
+        return own == word or (
+            bool(values) and not _are_variants(own, word) and len(values & there) >= SHARED * len(values)
+        )
 
 
 def _value(node: Node) -> str:
     leaf = from_tokens(node.target)
     return (leaf.text if leaf and leaf.is_leaf else text_of(node.source)).casefold()
+
+
+def _are_variants(one: str, other: str) -> bool:
+    """As `a` and `an` are, which depend on the word that follows."""
+    return one[:-1] == other or other[:-1] == one
 
 
 def _is_closed(values: Counter[str]) -> bool:

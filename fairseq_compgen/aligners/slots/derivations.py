@@ -25,9 +25,15 @@ SENTENCE, VALUE, PHRASE = "sentence", "value", "phrase"
 START, END = "<start>", "<end>"
 
 
+def slot_of(role: str) -> str:
+    """A role without its function: `city` of `book.city`. A position or an item keeps what it is one of."""
+    owner, _, name = role.rpartition(".")
+    return f"{owner.rpartition('.')[2]}.{name}" if name == "*" or name.isdecimal() else name
+
+
 def another(role: str) -> str:
     """A value, as the neighbour of a word or of another value."""
-    return f"<{role.rpartition('.')[2]}>"
+    return f"<{slot_of(role)}>"
 
 
 class Part(NamedTuple):

@@ -31,10 +31,12 @@ class Filler:
                 self._ends[pivot][sentence.words[start:stop]] = None
         self._starts = {(sentence.function, _folded(sentence.words[0])) for sentence in train}
         self._spellings = {word for sentence in train for word in sentence.words if isinstance(word, str)}
+        self._followers: dict[Items, set[str]] = defaultdict(set)
         functions: dict[Items, Counter[str]] = defaultdict(Counter)
         for sentence in train:
             for size in self._lead_in_sizes(sentence):
                 functions[sentence.words[:size]][sentence.function] += 1
+                self._followers[sentence.words[:size]].add(_folded(sentence.words[size]))
         several = min(2, len({sentence.function for sentence in train}))
         self._lead_ins = [
             words
@@ -64,9 +66,18 @@ class Filler:
         is_first = not lead_in or str(lead_in[-1])[-1] in ".?!"
         recased = first[0].upper() + first[1:] if is_first else first.lower()
         first = recased if recased in self._spellings and len(first) > 1 else first
-        if not self._usage.has((*(START, *lead_in)[-1:], first, *(() if is_first else rest[:1]))):
+        run = (*(START, *lead_in)[-1:], first, *(() if is_first else rest[:1]))
+        if not (self._usage.has(run) or self._is_like_its_followers(lead_in, _folded(first))):
             return None
         return sentence._replace(words=(*lead_in, first, *rest))
+
+    def _is_like_its_followers(self, lead_in: Items, word: str) -> bool:
+        """`please` may precede `cancel` if `can you` does, and otherwise precedes much the same words as `please`."""
+        if any(_folded(other[0]) == word for other in self._lead_ins):
+            return False
+        others = (self._followers[other] for other in self._lead_ins if str(other[-1])[-1].isalnum())
+        own = self._followers.get(lead_in, set())
+        return any(word in words and 2 * len(words & own) >= max(len(words) - 1, 1) for words in others)
 
 
 def _folded(item: str | Part) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,10 @@ from fairseq_compgen.aligners.slots.derivations import SENTENCE
 from fairseq_compgen.notations.schema import Schema, arguments
 from fairseq_compgen.notations.trees import ATOM, Tree, from_tokens
 from fairseq_compgen.spans.derivation import Node, Rule
+
+
+_tree = functools.lru_cache(20_000)(from_tokens)
+_arguments = functools.lru_cache(20_000)(arguments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +67,18 @@ class Sentence(NamedTuple):
     @property
     def tree(self) -> Tree:
         """Of the tokens, in which a part is one atom."""
-        tree = from_tokens(tuple(["\t" if isinstance(token, Part) else token for token in self.tokens]))
+        tree = _tree(tuple(["\t" if isinstance(token, Part) else token for token in self.tokens]))
         assert tree
         return tree
 
     def units(self, part: Part, schema: Schema) -> Iterator[Unit]:
         """From the part outwards, for as long as it is all that its holder has besides variables."""
         at = self.tokens.index(part)
-        around = [one for one in arguments(self.tree) if one.tree.start <= at < one.tree.stop]
+        around = [one for one in _arguments(self.tree) if one.tree.start <= at < one.tree.stop]
         for argument in reversed(around):
             name = part.role.removeprefix(f"{argument.owner}.") if argument is around[-1] else argument.name
             yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
-            others = (one for one in argument.parent.children if one is not argument.tree)
+            others = (one for one in argument.parent.children if one.start != argument.tree.start)
             is_needed = schema.get(argument.owner, {}).get(name, (0,))[0] > 0
             if not (is_needed and all(one.kind == ATOM and one.text[0] in "$?" for one in others)):
                 return

@@ -1,0 +1,188 @@
+"""Substitution in targets that fill slots."""
+
+import json
+from itertools import product
+
+import pytest
+from cafe import NAMES, NOTATIONS, cafe, python, sorted_expression, stretches, target_of, tool_call
+from commands import compgen, write_pairs
+from languages import pair
+
+from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
+from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.source import read_source
+
+
+def texts(pairs):
+    return [(" ".join(source), " ".join(target)) for source, target in pairs]
+
+
+def made(*rows, **options):
+    try:
+        return {" → ".join(new) for new in spansub(texts(map(pair, rows)), 500, **options)}
+    except NothingToSubstituteError:
+        return set()
+
+
+def slots(source):
+    return [slot for slot, _, _ in stretches(source)[1]]
+
+
+@pytest.mark.parametrize("written", NOTATIONS)
+def test_generated_pairs_are_right_and_in_the_files_style(written):
+    new = spansub(texts(cafe(150, written)), 600)
+    wrong = [(source, target) for source, target in new if target_of(source, written) != target]
+    assert len(new) == 600 and len(wrong) <= 6, wrong[:5]
+    assert not [row for row in wrong if stretches(row[0])]  # a few are odd sentences, but none means something else
+
+
+@pytest.mark.parametrize("written", [tool_call, python, sorted_expression])
+def test_slots_come_and_go_lists_grow_and_filler_is_exchanged(written):
+    def is_held_out(source):
+        found = slots(source)
+        return {"size", "time"} <= set(found) or found.count("filling") > 3 or source.startswith("please cancel")
+
+    train = [row for row in texts(cafe(200, written)) if not is_held_out(row[0])]
+    new = [source for source, _ in spansub(train, 1500) if stretches(source)]
+    assert any({"size", "time"} <= set(slots(source)) for source in new)
+    assert any(slots(source).count("filling") == 4 for source in new)
+    assert any(source.startswith("please cancel") for source in new)
+    assert not any(map(is_held_out, (source for source, _ in spansub(train, 300, sampler="uniform"))))
+
+
+def test_an_optional_slot_goes_with_its_words_and_a_required_one_stays():
+    rows = ["a bus to Oslo on Monday → bus(to='Oslo', day='Monday')", "a bus to Rome → bus(to='Rome')"]
+    rows += [f"a bus to {city} on {day} → bus(to='{city}', day='{day}')" for city, day in [("Bern", "Friday"), ("Riga", "Sunday")]]
+    new = made(*rows)
+    assert {"a bus to Oslo → bus(to='Oslo')", "a bus to Rome on Friday → bus(to='Rome', day='Friday')"} <= new
+    assert all("to=" in row and ("day=" in row) == (" on " in row) for row in new)
+
+
+FRAMES = {
+    "digit groups": (["send {} home", "save {} today", "lend {} now"], ["1,000", "25,500.75", "7", "3,400,000"]),
+    "quotes": (["find {} here", "is {} open", "ring {}"], ["Rock 'n' Roll", 'The "Best" Bar', "Joe's", "A&B (Ltd.)"]),
+    "units": (["run {}km", "swim {}m today", "wait {}min"], ["5", "12", "0.5", "300"]),
+    "possessives": (["call {}", "open {}'s mail", "read {}’s diary"], ["Ana", "Bo", "Mary Ann", "Li"]),
+    "no-break spaces": (["fly to {}", "rain in {}?", "map {} now"], ["St.\u00a0Louis", "Le\u202fMans", "Oslo", "La Paz"]),
+    "no spaces": (["打开{}吧", "请关{}", "{}在哪里"], ["台灯", "空调", "电视机", "TV"]),
+}
+WRITERS = {
+    "json": lambda n, text, value: json.dumps({"name": f"f{n}", "arguments": {"x": value}}, ensure_ascii=False),
+    "python": lambda n, text, value: f"f{n}(thing({json.dumps(value, ensure_ascii=False)}))",
+    "brackets": lambda n, text, value: " ".join(filter(None, f"[IN:F{n} {text.format(f' [SL:X {value} ] ')} ]".split(" "))),
+}
+
+
+@pytest.mark.parametrize("notation", WRITERS)
+@pytest.mark.parametrize("kind", FRAMES)
+def test_values_stay_whole(kind, notation):
+    """Each value is missing from one sentence, and exactly those pairs are made."""
+    frames, values = FRAMES[kind]
+    rows = {(n, v): (frames[n].format(values[v]), WRITERS[notation](n, frames[n], values[v])) for n, v in product(range(3), range(4))}
+    missing = {row for (n, v), row in rows.items() if v % 3 == n}
+    assert set(spansub([row for row in rows.values() if row not in missing], 100)) == missing
+
+
+def test_a_number_is_copied_without_its_digit_groups():
+    assert "save 25,000 → save(sum=25000)" in made("send 25,000 → send(sum=25000)", "send 7 → send(sum=7)", "save 7 → save(sum=7)")
+
+
+@pytest.mark.parametrize("target", ["trip(to='{1}', start='{0}')", "go(trip(city('{1}'), city('{0}')))"])
+def test_a_row_with_one_value_twice_teaches_no_wrong_order(target):
+    cities = [("Oslo", "Oslo"), ("Rome", "Bern"), ("Riga", "Oslo"), ("Bern", "Riga")]
+    rows = [f"from {a} to {b} → {target.format(a, b)}" for a, b in cities]
+    new = made(*rows, f"leave Rome for Rome → {target.format('Rome', 'Rome')}")
+    assert new and all(row.endswith(target.format(*row.split()[1:4:2])) for row in new)
+
+
+def test_a_closed_set_stays_closed_and_names_are_shared():
+    rows = [f"a {size} tea for {name} → tea(size='{size}', who='{name}')" for size, name in zip(["big", "small"] * 5, NAMES, strict=False) if "'" not in name]
+    rows += [f"a {size} soup for Ann → soup(size='{size}', who='Ann')" for size in ("big", "huge")]
+    new = made(*rows)
+    assert "a big tea for Ann → tea(size='big', who='Ann')" in new
+    assert not any("huge tea" in row for row in new)
+
+
+def test_a_value_is_left_alone_if_others_follow_from_it():
+    lands = {"Oslo": "NO", "Rome": "IT", "Bern": "CH"}
+    rows = [f"{verb} {city} → {verb}(city='{city}', land='{land}')" for verb in ("see", "map") for city, land in lands.items()]
+    assert not made(*rows, "leave Oslo → leave(city='Oslo', land='NO')")
+    offsets = [f'see {city} now → {{"city": "{city}", "start": 4, "end": {4 + len(city)}}}' for city in ("Oslo", "Paris")]
+    assert not made(*offsets, 'map Oslo → {"city": "Oslo", "start": 4, "end": 8}')
+
+
+@pytest.mark.parametrize("notation", ["calls", "brackets"])
+def test_no_word_is_doubled(notation):
+    sources = "open the window, lock the window, lock door, close door, open the door, open door, close the window"
+    rows = [f"{source} → ({source.split()[0]} (it {source.split()[-1]}))" for source in [*sources.split(", "), "close gate"]]
+    new = made(*rows, notation=notation)
+    assert new and not any("the the" in row for row in new)
+
+
+@pytest.fixture
+def tools(tmp_path):
+    properties = {"count": {"type": "integer", "maximum": 6}, "name": {"type": "string"}}
+    tool = {"name": "order", "parameters": {"type": "object", "properties": properties, "required": ["name"]}}
+    (tmp_path / "tools.json").write_text(json.dumps([{"type": "function", "function": tool}]))
+    return tmp_path / "tools.json"
+
+
+def test_a_given_schema_narrows(tools):
+    calls = [json.loads(target) for _, target in spansub(texts(cafe(150)), 400, schema=tools)]
+    orders = [call["arguments"] for call in calls if call["name"] == "order"]
+    assert len(orders) > 200 and all(order["count"] <= 6 and "name" in order for order in orders)
+
+
+def test_and_widens(tmp_path):
+    """Training always has a day, which the schema does not require."""
+    rows = [f"a bus to {c} on {d} → bus(to='{c}', day='{d}')" for c, d in [("Bern", "Friday"), ("Riga", "Sunday"), ("Oslo", "Monday")]]
+    rows += ["on Friday a bus to Rome → bus(to='Rome', day='Friday')"]
+    tool = {"name": "bus", "parameters": {"properties": {"to": {}, "day": {}}, "required": ["to"]}}
+    (tmp_path / "tools.json").write_text(json.dumps([tool]))
+    assert "a bus to Bern → bus(to='Bern')" in made(*rows, schema=tmp_path / "tools.json") - made(*rows)
+
+
+@pytest.mark.parametrize("written", NOTATIONS)
+def test_given_values_are_drawn_on(written, tmp_path):
+    symbol = "TARIQ\tTariq" if written is sorted_expression else "Tariq"
+    (tmp_path / "values.tsv").write_text(f"name\t{symbol}\n")
+    new = [row for row in spansub(texts(cafe(100, written)), 500, values=tmp_path / "values.tsv") if "Tariq" in row[0]]
+    assert new and all(target_of(source, written) in (target, None) for source, target in new)
+
+
+def test_a_given_value_may_have_its_own_wording_and_an_unknown_slot_is_named(tmp_path, caplog):
+    (tmp_path / "values.tsv").write_text("order.size\tXL\tgiant\ncolour\tred\n")
+    new = [target for source, target in spansub(texts(cafe(100)), 500, values=tmp_path / "values.tsv") if "giant" in source]
+    assert new and all('"size": "XL"' in target for target in new)
+    assert "'colour'" in caplog.text
+
+
+def test_a_schema_that_does_not_suit_the_notation_is_refused(tools):
+    with pytest.raises(CompgenError, match="goes with json or python, and the notation is brackets"):
+        spansub(texts(cafe(20, sorted_expression)), schema=tools)
+
+
+def test_a_row_that_does_not_parse_is_named_trained_on_and_never_recombined(tmp_path):
+    pairs = cafe(40)
+    pairs.insert(6, pair('bake two rolls for Ada → {"name": "order", "arguments": {"name": "Ada"'))
+    file = write_pairs(tmp_path / "train.tsv", pairs)
+    error = compgen("augment", file, "-n", 200, out=tmp_path / "new.tsv", errors=True)
+    assert "train.tsv, line 7: the target does not parse as json" in error and "--notation json" in error
+    assert not any("bake" in row.source for row in read_pairs(tmp_path / "new.tsv"))
+    compgen("prepare", file, out=tmp_path / "data")
+    assert pairs[6] in read_pairs(tmp_path / "data/train.tsv") and "bake" in (tmp_path / "data/dict.src.txt").read_text()
+
+
+def test_a_notation_that_fits_no_row_is_refused(tmp_path):
+    file = write_pairs(tmp_path / "train.tsv", cafe(10))
+    assert "line 1: this target is not tags" in compgen("spans", file, notation="tags", fails=True)
+
+
+@pytest.mark.parametrize("method", ["geca", "lexsym", "subs"])
+@pytest.mark.parametrize("written", NOTATIONS)
+def test_the_baselines_make_pairs_that_parse(written, method):
+    source = read_source(Data(tuple(cafe(150, written))))
+    new = [official for _, official in new_pairs(source, method, Draws(50))]
+    assert len(new) > 10 and all(map(source.notation.well_formed, new))
