@@ -16,6 +16,7 @@ from fairseq_compgen.offline.new_pairs import in_notation
 from fairseq_compgen.offline.origins import Steps, origin_lines
 from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.estimate import with_warning
 from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, read_source
@@ -36,7 +37,9 @@ def augment(
     refuse_inputs(data, {"--out": out, "--origins": origins})
     output = _output(data, source, out, file_format)
     steps: Steps = {}
-    pairs, again = itertools.tee(new_pairs(source, method, draws, steps if origins else None))
+    pairs, again = itertools.tee(
+        with_warning(source, method, new_pairs(source, method, draws, steps if origins else None))
+    )
     drawn = itertools.count()
     entries = output.entries(official for (_, official), _ in zip(pairs, drawn, strict=False))
     kept: Iterator[tuple[Pair, object]]

@@ -22,6 +22,7 @@ from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import ModelTokens
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.estimate import with_warning
 from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
 from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
 from fairseq_compgen.pipeline.recipes import MODELS
@@ -29,6 +30,7 @@ from fairseq_compgen.pipeline.run_folder import RunFolder, recorded
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import Source, read_source
+from fairseq_compgen.pipeline.survey import DRAWN, trial
 from fairseq_compgen.pipeline.train import evaluate, train
 from fairseq_compgen.spans.analysis import Analysis
 
@@ -105,9 +107,13 @@ def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
     offline, augmenter = METHODS[settings.method]
     try:
         if offline and not (settings.out / AUGMENTED).exists():
-            return (official for _, official in new_pairs(source, offline, settings.draws))
+            return (
+                official for _, official in with_warning(source, offline, new_pairs(source, offline, settings.draws))
+            )
         if augmenter != "none" and not (settings.out / "data").exists():
             source.analysis.bank.require_substitutions()
+            if not source.benchmark:  # an augmenter exchanges the same spans as SpanSub
+                trial(source, replace(settings.draws, count=DRAWN))
     except NothingToSubstituteError as error:
         raise NothingToSubstituteError(f"{settings.data.source}: {error}. --method none trains without it") from None
     return None

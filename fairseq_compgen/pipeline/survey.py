@@ -8,8 +8,12 @@ from pathlib import Path
 
 from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.offline.estimate import Estimate
+from fairseq_compgen.offline.estimate.coverage import coverage
+from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.estimate import estimate_of
 from fairseq_compgen.pipeline.outputs import refuse_inputs
-from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, read_source
 from fairseq_compgen.report.examples import Marked, substitutions
 from fairseq_compgen.spans.class_file import class_file_lines
@@ -18,7 +22,8 @@ logger = logging.getLogger(__name__)
 
 SHOWN = 12
 MEMBERS = 6
-COUNTED = 2000
+DRAWN = 3000
+"""Pairs that are generated for the estimate."""
 
 
 def survey(data: Data, out: Path | None = None, tokens: Path | None = None) -> Iterator[str]:
@@ -40,12 +45,18 @@ def _described(source: Source) -> Iterator[str]:
     trees, bank = analysis.derivations, analysis.bank
     unexplained = [tree for tree in trees if not tree.explained]
     yield f"{source.name}: {len(trees)} distinct training pairs, aligner {analysis.aligner}"
-    sample = trees[:: len(trees) // COUNTED + 1]
-    covered = sum(any(choice.site.path for choice in bank.choices(tree)) for tree in sample)
-    yield f"Coverage: {100 * covered / len(sample):.1f}% have a part that can be exchanged"
+    yield f"Notation: {source.notation.title}"
+    covered = coverage(bank)
+    yield (
+        f"Coverage: {covered.rows:.1f}% have a part that can be exchanged."
+        f" Those parts hold {covered.units:.1f}% of the targets' {covered.unit}"
+    )
     yield f"Unexplained: {len(unexplained)} ({100 * len(unexplained) / len(trees):.1f}%)"
     for tree in unexplained[:3]:
         yield f"  {tree.rule}"
+    if not source.benchmark and (found := trial(source, Draws(DRAWN))):
+        yield f"\nEstimate: about {found.percent:.0f}% of generated pairs are right"
+        yield from (f"  {line}" for line in found.evidence())
 
     classes = analysis.classes.members()
     yield f"\nClasses, by {analysis.classes.name}: {len(classes)}. The largest:"
@@ -70,6 +81,14 @@ def _described(source: Source) -> Iterator[str]:
         bank.require_substitutions()
     except NothingToSubstituteError as error:
         yield f"\nThere is {error}."
+
+
+def trial(source: Source, draws: Draws) -> Estimate | None:
+    """Runs SpanSub only to judge its pairs. None if it makes none."""
+    try:
+        return estimate_of(source, "spansub", new_pairs(source, "spansub", draws))
+    except NothingToSubstituteError:
+        return None
 
 
 def _marked(stretches: Marked) -> str:

@@ -1,0 +1,80 @@
+"""Estimates how many of a source's generated pairs are right, and warns where few are."""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Iterable, Iterator, Sequence
+
+from fairseq_compgen.notations import PARSED, detect, learn_notation
+from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.offline.estimate import SAMPLE, Estimate
+from fairseq_compgen.offline.estimate.checks import ROWS, Checks, spread
+from fairseq_compgen.offline.estimate.rebuilt import rebuilt_rows
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.source import Source
+
+logger = logging.getLogger(__name__)
+
+
+def with_warning(source: Source, method: str, pairs: Iterable[tuple[Pair, Pair]]) -> Iterator[tuple[Pair, Pair]]:
+    """Passes on the pairs of `new_pairs`, and after the last one warns if few seem right."""
+    sample: list[Pair] = []
+    yield from pairs if source.benchmark else _sampled(pairs, sample)
+    _estimate(source, method, sample)
+
+
+def estimate_of(source: Source, method: str, pairs: Iterable[tuple[Pair, Pair]]) -> Estimate | None:
+    """For pairs that are made only to be judged. It warns too."""
+    sample: list[Pair] = []
+    for _ in _sampled(pairs, sample):
+        pass
+    return _estimate(source, method, sample)
+
+
+def _sampled(pairs: Iterable[tuple[Pair, Pair]], sample: list[Pair]) -> Iterator[tuple[Pair, Pair]]:
+    """Reservoir sampling, with a generator of its own so that no seeded output changes."""
+    rng = random.Random(0)
+    for seen, both in enumerate(pairs):
+        if seen < SAMPLE:
+            sample.append(both[1])
+        elif (at := rng.randrange(seen + 1)) < SAMPLE:
+            sample[at] = both[1]
+        yield both
+
+
+def _estimate(source: Source, method: str, sample: Sequence[Pair]) -> Estimate | None:
+    """A pair with a wording from --values is left out, since training cannot know what only the user has said."""
+    given = {value.wording for value in source.guide.values if value.wording != value.value}
+    sample = [pair for pair in sample if not any(map(" ".join(pair.source).__contains__, given))]
+    if not sample:
+        return None
+    judge = _suited_notation(source)
+    rebuilt = rebuilt_rows(source.analysis.bank, judge) if method == "spansub" else None
+    found = Estimate.of(sample, Checks(source.splits.train, judge), rebuilt)
+    if found.is_low:
+        logger.warning(
+            "warning: only about %.0f%% of the new pairs seem right: %s\n%s",
+            *(found.percent, found.cause, _advice(source, judge, found)),
+        )
+    return found
+
+
+def _suited_notation(source: Source) -> Notation:
+    """A real parser if any reads the targets, even if the user chose `calls` or `flat`."""
+    train = source.splits.train
+    if source.notation.title in PARSED or (title := detect(train)) not in PARSED:
+        return source.notation
+    return learn_notation(title, spread(list(dict.fromkeys(train)), ROWS), source.guide)
+
+
+def _advice(source: Source, judge: Notation, found: Estimate) -> str:
+    if judge.title != source.notation.title:
+        return f"The targets are {judge.title}, and were read as {source.notation.title}. Try --notation {judge.title}."
+    if found.is_free_text:
+        return "The targets look like free text, whose parts cannot be exchanged safely. Try --method none."
+    if found.rebuilt and 2 * sum(one.agrees for one in found.rebuilt) < len(found.rebuilt):
+        return "Sentences that are alike have targets that are not. Check that each row has its own target."
+    if found.rebuilt is None:
+        return "Try --method spansub."
+    return "Try --depth 1 --sampler uniform, or correct the --classes. compgen run --compare shows whether they help."
