@@ -38,11 +38,14 @@ def column_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon: 
                 continue
             said = row.source[stretch.start : stretch.stop]
             taken = [row.shape[at] for at in range(len(row.shape)) if _is_selected(row, at) or _is_compared(row, at)]
+            is_plural = english.is_plural(row.words[stretch[-1]])
+            if lexicon.has_plural_name(column):
+                is_plural = row.word(stretch.start - 2) == "are"
             wants = features(
                 "column",
                 f"of:{table_of(column)}",
                 "numeric" if is_measure else "selected",
-                "plural" if english.is_plural(row.words[stretch[-1]]) else "-plural",
+                "plural" if is_plural else "singular",
                 *(f"-{other}" for other in taken if other != column),
             )
             yield Hole([stretch], [range(meant[0], meant[0] + 1)], _leaf(said, column, lexicon), wants)
@@ -82,24 +85,25 @@ def _is_grouped(row: Row, column: str) -> bool:
 
 
 def _leaf(said: Words, column: str, lexicon: Lexicon) -> Node:
-    is_numeric, is_plural = column in lexicon.schema.numeric, english.is_plural(said[-1].lower())
+    is_plural = english.is_plural(said[-1].lower())
     kind = features(
-        "column", f"of:{table_of(column)}", column, "selected", is_numeric and "numeric", is_plural and "plural"
+        f"column of:{table_of(column)} {column} selected",
+        column in lexicon.schema.numeric and "numeric",
+        is_plural and "plural",
+        (not is_plural or lexicon.has_plural_name(column)) and "singular",
     )
     return leaf(said, (column,), kind)
 
 
 def named_columns(rows: Sequence[Row], lexicon: Lexicon) -> Iterator[Node]:
-    """Every wording that follows `the` or a superlative somewhere, in the singular and the plural."""
+    """Every wording that follows `the`, `a` or a superlative somewhere, in the singular and the plural."""
     for row in rows:
         for column in dict.fromkeys(columns_in(row.shape)):
             for stretch in _wordings(row, column, lexicon):
-                is_noun = row.word(stretch.start - 1) == "the" or english.is_superlative(row.words, stretch.start - 1)
-                if (
-                    is_noun
-                    and row.word(stretch.stop) in _AFTER
-                    and lexicon.pieces[column][-1] not in lexicon.table_nouns.values()
-                ):
-                    *modifiers, head = row.words[stretch.start : stretch.stop]
-                    for last in (singular(head), english.plural(singular(head))):
-                        yield _leaf((*modifiers, last), column, lexicon)
+                *modifiers, head = row.words[stretch.start : stretch.stop]
+                before = stretch.start - 1
+                is_noun = row.word(before) in english.DETERMINERS or english.is_superlative(row.words, before)
+                if is_noun and row.word(stretch.stop) in _AFTER and singular(head) not in lexicon.table_nouns.values():
+                    forms = (singular(head), english.plural(singular(head)))
+                    for form in (head,) if lexicon.has_plural_name(column) else forms:
+                        yield _leaf((*modifiers, form), column, lexicon)

@@ -85,7 +85,7 @@ def is_participle(word: str) -> bool:
 
 
 def is_superlative(words: Words, at: int) -> bool:
-    word = words[at]
+    word = words[at] if at >= 0 else ""
     if word in _SUPERLATIVES:
         return not at or words[at - 1] != "at"
     return word.endswith("est") and word not in _NOT_SUPERLATIVES

@@ -57,6 +57,10 @@ class Lexicon:
         pieces = self.pieces[column]
         return any(pieces in ((key,), (self.table_nouns[table_of(column)], key)) for key in KEYS)
 
+    def has_plural_name(self, column: str) -> bool:
+        """`sales` has no singular."""
+        return english.is_plural(text_of(column))
+
     def is_key(self, column: str) -> bool:
         return self.keys.get(table_of(column)) == column
 
@@ -81,7 +85,14 @@ class Lexicon:
             for at, word in enumerate(row.words):
                 after_relative = row.word(at - 1) in ("that", "who", "which") and self.is_noun(row.word(at - 2))
                 after_subject = self.is_noun(row.word(at - 1)) and row.word(at - 2) in (*english.WH_WORDS, "many")
-                if (after_relative or after_subject) and word.isalpha() and not english.is_superlative(row.words, at):
+                is_column = (
+                    any(pieces[:1] == (singular(word),) for pieces in self.pieces.values()) if after_subject else False
+                )
+                if (
+                    (after_relative or (after_subject and not is_column))
+                    and word.isalpha()
+                    and not english.is_superlative(row.words, at)
+                ):
                     found.add(word)
         return found - english.FUNCTION_WORDS - english.NAMING - values
 

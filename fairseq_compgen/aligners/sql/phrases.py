@@ -167,12 +167,12 @@ def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     is_alone = list(lexicon.schema.types.values()).count(lexicon.schema.type_of(column)) == 1
     return features(
         phrase.family,
-        not is_rows and is_alone and "name",
+        not (is_rows or lexicon.is_key(column)) and is_alone and "name",
         (not is_last or depth > 0) and "short",
         agrees and ("plural" if is_plural else "-plural"),
         (is_measured or is_compared or "COUNT" in results) and not is_plural and "one",
         before in (*english.HAVE, "with") and "-name",
-        is_rows and not AGGREGATES.isdisjoint(results) and "plain",
+        is_rows and ("*" in results or not AGGREGATES.isdisjoint(results)) and "plain",
         *(f"-by:{column}" for column in columns_in(results)),
     )
 

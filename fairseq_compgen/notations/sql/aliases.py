@@ -144,7 +144,9 @@ class Remover:
         for level, scope in enumerate(scopes):
             for source in scope.sources:
                 if source.name == qualifier:
-                    self.usage.votes["qualified", True] += len(scope.sources) == 1 and not level
+                    self.usage.votes["qualified", True] += (
+                        len(scope.sources) == 1 and not level and source.token != DERIVED
+                    )
                     return f"{'^' * level}{source.token}.{self._field(name, source.fields)}"
         return ""
 
@@ -152,7 +154,7 @@ class Remover:
         if name in scope.fields and clause in ("GROUP_BY", "HAVING", "ORDER_BY"):
             return self._field(name, scope.fields)
         owners = scope.sources
-        self.usage.votes["qualified", False] += len(owners) == 1
+        self.usage.votes["qualified", False] += len(owners) == 1 and owners[0].token != DERIVED
         if len(owners) > 1:
             owners = [
                 one for one in owners if name in one.fields or f"{one.token.split('#')[0]}.{name}" in self.columns
@@ -236,7 +238,9 @@ class Restorer:
         for source in sources:
             if source.token == token:
                 name = _numbered(name, source.fields)
-                is_plain = len(sources) == 1 and not level and not self._style.writes("qualified") and name != "*"
+                is_plain = len(sources) == 1 and not (
+                    level or token == DERIVED or name == "*" or self._style.writes("qualified")
+                )
                 return (name,) if is_plain or source.name == DERIVED else (source.name, ".", name)
         raise IllFormedError
 

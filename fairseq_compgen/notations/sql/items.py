@@ -111,11 +111,12 @@ def is_query(item: Item) -> bool:
 
 def selects(items: Items) -> list[Clauses]:
     """The SELECTs that stand side by side. Items without one, such as a function's arguments, are all under ""."""
-    found: list[dict[str, list[Item]]] = [{"": []}]
-    clause = found[0][""]
+    clause: list[Item] = []
+    found = [{"": clause}]
     for item in items:
         if isinstance(item, str) and item in SET_OPERATORS:
-            found.append({"": (clause := [item])})
+            clause = [item]
+            found.append({"": clause})
         elif item == "SELECT" or (item in CLAUSES and "SELECT" in found[-1]):
             if item in found[-1]:
                 raise IllFormedError

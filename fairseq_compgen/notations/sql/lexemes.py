@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Container
 from typing import NamedTuple
 
 from fairseq_compgen.notations.sql.items import CACHED, CLAUSES, COMPARISONS, IllFormedError, Shape, name_of
@@ -63,8 +62,8 @@ def pieces(text: str) -> list[re.Match[str]]:
     return [found for found in _LEXEME.finditer(text) if found[0][:2] not in ("--", "/*")]
 
 
-def lex(text: str, quoted_names: Container[str] = ()) -> Lexed:
-    """Double quotes make a string where a value is expected, as in MySQL and SQLite, unless it is a known name."""
+def lex(text: str, quotes_names: bool = False) -> Lexed:
+    """Double quotes make a string where a value is expected, as in MySQL, unless the file has them for names."""
     found = _LEXEME.findall(text)
     if "'" in found or '"' in found:  # MySQL's other way to put a quote in a string
         found = _LEXEME.findall(text.replace("\\'", "''").replace('\\"', '""'))
@@ -77,7 +76,7 @@ def lex(text: str, quoted_names: Container[str] = ()) -> Lexed:
             continue
         if lexeme in ("'", '"', "#"):
             raise IllFormedError
-        is_value = first == '"' and lexeme not in quoted_names and found[at + 1 : at + 2] != ["."]
+        is_value = first == '"' and not quotes_names and found[at + 1 : at + 2] != ["."]
         if first == "'" or (is_value and _expects_value(lexemes)) or lexeme == '""':
             literal = ('"', lexeme[1:-1].replace(first * 2, first))
         elif first in "0123456789." and is_number(lexeme):
@@ -150,7 +149,8 @@ def _parse(lexemes: Shape) -> frozenset[int] | None:
             continue
         if not isinstance(tree, (exp.Query, exp.Insert, exp.Update, exp.Delete)):
             return None
-        return frozenset(place[at] for name in tree.find_all(exp.Identifier) if (at := name.meta.get("start")) in place)
+        starts = {name.meta.get("start") for name in tree.find_all(exp.Identifier)}
+        return frozenset(at for start, at in place.items() if start in starts)
     return None
 
 

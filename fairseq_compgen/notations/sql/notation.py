@@ -26,7 +26,7 @@ from fairseq_compgen.notations.sql.items import (
     nest,
     split,
 )
-from fairseq_compgen.notations.sql.lexemes import is_quoted, items_of, lex, name_places
+from fairseq_compgen.notations.sql.lexemes import items_of, lex, name_places
 from fairseq_compgen.notations.sql.literals import Literal, Query, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortened
@@ -54,18 +54,10 @@ class Sql(Form):
     @classmethod
     def learn(cls, train: Sequence[Pair], guide: Guide = Guide()) -> Sql:  # noqa: B008
         """The schema is learned twice, because it takes one to tell which table a bare column of a join is from."""
-        train, usage = list(dict.fromkeys(train)), Usage()
-        texts = {}
-        for _, target in train:
-            with contextlib.suppress(IllFormedError):
-                texts[lex(" ".join(target)).lexemes] = " ".join(target)
-        for lexemes, text in texts.items():
-            with contextlib.suppress(IllFormedError):
-                Remover((), lambda _: False, usage).remove(items_of(lexemes))
-                usage.add_text(text)
-        for table, columns in guide.tables.items():
-            usage.add_names([table, *columns])
-        sql = cls(asdict(Style.learn(usage)))
+        train = list(dict.fromkeys(train))
+        texts = [" ".join(target) for _, target in train]
+        style = _learn_style(texts, guide, quotes_names=False)
+        sql = cls(asdict(_learn_style(texts, guide, quotes_names=True) if style.quotes_names else style))
         for _ in range(2):
             rows = [(cut(source), query) for source, target in train if (query := sql.read(target))]
             sql = cls(sql.stored_style, asdict(Schema.learn(rows, guide)))
@@ -92,7 +84,7 @@ class Sql(Form):
     def read(self, target: Words) -> Query | None:
         """The query that a target of the file is."""
         try:
-            lexemes, texts = lex(" ".join(target), self._quoted_names)
+            lexemes, texts = lex(" ".join(target), self.style.quotes_names)
         except IllFormedError:
             return None
         shape = self._cached(Sql._shape, lexemes)
@@ -106,7 +98,8 @@ class Sql(Form):
             query = Query.of(tokens)
         except IllFormedError:
             return None
-        return query if tokens and self._cached(Sql._template, query.shape) else None
+        template = self._cached(Sql._template, query.shape)
+        return query if template else None
 
     def encode(self, pair: Pair) -> Pair:
         source, query = cut(pair.source), self.read(pair.target)
@@ -133,7 +126,7 @@ class Sql(Form):
 
     def admits(self, made: Pair) -> bool:
         query = self.query(made.target)
-        if query is None or self._cached(Sql._faults, query.shape) or self._cached(Sql._repeats, query.shape):
+        if query is None or not self._cached(Sql._is_sound, query.shape):
             return False
         return not (faults.of_literals(query, made.source, self.schema) or faults.is_pointless(query))
 
@@ -152,7 +145,7 @@ class Sql(Form):
 
     def well_formed(self, pair: Pair) -> bool:
         try:
-            return name_places(lex(" ".join(pair.target), self._quoted_names).lexemes) is not None
+            return name_places(lex(" ".join(pair.target), self.style.quotes_names).lexemes) is not None
         except IllFormedError:
             return False
 
@@ -175,7 +168,7 @@ class Sql(Form):
             return False
 
     def _meaning(self, target: Words) -> Items:
-        lexemes, texts = lex(" ".join(target), self._quoted_names)
+        lexemes, texts = lex(" ".join(target), self.style.quotes_names)
         shape = Remover(self.schema.types, lambda _: True).remove(items_of(lexemes))
         return _sorted(nest([item[0] + texts[int(item[1:])] if is_literal(item) else item for item in shape]))
 
@@ -188,11 +181,6 @@ class Sql(Form):
             if self.schema.cased(said.core, role) == literal.core:
                 return said
         return literal
-
-    @functools.cached_property
-    def _quoted_names(self) -> frozenset[str]:
-        names = () if self.style.writes("double quotes") else self.style.spellings.values()
-        return frozenset(filter(is_quoted, names))
 
     @functools.cached_property
     def _cache(self) -> dict[tuple[str, Shape], Any]:
@@ -212,14 +200,12 @@ class Sql(Form):
 
     def _shape(self, lexemes: Shape) -> Shape:
         """Raises for the rare query that would not be written back as it is."""
-        long = self._without_aliases(lexemes)
+        long = Remover(self.schema.types, self.style.is_numbered).remove(items_of(lexemes))
         shape = shortened(long)
-        if expanded(shape) != long or not self._cached(Sql._template, shape):
+        template = self._cached(Sql._template, shape)
+        if not template or expanded(shape) != long:
             raise IllFormedError
         return shape
-
-    def _without_aliases(self, lexemes: Shape) -> Shape:
-        return Remover(self.schema.types, self.style.is_numbered).remove(items_of(lexemes))
 
     def _template(self, shape: Shape) -> str:
         lexemes = self.style.lexemes(Restorer(expanded(shape), self.style).restore())
@@ -230,8 +216,22 @@ class Sql(Form):
     def _faults(self, shape: Shape) -> float:
         return faults.of_shape(shape, self.schema)
 
-    def _repeats(self, shape: Shape) -> bool:
-        return faults.repeats(shape)
+    def _is_sound(self, shape: Shape) -> bool:
+        return not (self._faults(shape) or faults.repeats(shape))
+
+
+def _learn_style(texts: Sequence[str], guide: Guide, quotes_names: bool) -> Style:
+    """Queries that differ only in their literals count once."""
+    usage, seen = Usage(), set()
+    for text in texts:
+        with contextlib.suppress(IllFormedError):
+            if (lexemes := lex(text, quotes_names).lexemes) not in seen:
+                seen.add(lexemes)
+                Remover((), lambda _: False, usage).remove(items_of(lexemes))
+                usage.add_text(text, quotes_names)
+    for table, columns in guide.tables.items():
+        usage.add_names([table, *columns])
+    return Style.learn(usage)
 
 
 def _roles(query: Query) -> list[str]:

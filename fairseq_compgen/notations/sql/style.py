@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -9,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from fairseq_compgen.notations.sql.items import COMPARISONS, DERIVED, Shape, is_literal, is_name, text_of
+from fairseq_compgen.notations.sql.items import AGGREGATES, COMPARISONS, DERIVED, Shape, is_literal, is_name, text_of
 from fairseq_compgen.notations.sql.lexemes import RESERVED, is_quoted, lex, name_in, name_places, pieces, words_in
 
 FIELD = "@field"
@@ -44,16 +45,16 @@ class Usage:
             (name_in(name), name) for name in names if name.isidentifier() and name_in(name) not in known
         )
 
-    def add_text(self, text: str) -> None:
+    def add_text(self, text: str, quotes_names: bool) -> None:
         """Of a query that parses."""
-        lexemes, found = lex(text).lexemes, pieces(text)
+        lexemes, found = lex(text, quotes_names).lexemes, pieces(text)
         names = name_places(lexemes) or ()
         for at, lexeme in enumerate(lexemes):
             if at in names or is_quoted(lexeme):
                 self.spellings[name_in(lexeme), lexeme] += 1
             elif lexeme[0].isalpha():
                 self.spellings[lexeme.upper(), lexeme] += 1
-                self.votes["capitals", lexeme.isupper()] += 1
+                self.votes[_case_habit(lexeme.upper()), lexeme.isupper()] += 1
         self.votes["semicolon", lexemes[-1] == ";"] += 1
         for left, right in itertools.pairwise(found):
             if left[0] != "-" and (gap := _gap(left[0], right[0])):
@@ -64,6 +65,10 @@ class Usage:
 
 def _alias_habit(table: str, sources: int) -> str:
     return "alias of a sub-query" if table == DERIVED else "alias in a join" if sources > 1 else "alias of a lone table"
+
+
+def _case_habit(keyword: str) -> str:
+    return "capitals in functions" if keyword in AGGREGATES else "capitals"
 
 
 def _gap(left: str, right: str) -> str:
@@ -125,6 +130,11 @@ class Style:
     def writes(self, habit: str) -> bool:
         return self.habits.get(habit, habit in _USUAL)
 
+    @functools.cached_property
+    def quotes_names(self) -> bool:
+        """Whether strings have single quotes and names double ones, as in standard SQL."""
+        return not self.writes("double quotes") and any(name[0] == '"' for name in self.spellings.values())
+
     def has_alias(self, table: str, sources: int) -> bool:
         return self.writes(_alias_habit(table, sources)) or (table == DERIVED and sources > 1)
 
@@ -151,7 +161,11 @@ class Style:
         if ":" in name:
             return ".".join(map(self.spelled, name.split(":")))
         text = text_of(name)
-        return text if text.isidentifier() and text.upper() not in RESERVED else f"`{text}`"
+        return (
+            text
+            if text.isidentifier() and text.upper() not in RESERVED
+            else "{1}{0}{1}".format(text, '"' if self.quotes_names else "`")
+        )
 
     def lexemes(self, shape: Shape) -> Shape:
         """Of items with aliases."""
@@ -160,7 +174,7 @@ class Style:
             if item[0] == " " or is_name(item):
                 lexemes.append(item[1:] if item[0] == " " else self.spelled(item))
             elif item[0].isalpha():
-                usual = str.upper if self.writes("capitals") else str.lower
+                usual = str.upper if self.habits.get(_case_habit(item), self.writes("capitals")) else str.lower
                 lexemes += [self.spellings.get(word) or usual(word) for word in words_in(item)]
             else:
                 lexemes.append(item)
