@@ -169,6 +169,13 @@ def for_some_pairs(recipe: Recipe, model: str, size: str) -> Recipe:
     return replace(recipe, dropout=0.2, batch_size=32, max_update=5000, lr=5e-3, weight_decay=0.03)
 
 
+def for_values(recipe: Recipe, model: str, size: str) -> Recipe:
+    """For targets that are mostly values copied from the sentence. It follows the recipe for their number."""
+    if (model, size) != ("lstm", "small"):
+        return recipe
+    return recipe.with_arch(word_shapes=True, copy_runs=True, lexical=True, embed_spread=0.1)
+
+
 def for_many_pairs(recipe: Recipe, model: str, size: str) -> Recipe:
     """For tens of thousands."""
     match model, size:

@@ -1,4 +1,4 @@
-"""A language of our own about orders in a café, in every notation that has slots, and a reader that judges any sentence."""
+"""A language of our own about orders in a café, in every notation that has slots, with a judge of any sentence."""
 
 import json
 import random
@@ -20,7 +20,8 @@ def _one_of(words):
 
 _FILLING = f"(?:{_one_of(FILLINGS)})"
 _SENTENCE = re.compile(
-    f"(?:{_one_of(LEAD_INS)})(?:(?P<order>make|get me) (?P<count>{_one_of(COUNTS)}) (?:(?P<size>{_one_of(SIZES)}) )?rolls"
+    f"(?:{_one_of(LEAD_INS)})(?:(?P<order>make|get me) (?P<count>{_one_of(COUNTS)}) "
+    f"(?:(?P<size>{_one_of(SIZES)}) )?rolls"
     f"(?: with (?P<fillings>{_FILLING}(?:(?: , | and ){_FILLING})*))?|cancel the order)"
     f"(?: for (?P<name>[A-Z].*?))?(?: at (?P<time>{_one_of(TIMES)}))?"
 )
@@ -43,7 +44,9 @@ def stretches(text):
         return None
     found = [(slot, *match.span(slot)) for slot in ("count", "size", "name", "time") if match[slot]]
     start = match.start("fillings")
-    found += [("filling", start + one.start(), start + one.end()) for one in re.finditer(_FILLING, match["fillings"] or "")]
+    found += [
+        ("filling", start + one.start(), start + one.end()) for one in re.finditer(_FILLING, match["fillings"] or "")
+    ]
     return "order" if match["order"] else "cancel", sorted(found, key=lambda one: one[1])
 
 
@@ -72,7 +75,11 @@ def python(text, function, found):
 
 def tags(text, function, found):
     def tag(word):
-        inside = (("B-" if word.start() == start else "I-") + slot for slot, start, stop in found if start <= word.start() < stop)
+        inside = (
+            ("B-" if word.start() == start else "I-") + slot
+            for slot, start, stop in found
+            if start <= word.start() < stop
+        )
         return next(inside, "O")
 
     return " ".join([function, *map(tag, re.finditer(r"\S+", text))])

@@ -41,7 +41,7 @@ def command_line(program, *arguments, **options):
 
 
 def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, errors=False, variables=None, **options):
-    """Standard output, or standard error if it `fails` or its `errors` are wanted. `afresh` starts a new interpreter."""
+    """Standard output, or standard error if it `fails` or its `errors` are wanted. `afresh` starts Python anew."""
     line = command_line(program, *arguments, **options)
     needs_fairseq = (
         program == OBSERVED or program.startswith("fairseq") or any(word in NEED_FAIRSEQ for word in arguments[:1])

@@ -75,7 +75,7 @@ def test_unseen_pairs_are_written_back_in_the_files_style(written):
         'a → {"": {"=": "(", ",": ["\\"", "]"]}}',
         "a → f(1, -2.5, x=[None, 'it\"s'], y={'k': (1,)}).then(g.h(\"it's\"))",
         'a → f ( a = "b" , c = d ) ; g ( )',
-        '200,000 now → pay(sum=200000)',
+        "200,000 now → pay(sum=200000)",
         "Fly to New York → fly(to='new york')",
         'a → ( lambda $0 e ( and ( <= $0 5 ) ( name $0 "St. (Paul)" ) ) )',
         "a → ((f a) (g (h b)))",
@@ -110,7 +110,7 @@ def test_any_json_comes_back(value):
     assert json.loads(" ".join(back(notation, row).target)) == json.loads(" ".join(row.target))
 
 
-@given(st.lists(st.sampled_from(['f', 'x=', 'x="', '="', '/"', "(", ")", "[", "]", "{", "}", "two", "2", "Ada", ","])))
+@given(st.lists(st.sampled_from(["f", "x=", 'x="', '="', '/"', "(", ")", "[", "]", "{", "}", "two", "2", "Ada", ","])))
 @pytest.mark.parametrize("written", NOTATIONS)
 def test_whatever_a_model_writes_is_decoded_or_refused(written, tokens):
     model = MODELS[written]
@@ -131,7 +131,11 @@ MODELS = {written: learn_notation("auto", cafe(60, written)).forms([]).model for
         ("a → (lambda $0 (and (f $0) (g $0)))", "(lambda $v (and (g $v) (f $v)))", "(lambda $0 (and (f $0) (g $1)))"),
         ("a → (lambda (x y) (r x y))", "(lambda (y x) (r y x))", "(lambda (x y) (r y x))"),
         ("a → (minus (f a) (g b))", "( minus ( f a ) ( g b ) )", "(minus (g b) (f a))"),
-        ("b at 5pm → [IN:A [SL:X b ] at [SL:T 5 pm ] ]", "[IN:A [SL:T 5pm ] [SL:X b ] ]", "[IN:A [SL:X b at ] [SL:T 5 pm ] ]"),
+        (
+            "b at 5pm → [IN:A [SL:X b ] at [SL:T 5 pm ] ]",
+            "[IN:A [SL:T 5pm ] [SL:X b ] ]",
+            "[IN:A [SL:X b at ] [SL:T 5 pm ] ]",
+        ),
         ("a b → f O B-x", "f O I-x", "g O B-x"),
     ],
 )

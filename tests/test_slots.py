@@ -54,7 +54,10 @@ def test_slots_come_and_go_lists_grow_and_filler_is_exchanged(written):
 
 def test_an_optional_slot_goes_with_its_words_and_a_required_one_stays():
     rows = ["a bus to Oslo on Monday → bus(to='Oslo', day='Monday')", "a bus to Rome → bus(to='Rome')"]
-    rows += [f"a bus to {city} on {day} → bus(to='{city}', day='{day}')" for city, day in [("Bern", "Friday"), ("Riga", "Sunday")]]
+    rows += [
+        f"a bus to {city} on {day} → bus(to='{city}', day='{day}')"
+        for city, day in [("Bern", "Friday"), ("Riga", "Sunday")]
+    ]
     new = made(*rows)
     assert {"a bus to Oslo → bus(to='Oslo')", "a bus to Rome on Friday → bus(to='Rome', day='Friday')"} <= new
     assert all("to=" in row and ("day=" in row) == (" on " in row) for row in new)
@@ -65,13 +68,18 @@ FRAMES = {
     "quotes": (["find {} here", "is {} open", "ring {}"], ["Rock 'n' Roll", 'The "Best" Bar', "Joe's", "A&B (Ltd.)"]),
     "units": (["run {}km", "swim {}m today", "wait {}min"], ["5", "12", "0.5", "300"]),
     "possessives": (["call {}", "open {}'s mail", "read {}’s diary"], ["Ana", "Bo", "Mary Ann", "Li"]),
-    "no-break spaces": (["fly to {}", "rain in {}?", "map {} now"], ["St.\u00a0Louis", "Le\u202fMans", "Oslo", "La Paz"]),
+    "no-break spaces": (
+        ["fly to {}", "rain in {}?", "map {} now"],
+        ["St.\u00a0Louis", "Le\u202fMans", "Oslo", "La Paz"],
+    ),
     "no spaces": (["打开{}吧", "请关{}", "{}在哪里"], ["台灯", "空调", "电视机", "TV"]),
 }
 WRITERS = {
     "json": lambda n, text, value: json.dumps({"name": f"f{n}", "arguments": {"x": value}}, ensure_ascii=False),
     "python": lambda n, text, value: f"f{n}(thing({json.dumps(value, ensure_ascii=False)}))",
-    "brackets": lambda n, text, value: " ".join(filter(None, f"[IN:F{n} {text.format(f' [SL:X {value} ] ')} ]".split(" "))),
+    "brackets": lambda n, text, value: " ".join(
+        filter(None, f"[IN:F{n} {text.format(f' [SL:X {value} ] ')} ]".split(" "))
+    ),
 }
 
 
@@ -80,13 +88,18 @@ WRITERS = {
 def test_values_stay_whole(kind, notation):
     """Each value is missing from one sentence, and exactly those pairs are made."""
     frames, values = FRAMES[kind]
-    rows = {(n, v): (frames[n].format(values[v]), WRITERS[notation](n, frames[n], values[v])) for n, v in product(range(3), range(4))}
+    rows = {
+        (n, v): (frames[n].format(values[v]), WRITERS[notation](n, frames[n], values[v]))
+        for n, v in product(range(3), range(4))
+    }
     missing = {row for (n, v), row in rows.items() if v % 3 == n}
     assert set(spansub([row for row in rows.values() if row not in missing], 100)) == missing
 
 
 def test_a_number_is_copied_without_its_digit_groups():
-    assert "save 25,000 → save(sum=25000)" in made("send 25,000 → send(sum=25000)", "send 7 → send(sum=7)", "save 7 → save(sum=7)")
+    assert "save 25,000 → save(sum=25000)" in made(
+        "send 25,000 → send(sum=25000)", "send 7 → send(sum=7)", "save 7 → save(sum=7)"
+    )
 
 
 @pytest.mark.parametrize("target", ["trip(to='{1}', start='{0}')", "go(trip(city('{1}'), city('{0}')))"])
@@ -98,7 +111,11 @@ def test_a_row_with_one_value_twice_teaches_no_wrong_order(target):
 
 
 def test_a_closed_set_stays_closed_and_names_are_shared():
-    rows = [f"a {size} tea for {name} → tea(size='{size}', who='{name}')" for size, name in zip(["big", "small"] * 5, NAMES, strict=False) if "'" not in name]
+    rows = [
+        f"a {size} tea for {name} → tea(size='{size}', who='{name}')"
+        for size, name in zip(["big", "small"] * 5, NAMES, strict=False)
+        if "'" not in name
+    ]
     rows += [f"a {size} soup for Ann → soup(size='{size}', who='Ann')" for size in ("big", "huge")]
     new = made(*rows)
     assert "a big tea for Ann → tea(size='big', who='Ann')" in new
@@ -107,16 +124,24 @@ def test_a_closed_set_stays_closed_and_names_are_shared():
 
 def test_a_value_is_left_alone_if_others_follow_from_it():
     lands = {"Oslo": "NO", "Rome": "IT", "Bern": "CH"}
-    rows = [f"{verb} {city} → {verb}(city='{city}', land='{land}')" for verb in ("see", "map") for city, land in lands.items()]
+    rows = [
+        f"{verb} {city} → {verb}(city='{city}', land='{land}')"
+        for verb in ("see", "map")
+        for city, land in lands.items()
+    ]
     assert not made(*rows, "leave Oslo → leave(city='Oslo', land='NO')")
-    offsets = [f'see {city} now → {{"city": "{city}", "start": 4, "end": {4 + len(city)}}}' for city in ("Oslo", "Paris")]
+    offsets = [
+        f'see {city} now → {{"city": "{city}", "start": 4, "end": {4 + len(city)}}}' for city in ("Oslo", "Paris")
+    ]
     assert not made(*offsets, 'map Oslo → {"city": "Oslo", "start": 4, "end": 8}')
 
 
 @pytest.mark.parametrize("notation", ["calls", "brackets"])
 def test_no_word_is_doubled(notation):
     sources = "open the window, lock the window, lock door, close door, open the door, open door, close the window"
-    rows = [f"{source} → ({source.split()[0]} (it {source.split()[-1]}))" for source in [*sources.split(", "), "close gate"]]
+    rows = [
+        f"{source} → ({source.split()[0]} (it {source.split()[-1]}))" for source in [*sources.split(", "), "close gate"]
+    ]
     new = made(*rows, notation=notation)
     assert new and not any("the the" in row for row in new)
 
@@ -137,7 +162,10 @@ def test_a_given_schema_narrows(tools):
 
 def test_and_widens(tmp_path):
     """Training always has a day, which the schema does not require."""
-    rows = [f"a bus to {c} on {d} → bus(to='{c}', day='{d}')" for c, d in [("Bern", "Friday"), ("Riga", "Sunday"), ("Oslo", "Monday")]]
+    rows = [
+        f"a bus to {c} on {d} → bus(to='{c}', day='{d}')"
+        for c, d in [("Bern", "Friday"), ("Riga", "Sunday"), ("Oslo", "Monday")]
+    ]
     rows += ["on Friday a bus to Rome → bus(to='Rome', day='Friday')"]
     tool = {"name": "bus", "parameters": {"properties": {"to": {}, "day": {}}, "required": ["to"]}}
     (tmp_path / "tools.json").write_text(json.dumps([tool]))
@@ -154,7 +182,9 @@ def test_given_values_are_drawn_on(written, tmp_path):
 
 def test_a_given_value_may_have_its_own_wording_and_an_unknown_slot_is_named(tmp_path, caplog):
     (tmp_path / "values.tsv").write_text("order.size\tXL\tgiant\ncolour\tred\n")
-    new = [target for source, target in spansub(texts(cafe(100)), 500, values=tmp_path / "values.tsv") if "giant" in source]
+    new = [
+        target for source, target in spansub(texts(cafe(100)), 500, values=tmp_path / "values.tsv") if "giant" in source
+    ]
     assert new and all('"size": "XL"' in target for target in new)
     assert "'colour'" in caplog.text
 
@@ -172,7 +202,9 @@ def test_a_row_that_does_not_parse_is_named_trained_on_and_never_recombined(tmp_
     assert "train.tsv, line 7: the target does not parse as json" in error and "--notation json" in error
     assert not any("bake" in row.source for row in read_pairs(tmp_path / "new.tsv"))
     compgen("prepare", file, out=tmp_path / "data")
-    assert pairs[6] in read_pairs(tmp_path / "data/train.tsv") and "bake" in (tmp_path / "data/dict.src.txt").read_text()
+    assert (
+        pairs[6] in read_pairs(tmp_path / "data/train.tsv") and "bake" in (tmp_path / "data/dict.src.txt").read_text()
+    )
 
 
 def test_a_notation_that_fits_no_row_is_refused(tmp_path):

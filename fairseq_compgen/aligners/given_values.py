@@ -26,17 +26,15 @@ whether its role changes the letter case, and the rule's types."""
 def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, values: Sequence[Value]) -> SlotClasses:
     """The values of one slot are a class of their own, which goes wherever training has a value of that slot."""
     wanted: dict[str, list[Value]] = defaultdict(list)
-    for value in values:
-        wanted[value.slot.casefold()].append(value)
+    for given in values:
+        wanted[given.slot.casefold()].append(given)
     homes: dict[tuple[str, Frame], set[Slot]] = defaultdict(set)
     for tree in derivations:
         for slot, argument, frame in _leaves(tree, getattr(form, "cases", ())):
             for name in _names(argument) & wanted.keys():
                 homes[name, frame].add(slot)
     for name in wanted.keys() - {name for name, _ in homes}:
-        logger.warning(
-            "warning: no training pair has an aligned value for the slot %r, so its values are not used", name
-        )
+        logger.warning("warning: no training pair has an aligned value for the slot %r, so its values are unused", name)
 
     of_rule, takes = dict(classes.of_rule), dict(classes.takes)
     for number, ((name, frame), slots) in enumerate(homes.items(), max(of_rule.values(), default=0) + 1):
@@ -52,7 +50,7 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, v
 
 
 def _names(argument: Argument) -> set[str]:
-    """What a file may call the slot: `book.city`, `city`, `SL:CITY` without its prefix, or the function of `city(…)`."""
+    """A file may call it `book.city`, `city`, `SL:CITY` with or without its prefix, or as the function of `city(…)`."""
     role = argument.role if argument.tree.key is not None else argument.owner
     name = role.rpartition(".")[2]
     return {one.casefold() for one in (role, name, name.rpartition(":")[2])}

@@ -1,4 +1,4 @@
-"""A mask that keeps values whole: between quotes a model writes one stretch of its sentence, or a text that it knows."""
+"""A mask that keeps values whole: between quotes stands one stretch of the sentence, or a known text."""
 
 from __future__ import annotations
 

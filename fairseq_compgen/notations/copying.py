@@ -55,7 +55,7 @@ def with_words(tree: Tree, source: Words, cases: Cases) -> Tree:
             return node._replace(words=tuple(grouped)[:1]) if node.text not in source else node
         recased = CASES[cases.get(role, "same")]
         copies = (words for words in stretches(node.text, source) if recased(text_of(words)) == node.text)
-        return node._replace(words=next(copies, None) or cut_text(node.text))
+        return node._replace(words=next(copies, ()) or cut_text(node.text))
 
     return _each_leaf(tree, leaf)
 

@@ -16,7 +16,7 @@ from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair, Words
 
 TUPLE, STATEMENTS = "<tuple>", "<statements>"
-"""The functions of `(a, b)` and `a; b`. That of a method, as in `a().b()`, is `.b`, with `a()` as its first argument."""
+"""The functions of `(a, b)` and `a; b`. That of `a().b()` is `.b`, with `a()` as its first argument."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Learns where a tree that repeats its sentence puts spaces that the sentence lacks, as in `6 : 35 pm` for `6:35pm`."""
+"""Learns where a tree puts spaces that its sentence lacks, as in `6 : 35 pm` for `6:35pm`."""
 
 from __future__ import annotations
 
@@ -28,11 +28,13 @@ def split_words(text: str, splits: Splits) -> str:
         spaces = [" " * splits.get(wide, splits.get(narrow, False)) for wide, narrow in keys]
         return "".join(space + character for space, character in zip(["", *spaces], word, strict=True))
 
-    return " ".join(word if len(word) < 2 or word.isalpha() or not splits else split(word) for word in text.split(" ") if word)
+    return " ".join(
+        word if len(word) < 2 or word.isalpha() or not splits else split(word) for word in text.split(" ") if word
+    )
 
 
 def _keys(word: str, at: int) -> tuple[str, str]:
-    """Letters after a digit or an apostrophe count as themselves, since `pm` and `'s` may be split off, and not `th`."""
+    """Letters after a digit or an apostrophe count as themselves: `pm` and `'s` may be split off, and not `th`."""
     far, left, right, next_one = (
         "a" if c.isalpha() else "0" if c.isdecimal() else c for c in f"  {word} "[at : at + 4]
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.recipe import (
     Adam,
@@ -25,6 +26,7 @@ from fairseq_compgen.recipe import (
     for_few_pairs,
     for_many_pairs,
     for_some_pairs,
+    for_values,
 )
 
 
@@ -156,10 +158,12 @@ def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -
     uses = Counter(word for pair in pairs for word in set(pair.source))
     if not notation.nested and list(uses.values()).count(1) < RARE_WORDS * len(uses):
         return recipe
-    if len(pairs) >= MANY_PAIRS:
-        return replace(for_many_pairs(recipe, model, size), decoding=Decoding(3, batch_size=128)).keeping_the_last()
-    adapted = for_few_pairs if len(pairs) < SOME_PAIRS else for_some_pairs
-    return replace(adapted(recipe, model, size), decoding=Decoding(5, unnormalized=True)).keeping_the_last()
+    adapted = (
+        for_few_pairs if len(pairs) < SOME_PAIRS else for_some_pairs if len(pairs) < MANY_PAIRS else for_many_pairs
+    )
+    decoding = Decoding(5, unnormalized=True) if len(pairs) < MANY_PAIRS else Decoding(3, batch_size=128)
+    recipe = replace(adapted(recipe, model, size), decoding=decoding).keeping_the_last()
+    return for_values(recipe, model, size) if isinstance(notation, Typed) and notation.has_slots else recipe
 
 
 def covering(recipe: Recipe, originals: int, generated: int) -> Recipe:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from fairseq_compgen.data.files import check_version, read_lines
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.notations.text import JOINER
 from fairseq_compgen.spans.classes import Classes, SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Slot, places
@@ -154,4 +155,4 @@ def _marked(rule: Rule) -> str:
 
 
 def _key(text: str) -> str:
-    return "".join(_ARROW.sub("→", text).split()).removeprefix("\\")
+    return "".join(_ARROW.sub("→", text).replace(JOINER, "").split()).removeprefix("\\")

@@ -13,7 +13,7 @@ from fairseq_compgen.notations.text import JOINER, bare, text_of
 from fairseq_compgen.notations.trees import from_tokens
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Slot, places
 
 NAME, NUMBER, WORDS, WORDING, SMALL = "<name>", "<number>", "<words>", "<wording>", "<small word>"
@@ -36,7 +36,7 @@ SHARED = 0.25
 
 
 class Kind(NamedTuple):
-    """A class."""
+    """All that decides where a value fits."""
 
     role: str
     shape: str
@@ -73,7 +73,23 @@ def learn_value_classes(derivations: Sequence[Node], notation: Typed) -> SlotCla
         own = of_rule[node.rule]
         found = found if own in found else found | {own}
         takes[slot] = found if takes.get(slot, found) is found else takes[slot] | found
-    return SlotClasses(of_rule, takes)
+    return _merged(of_rule, takes)
+
+
+def _merged(of_rule: dict[Rule, int], takes: dict[Slot, frozenset[int]]) -> SlotClasses:
+    """Kinds that fit exactly the same slots are one class."""
+    distinct = list(dict.fromkeys(takes.values()))
+    homes: dict[int, list[int]] = defaultdict(list)
+    for home, kinds in enumerate(distinct):
+        for kind in kinds:
+            homes[kind].append(home)
+    numbers: dict[tuple[int, ...], int] = {}
+    number_of = {kind: numbers.setdefault(tuple(homes[kind]), len(numbers)) for kind in sorted(homes)}
+    merged = {kinds: frozenset(map(number_of.__getitem__, kinds)) for kinds in distinct}
+    return SlotClasses(
+        {rule: number_of[kind] for rule, kind in of_rule.items()},
+        {slot: merged[kinds] for slot, kinds in takes.items()},
+    )
 
 
 class _Fitting:

@@ -1,4 +1,4 @@
-"""Grows or shrinks a list by one item, with the words that training puts between items: `ham and corn`, `ham, egg and corn`."""
+"""Grows or shrinks a list by one item, with the words that training puts between items: `ham, egg and corn`."""
 
 from __future__ import annotations
 

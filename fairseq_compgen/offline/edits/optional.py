@@ -1,4 +1,4 @@
-"""Drops an optional slot with the words that introduce it, or adds one: `a bus to Rome` and `a bus to Rome on Monday`."""
+"""Drops or adds an optional slot with the words that introduce it, as `on Monday` in `a bus to Rome on Monday`."""
 
 from __future__ import annotations
 

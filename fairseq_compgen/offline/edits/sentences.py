@@ -12,7 +12,6 @@ from fairseq_compgen.notations.schema import Schema, arguments
 from fairseq_compgen.notations.trees import ATOM, Tree, from_tokens
 from fairseq_compgen.spans.derivation import Node, Rule
 
-
 _tree = functools.lru_cache(20_000)(from_tokens)
 _arguments = functools.lru_cache(20_000)(arguments)
 

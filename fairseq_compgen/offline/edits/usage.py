@@ -46,7 +46,7 @@ class Usage:
         self._cues_within = {function: _cues(own, CUE_USES + 1) for function, own in by_function.items()}
 
     def _symbols(self, items: Items) -> tuple[str, ...]:
-        """A value counts as its role. At the end of a run it is its first word, if that is a common one such as `at`."""
+        """A value counts as its role. At the end of a run it is its first word, if that is common, as `at` is."""
         symbols = [item.casefold() if isinstance(item, str) else another(item.role) for item in items]
         if isinstance(last := items[-1], Part) and self.uses[last.node.source[0]] >= COMMON:
             symbols[-1] = last.node.source[0]
@@ -57,7 +57,7 @@ class Usage:
         return (function, *self._symbols(run)) in self._runs
 
     def joins(self, before: Items, after: Items, function: str) -> bool:
-        """Whether the one can go on with the other. After a value that may end a sentence, any `to` or `on` may come."""
+        """Whether the one can go on with the other. After a value that may end a sentence, any `to` may come."""
         run = (START, *before[-2:])[-2:] + (after[:1] or (END,))
         *_, left, right = self._symbols(run)
         is_free = left in self._final_roles and (right in self._ends or right in self._introducers)

@@ -1,0 +1,106 @@
+"""Training on targets that fill slots, through the real commands."""
+
+import json
+
+import pytest
+import torch
+from cafe import cafe, python, sorted_expression, tags, target_of, tool_call, worded_tree
+from commands import TASK, call, compgen, generate, lines_of, logged, train, write_pairs
+from languages import pair
+
+from fairseq_compgen import predict
+from fairseq_compgen.decoding.values import WholeValues
+from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
+from fairseq_compgen.pairs import Pair
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cafe")
+    pairs = cafe(190)
+    files = [write_pairs(folder / name, rows) for name, rows in [("train.tsv", pairs[:160]), ("test.tsv", pairs[160:])]]
+    (folder / "values.tsv").write_text("name\tUma Rae Park\nname\tKit\n")
+    flags = ["--max-update", 350, "--warmup-updates", 30, "--batch-size", 16, "--augmenter-warmup", 300]
+    compgen("run", files[0], "-n", 2000, "--", *flags, test=files[1], values=folder / "values.tsv", out=folder / "run")
+    return folder / "run"
+
+
+def test_tool_calls_are_learned_and_chosen_by_tree_match(run):
+    result = json.loads((run / "result.json").read_text())
+    assert result["tree_match"] >= 90 and result["well_formed"] == 100 and result["signature"]["notation"] == "json"
+    assert float(logged((run / "train.log").read_text(), "valid")[-1]["valid_tree_match"]) >= 75
+    assert "Kit" in (run / "augmented.tsv").read_text()
+
+
+@pytest.mark.parametrize("name", ["Xavier", "Anna Maria Luisa Della Rovere", "D'Arcy", "St.\u00a0John", "Anne-Marie"])
+def test_a_new_value_is_copied_whole(run, name):
+    sentence = f"make two rolls for {name} at noon"
+    assert predict(run, [sentence]) == [target_of(sentence, tool_call)]
+
+
+def test_references_can_be_scored(run):
+    output = generate(run / "data", run / "checkpoints", score_reference=True)
+    assert len(lines_of("H", output)) == 30
+
+
+def test_fairseq_interactive_answers_in_the_notation(run):
+    options = TASK | {"path": run / "checkpoints/checkpoint_best.pt", "stdin": "cancel the order for Ivo\n"}
+    output = call("fairseq-interactive", run / "data", **options)
+    assert lines_of("D", output) == {0: '{"name": "cancel", "arguments": {"name": "Ivo"}}'}
+
+
+@pytest.mark.parametrize("written", [python, tags, worded_tree, sorted_expression])
+def test_fairseq_train_substitutes_in_a_prepared_folder(written, tmp_path):
+    compgen("prepare", write_pairs(tmp_path / "train.tsv", cafe(60, written)), out=tmp_path / "data")
+    compgen("augment", tmp_path / "train.tsv", "-n", 50, out=tmp_path / "new.tsv")
+    options = {"augmented": tmp_path / "new.tsv", "augmenter_warmup": 0, "clean_share": 0, "disable_validation": True}
+    output = train(tmp_path / "data", tmp_path / "saved", max_update=3, no_save=True, **options)
+    assert all(float(step["substituted"]) > 0.3 for step in logged(output, "train_inner"))
+
+
+def test_lasp_takes_nested_trees_and_says_so_of_flat_ones(tmp_path):
+    flat = write_pairs(tmp_path / "flat.tsv", cafe(30, tags))
+    assert "LASP needs targets that nest" in compgen(
+        "run", flat, test=flat, model="lasp", out=tmp_path / "no", fails=True
+    )
+    rows = [
+        pair(f"{verb} {who} 's {kin} → [IN:{verb} {verb} [SL:TO [IN:KIN [SL:OF {who} ] 's [SL:KIND {kin} ] ] ] ]")
+        for verb in ("call", "text")
+        for who in ("Ada", "Bo", "Li")
+        for kin in ("son", "aunt")
+    ]
+    nested = write_pairs(tmp_path / "nested.tsv", rows)
+    flags = ["--max-update", 150, "--warmup-updates", 10, "--splitter-updates", 60, "--dropout", 0]
+    compgen("run", nested, "--", *flags, dev=nested, test=nested, model="lasp", out=tmp_path / "run")
+    assert json.loads((tmp_path / "run/result.json").read_text())["tree_match"] >= 75
+
+
+def test_what_was_begun_as_calls_goes_on_as_calls(tmp_path):
+    """As every folder of version 0.2.0 was."""
+    file = write_pairs(tmp_path / "train.tsv", cafe(30, python))
+    options = {"test": write_pairs(tmp_path / "test.tsv", cafe(2, python)), "method": "none", "out": tmp_path / "run"}
+    flags = ["--max-target-positions", 64, "--max-update"]
+    compgen("run", file, "--", *flags, 1, notation="calls", **options)
+    compgen("run", file, "--", *flags, 2, **options)
+    signature = json.loads((tmp_path / "run/result.json").read_text())["signature"]
+    assert (signature["notation"], signature["updates"]) == ("calls", 2)
+    assert "already prepared" in compgen("prepare", file, test=options["test"], out=tmp_path / "run/data", errors=True)
+
+
+def test_between_quotes_only_the_sentence_or_a_known_text_goes_on():
+    words = OpenDictionary()
+    for word in ["f", 'x="', '/"', "to", "big", "L"]:
+        words.add_symbol(word)
+    source = Pair.from_text("to New York to stay", "").source
+    outputs = Outputs(words.encode(source).unsqueeze(0), words, words, len(words), copying=True)
+
+    def allowed(*prefix):
+        ids = torch.tensor([[outputs.index(0, word) for word in prefix]])
+        (mask,) = WholeValues(["L"], words.symbols)(ids, torch.zeros(1, dtype=torch.long), outputs)
+        return None if mask.all() else set(outputs.words(0, mask.nonzero().flatten().tolist()))
+
+    assert allowed("f", 'x="') == {"to", "New", "York", "stay", "L"}
+    assert allowed("f", 'x="', "New") == {"York", '/"'}
+    assert allowed("f", 'x="', "to") == {"New", "stay", '/"'}
+    assert allowed("f", 'x="', "York", "to") == {"stay", '/"'}
+    assert allowed("f", 'x="', "New", '/"') is None
