@@ -3,6 +3,8 @@ import pytest
 from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.json import Json
+from fairseq_compgen.pairs import Pair
 
 
 def difference(wins, losses, ties, template=lambda n: f"f{n}(x)"):
@@ -33,3 +35,9 @@ def test_the_verdict(counts, verdict):
 def test_rows_of_one_template_are_one_piece_of_evidence():
     assert difference(20, 0, 80).low > 0
     assert difference(20, 0, 80, lambda n: f"f{n // 20}({n})").low < 0
+
+
+def test_another_order_of_keys_is_no_loss():
+    plain = [Row("q", '{"a": 1, "b": 2}', '{"a": 1, "b": 2}')]
+    augmented = [plain[0]._replace(prediction='{"b": 2, "a": 1}')]
+    assert Difference.of(augmented, plain, Json.learn([Pair.from_text(*plain[0][:2])])).points == 0

@@ -47,7 +47,9 @@ def page(runs):
 
 def test_it_shows_each_runs_scores(page, runs):
     results = [json.loads((run / "result.json").read_text()) for run in runs]
-    assert page.locator("#summary b").all_inner_texts() == [f"{result['exact_match']:.2f}" for result in results]
+    assert page.locator("#summary b").all_inner_texts() == [f"{result['tree_match']:.2f}" for result in results]
+    assert page.locator("#well_formed .number").all_inner_texts() == [f"{one['well_formed']:.2f}" for one in results]
+    assert page.locator("#slot_f1").count() == 0
     assert page.locator("#summary tr").last.locator("td").last.inner_text() == "37 100.0% of the test set"
     assert sum(int(text[3:]) for text in page.locator("#lengths td:nth-child(2) small").all_inner_texts()) == 37
 

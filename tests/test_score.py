@@ -1,9 +1,15 @@
+import random
+
 import pytest
+from commands import compgen
 from languages import pair
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.evaluation.exact_match import Score, matches
-from fairseq_compgen.evaluation.predictions import read_predictions
+from fairseq_compgen.evaluation.predictions import Row, read_predictions, respelled
+from fairseq_compgen.evaluation.scores import as_line, scores_of, tree_score
+from fairseq_compgen.notations import learn_notation
+from fairseq_compgen.pairs import Pair
 
 TEST = [pair("a → A"), pair("b → B"), pair("c → C")]
 GENERATED = "a log line\nS-1\tb\nT-1\tB\nH-1\t-0.1\tB\nD-1\t-0.1\tB\nH-1\t-2.0\tX\nD-1\t-2.0\tX\nS-0\ta\nT-0\tA\n"
@@ -72,3 +78,77 @@ def test_rows_that_all_lack_a_prediction_are_wrong(tmp_path):
 def test_our_own_file_has_no_header(tmp_path):
     (tmp_path / "out").write_text("hi\thello\tbye\n" + "a b\tf(a)\tf(a)\n" * 5)
     assert len(read_predictions(tmp_path / "out", is_ours=True)) == 6
+
+
+BOOK = '{"name": "book", "arguments": {"city": "Le Mans", "seats": 2}}'
+
+
+def scores(notation, *rows):
+    learned = learn_notation(notation, [Pair.from_text(*row[:2]) for row in rows])
+    return scores_of(respelled([Row(*row) for row in rows], learned), learned)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "expected"),
+    [
+        (BOOK, (100, 100, 100, 100, 100)),
+        ('{"arguments":{"seats":2,"city":"Le Mans"},"name":"book"}', (0, 100, 100, 100, 100)),
+        (BOOK.replace("Le Mans", "LeMans"), (0, 0, 100, 100, 50)),
+        (BOOK.replace("book", "find"), (0, 0, 100, 0, 100)),
+        (BOOK[:-1], (0, 0, 0, 0, 0)),
+        (f"{BOOK} <cut-off>", (0, 0, 0, 0, 0)),
+        ("", (0, 0, 0, 0, 0)),
+    ],
+)
+def test_the_scores_of_a_tool_call(prediction, expected):
+    found = scores("json", ("two seats to Le Mans", BOOK, prediction))
+    names = ("exact_match", "tree_match", "well_formed", "intent_accuracy", "slot_f1")
+    assert tuple(found[name] for name in names) == expected
+
+
+@pytest.mark.parametrize(
+    ("notation", "reference", "prediction"),
+    [
+        ("python", 'play("jazz", room="den"); stop()', 'play("den", room="den"); stop()'),
+        (
+            "brackets",
+            "[IN:PLAY play [SL:GENRE jazz ] in [SL:ROOM den ] ]",
+            "[IN:PLAY play [SL:GENRE jazz ] [SL:ROOM in den ] ]",
+        ),
+        ("tags", "Play O B-genre O B-room", "Play O B-genre B-room I-room"),
+    ],
+)
+def test_one_wrong_slot_of_two(notation, reference, prediction):
+    found = scores(notation, ("play jazz in den", reference, prediction))
+    assert (found["tree_match"], found["intent_accuracy"], found["slot_f1"]) == (0, 100, 50)
+
+
+def test_calls_have_only_exact_matches_and_a_marked_prediction_is_ill_formed():
+    predictions = ["f( a )", "f(b)", "f(a", "<ill-formed> f(a)"]
+    found = scores("calls", *(("a", "f(a)", prediction) for prediction in predictions))
+    assert as_line(found) == "1 of 4 correct, exact_match 25.00, tree_match 25.00, well_formed 50.00"
+
+
+def test_slot_f1_is_seqevals():
+    metrics, rng = pytest.importorskip("seqeval.metrics"), random.Random(0)
+    wanted, found = ([rng.choices(["O", "B-a", "I-a", "B-b", "I-b"], k=5) for _ in range(100)] for _ in range(2))
+    ours = scores("tags", *(("v w x y z", " ".join(a), " ".join(b)) for a, b in zip(wanted, found, strict=True)))
+    assert ours["slot_f1"] == pytest.approx(100 * metrics.f1_score(wanted, found))
+    assert "intent_accuracy" not in ours
+
+
+def test_a_result_without_tree_match_counts_exact_matches():
+    old = {"exact_match": 75.0, "correct": 3, "total": 4}
+    assert (tree_score(old), as_line(old)) == (Score(3, 4), "3 of 4 correct, exact_match 75.00")
+
+
+def test_quotes_in_our_own_file_are_text(tmp_path):
+    rows = [Row('"a, b"', '"x ""y"""', '"z'), Row("c\u00a0d", BOOK, "")]
+    (tmp_path / "out").write_text("".join("\t".join(row) + "\n" for row in rows))
+    assert read_predictions(tmp_path / "out", is_ours=True) == rows
+    assert read_predictions(tmp_path / "out", [Pair.from_text(*row[:2]) for row in rows], is_ours=True) == rows
+
+
+def test_the_command_finds_the_notation(tmp_path):
+    (tmp_path / "out").write_text(f"two seats to Le Mans\t{BOOK}\t{BOOK.replace(': ', ':')}\n")
+    assert compgen("score", tmp_path / "out").startswith("0 of 1 correct, exact_match 0.00, tree_match 100.00, ")
