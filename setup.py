@@ -32,7 +32,7 @@ setup(
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_compgen", "fairseq_compgen.*"]),
     py_modules=["fairseq_compgen_compat"],
-    package_data={"fairseq_compgen": ["py.typed", "config/*.yaml", "report/page.html"]},
+    package_data={"fairseq_compgen": ["py.typed", "config/*.yaml", "report/page.html", "benchmarks/*/*.txt"]},
     install_requires=[
         "fairseq==0.12.2",
         "torch>=2.6",
@@ -60,6 +60,7 @@ setup(
             "pytest",
             "pytest-xdist>=3.8",
             "ruff",
+            "seqeval",
             "textblob",
             "transformers",
             "types-jsonschema",

@@ -1,12 +1,14 @@
 import hashlib
+import json
 import subprocess
+from dataclasses import replace
 
 import pytest
-from commands import ROOT
+from commands import ROOT, compgen
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.aligners import analyse
-from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks import BENCHMARKS, sgd, snips, sql
 from fairseq_compgen.benchmarks.download import PinnedFile
 from fairseq_compgen.benchmarks.scan import grammar as scan_grammar
 from fairseq_compgen.data.prepared import Prepared
@@ -72,3 +74,98 @@ def test_a_bad_or_failed_download_says_what_to_do_and_leaves_nothing(pinned, tmp
     with pytest.raises(CompgenError, match=r"could not download toy/pairs\.tsv.*--from ROOT"):
         pinned.locate(None)
     assert not (tmp_path / "cache").exists()
+
+
+ONLY_READ = {
+    "sgd": (300, 150, 1195),
+    "snips": (13084, 700, 700),
+    "snips/train-350": (350, 700, 700),
+    "topv2/reminder-25": (493, 337, 5767),
+    "topv2/reminder-500": (4788, 1871, 5767),
+    "sql/geography/query": (536, 159, 182),
+    "sql/geography/question": (549, 49, 279),
+    "sql/advising/query": (2040, 515, 1832),
+    "sql/advising/question": (2629, 229, 573),
+    "atis/funql": (4465, 497, 448),
+    "atis/lambda": (4473, 497, 448),
+}
+
+
+@pytest.mark.parametrize("name", ONLY_READ)
+def test_real_data_has_its_sizes_and_no_recipe(benchmarks, name):
+    splits = BENCHMARKS[name].read(benchmarks)
+    assert (len(splits.train), len(splits.dev), len(splits.test)) == ONLY_READ[name]
+    assert BENCHMARKS[name].recipe is None
+
+
+def test_a_benchmark_that_is_only_read_has_no_file_to_write_like(benchmarks, tmp_path):
+    error = compgen("augment", "sgd", "--from", benchmarks, format="input", out=tmp_path / "new.jsonl", fails=True)
+    assert "sgd is not one" in error
+
+
+@pytest.fixture
+def upstream(tmp_path, monkeypatch):
+    """A folder that stands in for a repository."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "upstream").mkdir()
+    return tmp_path / "upstream"
+
+
+def test_sql_rows_have_their_variables_filled_in(upstream):
+    sentences = [
+        {"question-split": "train", "text": "who gives number0 ?", "variables": {"number0": "550", "name0": ""}},
+        {"question-split": "exclude", "text": "number0 in name0", "variables": {"number0": "7", "name0": "ART"}},
+    ]
+    variables = [{"name": "number0", "example": "1"}, {"name": "name0", "example": "EECS"}]
+    queries = ['SELECT x WHERE d LIKE "%name0%" AND n = number0 ;', "SELECT other ;"]
+    query = {"query-split": "test", "sentences": sentences, "sql": queries, "variables": variables}
+    (file := upstream / "toy.json").write_text(json.dumps([query]))
+    first = 'who gives 550 ?\tSELECT x WHERE d LIKE "%EECS%" AND n = 550 ;\n'
+    second = '7 in ART\tSELECT x WHERE d LIKE "%ART%" AND n = 7 ;\n'
+    assert sql.as_tsv("question", "train", file.as_uri()) == first
+    assert sql.as_tsv("query", "test", file.as_uri()) == first + second
+    assert sql.as_tsv("query", "train", file.as_uri()) == ""
+
+
+def test_snips_is_derived_from_three_parallel_files(benchmarks, upstream):
+    """The imitation is made from the derived file, so this checks the layout and the sample's row numbers."""
+    train = BENCHMARKS["snips"].read(benchmarks).train
+    for name, column in (
+        ("seq.in", lambda p: p.source),
+        ("seq.out", lambda p: p.target[1:]),
+        ("label", lambda p: p.target[:1]),
+    ):
+        (upstream / name).write_text("".join(" ".join(column(pair)) + " \n" for pair in train))
+    for name in ("train", "train-350"):
+        file = replace(snips.files(name)[0], url=upstream.as_uri())
+        assert file.locate(None).read_bytes() == (benchmarks / file.name).read_bytes()
+
+
+def dialogue(row):
+    user, reply = json.loads(row)["messages"]
+    function = reply["tool_calls"][0]["function"]
+    actions = [{"act": "INFORM", "slot": k, "values": [v]} for k, v in json.loads(function["arguments"]).items()]
+    actions.append({"act": "INFORM_INTENT", "slot": "intent", "values": [function["name"]]})
+    frame = {"actions": actions, "state": {"active_intent": function["name"]}}
+    return {"turns": [{"utterance": user["content"], "frames": [frame]}, {"utterance": "Where?", "frames": []}]}
+
+
+def test_sgd_is_picked_from_as_many_files_as_it_takes(benchmarks, upstream):
+    rows = sorted(row for file in sgd.files() for row in (benchmarks / file.name).read_text().splitlines())
+    for number in (1, 2):
+        (upstream / f"dialogues_00{number}.json").write_text(json.dumps(list(map(dialogue, rows[number - 1 :: 2]))))
+    for file in sgd.files():
+        assert replace(file, url=upstream.as_uri()).locate(None).read_bytes() == (benchmarks / file.name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("[]", "has the wrong checksum"), ("<html>", "is not as expected"), (None, "could not download")],
+)
+def test_a_derived_file_that_comes_out_wrong_is_not_kept(upstream, content, message):
+    if content:
+        (upstream / "geography.json").write_text(content)
+    file = replace(sql.files("geography", "query")[0], url=(upstream / "geography.json").as_uri())
+    with pytest.raises(CompgenError, match=rf"{message}.*It is made from.*--from ROOT"):
+        file.locate(None)
+    assert not (upstream.parent / "cache").exists()

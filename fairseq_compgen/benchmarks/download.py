@@ -6,13 +6,26 @@ import hashlib
 import http.client
 import logging
 import urllib.request
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_compgen.data.files import cache_folder, plain_or_gzipped, read_bytes, write_bytes
+from fairseq_compgen.data.readers import read_pairs
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pairs import Splits
 
 logger = logging.getLogger(__name__)
+
+RAW = "https://raw.githubusercontent.com"
+
+PARTS = ("train", "dev", "test")
+
+
+def fetch(url: str) -> bytes:
+    logger.info("downloading %s", url)
+    with urllib.request.urlopen(url, timeout=60) as response:
+        return bytes(response.read())
 
 
 @dataclass(frozen=True)
@@ -30,15 +43,16 @@ class PinnedFile:
             return found
         if root:
             raise CompgenError(f"{path} is missing. {self._remedy(path)}")
-        logger.info("downloading %s", self.url)
         try:
-            with urllib.request.urlopen(self.url, timeout=60) as response:
-                content = response.read()
+            content = self._content()
         except (OSError, http.client.HTTPException) as error:
             raise CompgenError(f"could not download {self.name} ({error}). {self._remedy(path)}") from None
         self._check(content, f"the download of {self.name}", path)
         write_bytes(path, content)
         return path
+
+    def _content(self) -> bytes:
+        return fetch(self.url)
 
     def _check(self, content: bytes, what: str, path: Path) -> None:
         if hashlib.sha256(content).hexdigest() != self.sha256:
@@ -46,3 +60,28 @@ class PinnedFile:
 
     def _remedy(self, path: Path) -> str:
         return f"Save {self.url} as {path}, or pass --from ROOT with the file at ROOT/{self.name}"
+
+
+@dataclass(frozen=True)
+class DerivedFile(PinnedFile):
+    """A file that is made from those at `url`. The checksum is that of the result."""
+
+    derive: Callable[[str], str]
+    """Fetches what it needs from the address, and gives the file's text."""
+
+    def _content(self) -> bytes:
+        try:
+            return self.derive(self.url).encode()
+        except (ValueError, LookupError, TypeError) as error:
+            raise CompgenError(
+                f"could not make {self.name}, since the download is not as expected ({error!r}). {self._remedy(Path())}"
+            ) from None
+
+    def _remedy(self, path: Path) -> str:
+        return f"It is made from {self.url}. If you have a copy, pass --from ROOT with it at ROOT/{self.name}"
+
+
+def read_splits(files: Iterable[PinnedFile], root: Path | None) -> Splits:
+    """The training, dev and test files, each read as a user's file would be."""
+    train, dev, test = (read_pairs(file.locate(root)) for file in files)
+    return Splits(train, dev, test)

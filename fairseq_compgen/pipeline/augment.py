@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.data.writers.like import Output, default_output, output_like
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
@@ -54,7 +55,7 @@ def augment(
 
 
 def _output(data: Data, source: Source, out: Path, file_format: str | None) -> Output:
-    path = Path(data.source) if isinstance(data.source, str) and not source.benchmark else None
+    path = Path(data.source) if isinstance(data.source, str) and source.name not in BENCHMARKS else None
     if path and (path.is_file() or not path.exists()):  # parallel text may be named without its endings
         if file_format == "input":
             return output_like(path, data.layout)
