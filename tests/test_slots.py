@@ -13,6 +13,7 @@ from fairseq_compgen.data.readers import read_pairs
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import read_source
+from fairseq_compgen.pipeline.survey import survey
 
 
 def texts(pairs):
@@ -42,13 +43,13 @@ def test_generated_pairs_are_right_and_in_the_files_style(written):
 def test_slots_come_and_go_lists_grow_and_filler_is_exchanged(written):
     def is_held_out(source):
         found = slots(source)
-        return {"size", "time"} <= set(found) or found.count("filling") > 3 or source.startswith("please cancel")
+        return {"size", "time"} <= set(found) or found.count("filling") > 3 or source.startswith("please get")
 
     train = [row for row in texts(cafe(200, written)) if not is_held_out(row[0])]
     new = [source for source, _ in spansub(train, 1500) if stretches(source)]
     assert any({"size", "time"} <= set(slots(source)) for source in new)
     assert any(slots(source).count("filling") == 4 for source in new)
-    assert any(source.startswith("please cancel") for source in new)
+    assert any(source.startswith("please get") for source in new)
     assert not any(map(is_held_out, (source for source, _ in spansub(train, 300, sampler="uniform"))))
 
 
@@ -108,6 +109,13 @@ def test_a_row_with_one_value_twice_teaches_no_wrong_order(target):
     rows = [f"from {a} to {b} → {target.format(a, b)}" for a, b in cities]
     new = made(*rows, f"leave Rome for Rome → {target.format('Rome', 'Rome')}")
     assert new and all(row.endswith(target.format(*row.split()[1:4:2])) for row in new)
+
+
+def test_nor_does_it_in_calls():
+    cities = [("oslo", "oslo"), ("rome", "bern"), ("riga", "oslo"), ("bern", "riga")]
+    rows = [f"from {a} to {b} → go(to({b}), start({a}))" for a, b in cities]
+    new = made(*rows, "leave rome for rome → go(to(rome), start(rome))", notation="calls")
+    assert new and all(row.endswith("go(to({1}), start({0}))".format(*row.split()[1:4:2])) for row in new)
 
 
 def test_a_closed_set_stays_closed_and_names_are_shared():
@@ -192,6 +200,23 @@ def test_a_given_value_may_have_its_own_wording_and_an_unknown_slot_is_named(tmp
 def test_a_schema_that_does_not_suit_the_notation_is_refused(tools):
     with pytest.raises(CompgenError, match="goes with json or python, and the notation is brackets"):
         spansub(texts(cafe(20, sorted_expression)), schema=tools)
+
+
+@pytest.mark.parametrize(("given", "read"), [("auto", "python"), ("calls", "calls")])
+def test_a_class_file_is_applied_in_the_notation_that_it_was_written_in(given, read, tmp_path, caplog):
+    file = write_pairs(tmp_path / "train.tsv", cafe(40, python))
+    list(survey(Data(str(file), notation=given), out=tmp_path / "classes.txt"))
+    caplog.clear()
+    source = read_source(Data(str(file), classes=str(tmp_path / "classes.txt")))
+    assert source.notation.title == read and source.analysis.bank.spans and "no such rule" not in caplog.text
+
+
+def test_tokens_are_written_as_alignments_count_them(tmp_path):
+    file = write_pairs(tmp_path / "train.tsv", cafe(20, tool_call))
+    survey(Data(str(file)), tokens=tmp_path / "tokens.txt")
+    (tmp_path / "links.txt").write_text("0-0\n" * 20)
+    linked = read_source(Data(str(file), alignments=tmp_path / "links.txt")).tokens
+    assert (tmp_path / "tokens.txt").read_text().splitlines() == [" ||| ".join(row) for row in texts(linked)]
 
 
 def test_a_row_that_does_not_parse_is_named_trained_on_and_never_recombined(tmp_path):

@@ -15,7 +15,7 @@ _STATISTICS = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
 class Point(NamedTuple):
     update: int
     measure: str
-    """`loss` in training, or `exact_match` on the dev set."""
+    """`loss` in training, or `accuracy` on the dev set: its tree match, or in a log without that its exact match."""
     value: float
 
 
@@ -23,10 +23,12 @@ def read_point(line: str) -> Point | None:
     match = _STATISTICS.search(line.rstrip())
     if not match:
         return None
-    prefix, measure = ("valid_", "exact_match") if match[1] == "valid" else ("", "loss")
     try:
-        statistics = json.loads(match[2])
-        return Point(int(statistics[f"{prefix}num_updates"]), measure, float(statistics[prefix + measure]))
+        logged = json.loads(match[2])
+        if match[1] != "valid":
+            return Point(int(logged["num_updates"]), "loss", float(logged["loss"]))
+        accuracy = logged.get("valid_tree_match", logged["valid_exact_match"])
+        return Point(int(logged["valid_num_updates"]), "accuracy", float(accuracy))
     except (ValueError, KeyError):  # a line cut short by a kill, or a criterion without this measure
         return None
 

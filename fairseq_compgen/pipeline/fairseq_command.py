@@ -63,5 +63,5 @@ def _show(line: str, progress: tqdm) -> None:
         tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip().removeprefix('warning: ')}", file=sys.stderr)
     elif point := read_point(line):
         progress.update(point.update - progress.n)
-        if point.measure == "exact_match":
-            tqdm.write(f"update {point.update}: dev exact match {point.value:g}", file=sys.stderr)
+        if point.measure == "accuracy":
+            tqdm.write(f"update {point.update}: dev accuracy {point.value:g}", file=sys.stderr)

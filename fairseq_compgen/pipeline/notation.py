@@ -6,7 +6,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_compgen.aligners import ALIGNERS
+from fairseq_compgen.aligners import ALIGNERS, CLASSES
 from fairseq_compgen.data.guides import guide_of, read_guide
 from fairseq_compgen.data.readers import read_rows
 from fairseq_compgen.errors import CompgenError
@@ -15,6 +15,7 @@ from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.spans.class_file import version_of
 
 logger = logging.getLogger(__name__)
 
@@ -23,11 +24,13 @@ NAMED = 10
 
 
 def choose_notation(data: Data, train: Sequence[Pair], parsers: bool) -> str:
-    """Links that a user supplies count the tokens of `calls` and `flat`, so with those `auto` takes one of the two."""
+    """Supplied links and class files of version 1 are in the tokens of `calls` or `flat`, so `auto` takes those."""
     if data.notation != AUTO:
         return data.notation
     has_links = data.alignments or (data.aligner and data.aligner not in ALIGNERS)
-    title = calls_or_flat(train).title if has_links or not parsers else detect(train)
+    classes = Path(data.classes) if data.classes and data.classes not in CLASSES else None
+    has_plain_classes = classes and classes.is_file() and version_of(classes) == 1
+    title = calls_or_flat(train).title if has_links or has_plain_classes or not parsers else detect(train)
     logger.info("the targets are read as --notation %s", title)
     return title
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair
@@ -148,6 +149,8 @@ def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation
         recipe = adapted(recipe, model, size)
     if needs.pretrained:  # a pre-trained model gets worse if it is trained too long, so the dev set always chooses
         recipe = replace(recipe, best=Best(), save_interval_updates=500).with_decoding(batch_size=16)
+    if recipe.best == Best() and not isinstance(data, str) and data[1].title in PARSED:
+        recipe = replace(recipe, best=Best("tree_match"))
     return recipe.with_decoding(print_spans=needs.splits)
 
 

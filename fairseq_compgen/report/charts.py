@@ -34,10 +34,10 @@ def learning_curves(runs: Sequence[Run]) -> list[str]:
             for run, own in zip(runs, points, strict=True)
         ]
 
-    loss, dev = curves("loss"), curves("exact_match")
+    loss, dev = curves("loss"), curves("accuracy")
     positive = [value for curve in loss for value in curve.values if value > 0] or [1]
     logarithmic = max(positive) > 100 * min(positive)  # a narrower axis would have too few labels
-    return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev exact match, %", dev, top=100)]
+    return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev accuracy, %", dev, top=100)]
 
 
 def augmenter_curves(watched: dict[str, Any]) -> list[str]:

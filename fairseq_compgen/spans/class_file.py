@@ -19,10 +19,11 @@ from fairseq_compgen.spans.eligible import Slot, places
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
+"""The rules of version 1 are in the tokens of `calls` or `flat`, and those of 2 in a parsed notation's."""
 
-PREAMBLE = f"""\
-# fairseq-compgen classes, format_version {VERSION}
+PREAMBLE = """\
+# fairseq-compgen classes, format_version {} (keep this line)
 # A rule may stand wherever training has one of its class, or of a class that its own replaces.
 # Move rules, start classes or change what they replace, and pass this file to --classes.
 # A rule that you delete is put nowhere new, but its pairs are still trained on and their other parts exchanged."""
@@ -32,7 +33,7 @@ _HEADING = re.compile(r"class\s+([^\s:]+):?(?:\s+replaces\b:?(.*))?", re.IGNOREC
 _ARROW = re.compile("→|->")
 
 
-def class_file_lines(derivations: Sequence[Node], classes: Classes) -> Iterator[str]:
+def class_file_lines(derivations: Sequence[Node], classes: Classes, is_parsed: bool = False) -> Iterator[str]:
     """Largest class first, and classes of whole pairs last. A replaces B if every slot that has had B takes A."""
     classes = _by_slots(classes)
     members: dict[int, list[str]] = defaultdict(list)
@@ -45,13 +46,17 @@ def class_file_lines(derivations: Sequence[Node], classes: Classes) -> Iterator[
         allowed[number] = allowed.get(number, classes.takes[slot]) & classes.takes[slot]
         inner |= {number} if slot else set()
     order = sorted(members, key=lambda n: (n in allowed and n not in inner, -len(members[n]), min(members[n])))
-    yield PREAMBLE
+    yield PREAMBLE.format(VERSION if is_parsed else 1)
     for place, number in enumerate(order, 1):
         replaces = [
             str(at) for at, other in enumerate(order, 1) if other != number and number in allowed.get(other, ())
         ]
         yield f"\nclass {place}" + (f" replaces {' '.join(replaces)}" if replaces else "")
         yield from (f"    {rule}" for rule in sorted(set(members[number])))
+
+
+def version_of(path: Path) -> int:
+    return next((int(found[1]) for line in read_lines(path) if (found := _VERSION.match(line.strip()))), 1)
 
 
 @dataclass(frozen=True)
