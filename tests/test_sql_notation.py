@@ -285,3 +285,14 @@ def test_whatever_a_model_writes_is_refused_or_parses(rest, starts_well):
     sql.admits(made)
     if back:
         assert sql.well_formed(back) and sql.penalty(back) >= 0
+
+
+def test_a_model_gets_long_queries_in_fewer_tokens_with_their_values_apart():
+    query = "SELECT a, b, c, d, e, f, g, h FROM t WHERE i = '{} x' AND j IN (SELECT j FROM u WHERE k = 1) AND l = 2"
+    sql, pairs = learned(*(query.format(number) for number in range(30)))
+    forms = sql.forms(pairs)
+    short, long = forms.model.encode(pairs[7]), forms.trees.encode(pairs[7])
+    assert len(short.target) <= 22 < len(long.target) and {"7", "x", "(", ")"} <= set(short.target)
+    assert forms.model.decode(short) == pairs[7]
+    assert (forms.to_model(long), forms.to_trees(short)) == (short, long)
+    assert not sql.forms(pairs[:2]).model.merges

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-
 from fairseq_compgen.notations.sql.items import (
     DERIVED,
     PATTERNS,
@@ -18,7 +16,6 @@ from fairseq_compgen.notations.sql.items import (
 from fairseq_compgen.notations.sql.literals import Query, folded, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema, links, unjoined
 from fairseq_compgen.notations.sql.shorthand import expanded
-from fairseq_compgen.notations.text import join
 from fairseq_compgen.pairs import Words
 
 SURE = 10
@@ -28,8 +25,6 @@ LIKELY = 4
 """For what training only speaks against: it may not have shown every type that a value has."""
 
 PERHAPS = 2
-
-LONGEST_VALUE = 6
 
 
 def of_shape(shape: Shape, schema: Schema) -> float:
@@ -66,11 +61,7 @@ def of_copying(query: Query, source: Words, schema: Schema) -> float:
         if literal.opening
     ]
     used = {at for stretch in copied for at in stretch}
-    lacks_value = any(
-        " ".join(join(source[start:stop])).casefold() in schema.types_of_value
-        for start, stop in itertools.combinations(range(len(source) + 1), 2)
-        if stop - start <= LONGEST_VALUE and not used.issuperset(range(start, stop))
-    )
+    lacks_value = not set(schema.omitted(query, source)).issubset(schema.optional)
     constants = {constant for found in schema.constants.values() for constant in found}
     has_plain = any(schema.is_plain(one.value) and one.core not in constants for one in query.literals)
     neighbours = {at for stretch in copied for at in (stretch.start - 1, stretch.stop) if 0 <= at < len(source)} - used

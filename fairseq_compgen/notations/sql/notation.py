@@ -6,7 +6,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, TypeVar
 
 from fairseq_compgen.notations.calls import VALUE
@@ -28,6 +28,7 @@ from fairseq_compgen.notations.sql.items import (
 )
 from fairseq_compgen.notations.sql.lexemes import items_of, lex, name_places
 from fairseq_compgen.notations.sql.literals import Literal, Query, mentions, uses
+from fairseq_compgen.notations.sql.merges import Merger, learn_merges
 from fairseq_compgen.notations.sql.schema import Schema
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortened
 from fairseq_compgen.notations.sql.style import Style, Usage
@@ -50,6 +51,8 @@ class Sql(Form):
     stored_style: dict[str, Any] = field(default_factory=dict)
     stored_schema: dict[str, Any] = field(default_factory=dict)
     """The fields of a `Style` and of a `Schema`."""
+    merges: list[list[str]] = field(default_factory=list)
+    """Only a model's form has any."""
 
     @classmethod
     def learn(cls, train: Sequence[Pair], guide: Guide = Guide()) -> Sql:  # noqa: B008
@@ -72,11 +75,20 @@ class Sql(Form):
         return Schema(**self.stored_schema)
 
     def forms(self, train: Sequence[Pair]) -> Forms:
-        return Forms(self, self)
+        queries = [query for _, target in dict.fromkeys(train) if (query := self.read(target))]
+        return Forms(replace(self, merges=[]), replace(self, merges=learn_merges(queries)))
+
+    def converted(self, pair: Pair, old: Form) -> Pair | None:
+        if not isinstance(old, Sql):
+            return super().converted(pair, old)
+        if not (self.merges or old.merges):
+            return pair
+        query = old.query(pair.target)
+        return Pair(pair.source, self._merger.merge(query) if query else old._merger.split(pair.target))
 
     @property
     def symbols(self) -> Words:
-        return ("(", ")", *EXTREMES)
+        return ("(", ")", *EXTREMES, *self._merger.symbols)
 
     def source(self, words: Words) -> Words:
         return cut(words)
@@ -95,10 +107,10 @@ class Sql(Form):
     def query(self, tokens: Words) -> Query | None:
         """The query that a model's tokens are."""
         try:
-            query = Query.of(tokens)
+            query = Query.of(self._merger.split(tokens))
         except IllFormedError:
             return None
-        template = self._cached(Sql._template, query.shape)
+        template = query.shape and self._cached(Sql._template, query.shape)
         return query if template else None
 
     def encode(self, pair: Pair) -> Pair:
@@ -106,7 +118,7 @@ class Sql(Form):
         if query is None:
             return Pair(source, (UNPARSED, *cut(pair.target)))
         literals = [self._as_said(*both, source) for both in zip(query.literals, _roles(query), strict=True)]
-        return Pair(source, Query(query.shape, tuple(literals)).tokens())
+        return Pair(source, self._merger.merge(Query(query.shape, tuple(literals))))
 
     def decode(self, pair: Pair) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
@@ -151,7 +163,7 @@ class Sql(Form):
 
     def parse(self, tokens: Words) -> Term | None:
         """The tree of the brackets and strings."""
-        plain = ['"' if token.strip("%·") == '"' else token for token in tokens]
+        plain = ['"' if token.strip("%·") == '"' else token for token in self._merger.split(tokens)]
         return None if tokens[:1] == (UNPARSED,) else parse_terms(plain, s_expressions=False)
 
     def template(self, pair: Pair) -> Words:
@@ -181,6 +193,10 @@ class Sql(Form):
             if self.schema.cased(said.core, role) == literal.core:
                 return said
         return literal
+
+    @functools.cached_property
+    def _merger(self) -> Merger:
+        return Merger(self.merges)
 
     @functools.cached_property
     def _cache(self) -> dict[tuple[str, Shape], Any]:

@@ -7,7 +7,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql.items import (
@@ -38,6 +38,8 @@ SHARED = 0.5
 PLAIN = 4
 """A word is plain if sentences have it this many times more often than values do."""
 
+OFTEN = 0.1
+
 _NUMERIC_TYPE = re.compile(r"INT|REAL|FLOA|DOUB|NUM|DEC", re.I)
 
 
@@ -60,6 +62,8 @@ class Schema:
     """The types whose values are in one case, however a sentence writes them."""
     unjoined: list[str] = field(default_factory=list)
     """The FROM clauses of training whose tables are not all joined."""
+    optional: list[str] = field(default_factory=list)
+    """Values that sentences often have and their queries do not, such as `Spring` where the query says 'SP'."""
 
     @classmethod
     def learn(cls, rows: Sequence[tuple[Words, Query]], guide: Guide) -> Schema:
@@ -95,7 +99,7 @@ class Schema:
         by_type: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for role, spellings in said.items():
             by_type[types.get(role, role)] |= spellings
-        return cls(
+        schema = cls(
             types,
             [[one, other] for one, other in sorted(equated) if types[one] != types[other]],
             sorted(numeric),
@@ -106,6 +110,26 @@ class Schema:
             {kind: case for kind, spellings in sorted(by_type.items()) if (case := _case(spellings))},
             sorted({tables for _, long in shapes for tables in unjoined(long)}),
         )
+        omitted = Counter(value for source, query in rows for value in schema.omitted(query, source))
+        used = Counter(literal.core.casefold() for _, query in rows for literal in query.literals)
+        return replace(schema, optional=sorted(one for one, times in omitted.items() if times > OFTEN * used[one]))
+
+    def omitted(self, query: Query, source: Words) -> Iterator[str]:
+        """The known values that a sentence has and its query lacks."""
+        found = ((start, len(one.value)) for one in query.literals for start in mentions(one.value, source))
+        used, words = {at for start, size in found for at in range(start, start + size)}, folded(source)
+        for start, word in enumerate(words):
+            for value, text in self._by_first_word.get(word, ()):
+                if words[start : start + len(value)] == value and not used.issuperset(range(start, start + len(value))):
+                    yield text
+
+    @functools.cached_property
+    def _by_first_word(self) -> dict[str, list[tuple[Words, str]]]:
+        found = defaultdict(list)
+        for text in self.types_of_value:
+            if value := folded(cut(words_of(text))):
+                found[value[0]].append((value, text))
+        return dict(found)
 
     def type_of(self, role: str) -> str:
         return self.types.get(role, role)
