@@ -29,7 +29,7 @@ def column_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon: 
         others = [other for other in columns if other != column]
         for stretch in found:
             before = row.word(stretch.start - 1)
-            is_measure = before in (*english.AGGREGATES, "by") or english.is_superlative(row.words, stretch.start - 1)
+            is_measure = before in (*english.AGGREGATES, *english.OF_ANY_MEASURE, "by")
             meant = measured if is_measure else selected if before in _BEFORE else []
             # In `the highest point in the country`, `highest` also brings ARGMAX highest_elevation.
             is_shared = any(lexicon.spells(row.words[at], other) for at in stretch[:-1] for other in others)

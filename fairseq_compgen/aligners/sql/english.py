@@ -46,6 +46,8 @@ _LEAD_IN = re.compile(
 )
 _NOT_SUPERLATIVES = _set("west northwest southwest midwest forest interest request test guest rest contest harvest")
 _SUPERLATIVES = _set("most least worst top maximum minimum max min")
+OF_ANY_MEASURE = _SUPERLATIVES | _set("largest biggest greatest highest smallest lowest")
+"""These go with any column, unlike `longest` and `sparsest`."""
 
 OPPOSITES = (
     *(("largest", "smallest"), ("biggest", "smallest"), ("highest", "lowest"), ("greatest", "lowest")),

@@ -168,7 +168,7 @@ def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     return features(
         phrase.family,
         not (is_rows or lexicon.is_key(column)) and is_alone and "name",
-        (not is_last or depth > 0) and "short",
+        (not is_last or depth > 0 or before in english.HAVE) and "short",
         agrees and ("plural" if is_plural else "-plural"),
         (is_measured or is_compared or "COUNT" in results) and not is_plural and "one",
         before in (*english.HAVE, "with") and "-name",
