@@ -2,7 +2,7 @@
 
 import functools
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from hypothesis import given, settings
@@ -154,3 +154,25 @@ def test_every_pair_runs_and_has_its_strings_in_its_question(rows, seed):
             assert all(
                 literal.core in question for literal in sql.read(tuple(query.split())).literals if literal.opening
             )
+
+
+def test_a_count_is_written_as_training_writes_it():
+    rows = [(question, query.replace("count(*)", "count(1)")) for question, query in ROWS[:3]]
+    assert ("How many singers are older than 40?", "SELECT count(1) FROM singer WHERE age > 40") in spansub(rows)
+
+
+WORDS = sorted({word for question, _ in ROWS for word in question.split()})
+SENTENCES = st.builds(
+    lambda row, start, more: " ".join([*row[0].split()[:start], *more]),
+    st.sampled_from(ROWS),
+    st.integers(0, 12),
+    st.lists(st.sampled_from(WORDS), min_size=1, max_size=3),
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(SENTENCES, st.sampled_from([query for _, query in ROWS[:-1]])), min_size=1, max_size=25))
+def test_mislabelled_rows_give_pairs_that_parse(rows):
+    sql = Sql.learn([Pair.from_text(*row) for row in rows])
+    with suppress(NothingToSubstituteError):
+        assert all(sql.well_formed(Pair.from_text(*pair)) for pair in spansub([*ROWS[:3], *rows], 30))

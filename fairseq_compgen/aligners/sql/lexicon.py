@@ -80,19 +80,16 @@ class Lexicon:
     def _verbs_in(self, rows: Sequence[Row]) -> set[str]:
         """As in `states that border` and `which states border`."""
         values = {word for row in rows for literal in row.query.literals for word in map(str.lower, literal.value)}
+        first_pieces = {pieces[0] for pieces in self.pieces.values() if pieces}
         found = set()
         for row in rows:
             for at, word in enumerate(row.words):
                 after_relative = row.word(at - 1) in ("that", "who", "which") and self.is_noun(row.word(at - 2))
                 after_subject = self.is_noun(row.word(at - 1)) and row.word(at - 2) in (*english.WH_WORDS, "many")
-                is_column = (
-                    any(pieces[:1] == (singular(word),) for pieces in self.pieces.values()) if after_subject else False
-                )
-                if (
-                    (after_relative or (after_subject and not is_column))
-                    and word.isalpha()
-                    and not english.is_superlative(row.words, at)
-                ):
+                is_verb = after_relative or (
+                    after_subject and singular(word) not in first_pieces
+                )  # `which song titles`
+                if is_verb and word.isalpha() and not english.is_superlative(row.words, at):
                     found.add(word)
         return found - english.FUNCTION_WORDS - english.NAMING - values
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_compgen.aligners.sql import english
@@ -16,7 +17,7 @@ from fairseq_compgen.aligners.sql.lexicon import Lexicon
 from fairseq_compgen.aligners.sql.phrases import rows_table
 from fairseq_compgen.aligners.sql.questions import COUNT, LIST, WHICH, as_clause, as_noun_phrase, subject_stop
 from fairseq_compgen.aligners.sql.rows import Row, features, leaf, selects_in, table_of
-from fairseq_compgen.notations.sql.items import AGGREGATES, EQUALITIES, Shape, column_of
+from fairseq_compgen.notations.sql.items import AGGREGATES, EQUALITIES, column_of
 from fairseq_compgen.notations.sql.literals import Query, folded
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, join_of
 from fairseq_compgen.pairs import Words
@@ -93,12 +94,12 @@ class Writer:
 
     def __init__(self, rows: Sequence[Row], lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._counts: dict[str, Counter[Shape]] = defaultdict(Counter)
-        self._lists: dict[str, Counter[Shape]] = defaultdict(Counter)
+        self._counts: dict[str, Counter[Words]] = defaultdict(Counter)
+        self._lists: dict[str, Counter[Words]] = defaultdict(Counter)
         self._operators: Counter[tuple[str, str]] = Counter()
         for row in rows:
             for select in selects_in(row.shape):
-                written, table = row.shape[select.start + 1 : select.tail], rows_table(row, select)
+                written, table = row.query.tokens(select.start + 1, select.tail), rows_table(row, select)
                 if select.start:
                     self._operators[written[0], row.shape[select.start - 2]] += 1
                 elif written[0] == "COUNT" and written[-1] == ")" and len(written) <= 5:
@@ -107,18 +108,19 @@ class Writer:
                     self._lists[table][written] += 1
 
     def offers(self, phrase: Node) -> Iterator[Node]:
-        family, source = phrase.rule.type.split()[1], phrase.source
-        if family in (LIST, WHICH, COUNT):
-            yield leaf(source, phrase.target, features(family, family == LIST and self._number(source)))
-        things = self._things(family, phrase.target)
+        family, source, words = phrase.rule.type.split()[1], phrase.source, folded(phrase.source)
+        clause: Words | None = source
+        said: Words | None = source
         if family in (WHICH, COUNT):
-            clause, said = source, as_noun_phrase(source, folded(source), self._lexicon)
-            noun = folded(source)[subject_stop(folded(source), self._lexicon) - 1]
+            yield leaf(source, phrase.target, family)
+            said, noun = as_noun_phrase(source, words, self._lexicon), words[subject_stop(words, self._lexicon) - 1]
+        elif found := english.noun_phrase(words):
+            if family == LIST:
+                yield leaf(source, phrase.target, features(LIST, found.is_plural and "plural"))
+            clause, noun = as_clause(source, words, self._lexicon), words[found.head]
         else:
-            found = english.noun_phrase(folded(source))
-            if not found:
-                return
-            clause, said, noun = as_clause(source, folded(source), self._lexicon), source, folded(source)[found.head]  # type: ignore[assignment]
+            return
+        things = self._things(family, phrase.target)
         if not things:
             return
         is_of_table = self._lexicon.names_table(noun, things.table)
@@ -132,10 +134,6 @@ class Writer:
                 yield leaf(clause, ("SELECT", *count, *things.tail), COUNT)
         if said and (found := english.noun_phrase(folded(said))):
             yield from self._uses(said, found, things)
-
-    def _number(self, source: Words) -> str:
-        found = english.noun_phrase(folded(source))
-        return "plural" if found and found.is_plural else ""
 
     def _things(self, family: str, target: Words) -> Things | None:
         if family.startswith("rows:"):
@@ -162,7 +160,7 @@ class Writer:
         usual = self._lists[table].most_common(1)
         return usual[0][0] if usual else (self._lexicon.keys[table],) if table in self._lexicon.keys else ()
 
-    def _count(self, things: Things) -> Shape | None:
+    def _count(self, things: Things) -> Words | None:
         """None with a join or a sub-query, which may bring one thing twice."""
         if things.tail[:1] != ("WHERE",) or not _is_plain(things.tail) or "SELECT" in things.tail:
             return None
@@ -170,7 +168,7 @@ class Writer:
         for counted in (things.column, things.table if is_rows else ""):
             if counted and self._counts[counted]:
                 return self._counts[counted].most_common(1)[0][0]
-        counts = sum(self._counts.values(), Counter[Shape]())
+        counts = sum(self._counts.values(), Counter[Words]())
         if is_rows and (not things.column or 2 * counts["COUNT", "(", "*", ")"] >= counts.total()):
             return ("COUNT", "(", "*", ")")
         return ("COUNT", "(", *(() if is_rows else ("DISTINCT",)), things.column, ")") if things.column else None
@@ -185,19 +183,15 @@ class Writer:
         lexicon, number = self._lexicon, found.is_plural and "plural"
         if things.results and said[0] in ("the", "all"):
             yield leaf(said, things.query, features(LIST, number))
-        if len(said) > MAX_WORDS or not things.tail or not AGGREGATES.isdisjoint(things.results):
+        is_sorted = "ORDER_BY" in things.tail and "LIMIT" not in things.tail
+        if len(said) > MAX_WORDS or is_sorted or not things.tail or not AGGREGATES.isdisjoint(things.results):
             return
         is_short = found.head + 1 == len(said)
         kind = features(number, found.is_one and "one", is_short and "short")
         if things.table:
-            matched = (
-                f"by:{one}"
-                for one, after in zip(things.tail, things.tail[1:], strict=False)
-                if column_of(one) and after in EQUALITIES
-            )
-            yield leaf(
-                said, things.tail, features(f"rows:{things.table}", kind, _is_plain(things.tail) and "plain", *matched)
-            )
+            matched = (f"by:{one}" for one, after in pairwise(things.tail) if column_of(one) and after in EQUALITIES)
+            rows = features(f"rows:{things.table}", kind, _is_plain(things.tail) and "plain", *matched)
+            yield leaf(said, things.tail, rows)
         column = things.column or lexicon.keys.get(things.table, "")
         if not lexicon.names_type(folded(said)[found.head], column):
             return

@@ -110,7 +110,7 @@ def _is_value(lexeme: str) -> bool:
 
 def name_places(lexemes: Shape) -> frozenset[int] | None:
     """Which lexemes are names, or None if they do not parse. `year` may be a column, a function or a unit."""
-    return _parse(tuple(map(_plain, ("", *lexemes), lexemes, (*lexemes[1:], ""))))
+    return _parse(tuple(map(_plain, ("", *lexemes), lexemes, (*lexemes[1:], "")))) if lexemes else None
 
 
 def _plain(before: str, lexeme: str, after: str) -> str:

@@ -110,7 +110,7 @@ class Sql(Form):
             query = Query.of(self._merger.split(tokens))
         except IllFormedError:
             return None
-        template = query.shape and self._cached(Sql._template, query.shape)
+        template = self._cached(Sql._template, query.shape)
         return query if template else None
 
     def encode(self, pair: Pair) -> Pair:

@@ -48,6 +48,8 @@ def join_of(item: str) -> tuple[str, str] | None:
 
 
 def expanded(shape: Shape) -> Shape:
+    if not shape:
+        raise IllFormedError
     long = [part for item in shape for part in (item.partition("=") if join_of(item) else (item,))]
     return flat(rewritten(rewritten(nest(long), _with_from), _without_extreme))
 
