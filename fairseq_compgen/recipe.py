@@ -173,7 +173,9 @@ def for_values(recipe: Recipe, model: str, size: str) -> Recipe:
     """For targets that are mostly values copied from the sentence. It follows the recipe for their number."""
     if (model, size) != ("lstm", "small"):
         return recipe
-    return recipe.with_arch(word_shapes=True, copy_runs=True, lexical=True, embed_spread=0.1)
+    recipe = recipe.with_arch(word_shapes=True, copy_runs=True, lexical=True, embed_spread=0.1)
+    schedule = replace(recipe.schedule, warmup_updates=100)
+    return replace(recipe, batch_size=32, max_update=max(2500, recipe.max_update or 0), schedule=schedule)
 
 
 def for_many_pairs(recipe: Recipe, model: str, size: str) -> Recipe:

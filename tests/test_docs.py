@@ -185,6 +185,9 @@ def start(tmp_path_factory):
     rows = (ROOT / "examples/mail.csv").read_text().splitlines(keepends=True)
     (folder / "pairs.csv").write_text("".join(rows[:61]))
     (folder / "test.csv").write_text("".join(rows[:1] + rows[61:64]))
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    calls = (ROOT / "examples/assistant.jsonl").read_text().splitlines(keepends=True)
+    (folder / "calls.jsonl").write_text("".join(calls[:60]))
     (folder / "sentences.txt").write_text("call Sam\n")
     compgen("prepare", "pairs.csv", test="test.csv", out="DATA", cwd=folder)
     return folder

@@ -4,13 +4,19 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from commands import ROOT
 from languages import beads, chains
 
 from fairseq_compgen.aligners import analyse
 from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.offline.reshaping import reshaper_for
 from fairseq_compgen.offline.spansub import substitute_spans
 from fairseq_compgen.online.batches import Batcher
 from fairseq_compgen.online.choosers import RandomChooser, Trees
+from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.source import read_source
+from fairseq_compgen.spans.loops import Loops
 from fairseq_compgen.tasks.config import L2S2Config
 
 TRAIN = chains()[:8] + chains()[8::3]
@@ -58,3 +64,16 @@ def test_online_too(bank):
 def test_without_recursion_the_samplers_are_one():
     bank = analyse(beads()[::2]).bank
     assert substitute_spans(bank, 30, 2, 1, "balanced") == substitute_spans(bank, 30, 2, 1, "uniform")
+
+
+def test_sentences_that_nest_into_nonsense_are_not_nested():
+    """Each wrapper is a whole request, so no wrapper ever follows another in training."""
+    asks = {"show me": "show", "how many": "count", "cheapest": "least", "list all": "list", "rate": "rate"}
+    things = [f"thing{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    rows = [(f"{ask} {thing}", f"{function}({thing})") for ask, function in asks.items() for thing in things]
+    rows = [*rows[3:], *((thing, thing) for thing in things)]
+    rows += [(f"rate cheapest {thing}", f"rate(least({thing}))") for thing in things[:9]]
+    rows += [(f"cheapest rate {thing}", f"least(rate({thing}))") for thing in things[:9]]
+    bank = read_source(Data(tuple(Pair.from_text(*row) for row in rows))).analysis.bank
+    assert Loops(bank, "balanced") and not reshaper_for(bank, "balanced")
+    assert reshaper_for(read_source(Data(str(ROOT / "examples/mail.csv"))).analysis.bank, "balanced")

@@ -1,6 +1,7 @@
 """Substitution in targets that fill slots."""
 
 import json
+import random
 from itertools import product
 
 import pytest
@@ -10,6 +11,7 @@ from languages import pair
 
 from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
 from fairseq_compgen.data.readers import read_pairs
+from fairseq_compgen.online.stand_ins import StandIns
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import read_source
@@ -116,6 +118,13 @@ def test_nor_does_it_in_calls():
     rows = [f"from {a} to {b} → go(to({b}), start({a}))" for a, b in cities]
     new = made(*rows, "leave rome for rome → go(to(rome), start(rome))", notation="calls")
     assert new and all(row.endswith("go(to({1}), start({0}))".format(*row.split()[1:4:2])) for row in new)
+
+
+def test_a_key_keeps_its_letter_case_under_another_function():
+    rows = [f"fly {said} today → fly(cabin='{said.title()}')" for said in ("economy", "business", "first")]
+    rows += [f"sail {said} now → sail(cabin='{said}', now=True)" for said in ("Business", "First")]
+    rows += [f"ring {name} → ring(who='{name}')" for name in ("al", "bo", "cy", "di", "ed")]
+    assert "sail economy now → sail(cabin='Economy', now=True)" in made(*rows)
 
 
 def test_a_closed_set_stays_closed_and_names_are_shared():
@@ -243,3 +252,16 @@ def test_the_baselines_make_pairs_that_parse(written, method):
     source = read_source(Data(tuple(cafe(150, written))))
     new = [official for _, official in new_pairs(source, method, Draws(50))]
     assert len(new) > 10 and all(map(source.notation.well_formed, new))
+
+
+def test_stand_ins_replace_an_open_value_on_both_sides_and_leave_a_closed_one():
+    source = read_source(Data(tuple(cafe(100))))
+    form, rng = source.forms.model, random.Random(0)
+    rows = [form.encode(row) for row in source.splits.train]
+    stand_ins = StandIns(rows)
+    new = [form.decode(made) for row in rows * 3 if (made := stand_ins.replaced(row, rng))]
+    calls = [(" ".join(words), json.loads(" ".join(target))["arguments"]) for words, target in new]
+    names = [(sentence, call["name"]) for sentence, call in calls if "Qzx" in sentence]
+    assert all(f"for {name}" in sentence and name.startswith("Qzx") for sentence, name in names)
+    assert {len(name.split()) for _, name in names} == set(range(1, 8))
+    assert not any("zx" in str(call.get(key)) for _, call in calls for key in ("size", "count", "time"))

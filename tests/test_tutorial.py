@@ -7,9 +7,9 @@ import shutil
 import subprocess
 import sys
 
+import assistant
 import pytest
 from commands import ROOT, compgen
-from mail import is_right
 
 from fairseq_compgen import CompgenError, predict
 from fairseq_compgen.data.readers import read_pairs
@@ -32,38 +32,45 @@ def done(tmp_path_factory):
     return folder / "runs", outputs
 
 
-def test_the_example_and_its_new_pairs_are_right(done):
-    rows = read_pairs(ROOT / "examples/mail.csv") + read_pairs(done[0] / "mail-new.tsv")
-    assert len(rows) == 400 and all(is_right(*map(" ".join, row)) for row in rows)
+def test_the_example_and_its_new_rows_are_right(done, monkeypatch):
+    more = {"city": ", Nairobi, Buenos Aires", "to": ", Priya", "people": ", seven", "minutes": ", thirty"}
+    monkeypatch.setattr(assistant, "VALUES", {slot: own + more.get(slot, "") for slot, own in assistant.VALUES.items()})
+    monkeypatch.setattr(assistant, "NUMBERS", assistant.NUMBERS | {"seven": 7, "thirty": 30})
+    rows = read_pairs(ROOT / "examples/assistant.jsonl") + read_pairs(done[0] / "more.jsonl")
+    assert len(set(rows)) == 400 and any("Nairobi" in row.source for row in rows)
+    assert [row for row in rows if assistant.call_of(" ".join(row.source)) != json.loads(" ".join(row.target))] == []
 
 
 def test_the_comparison_is_printed_and_stored(done):
     runs, outputs = done
-    result, plain = (json.loads((runs / name / "result.json").read_text()) for name in ("mail", "mail/none"))
+    result, plain = (json.loads((runs / name / "result.json").read_text()) for name in ("assistant", "assistant/none"))
     comparison = result["comparison"]
     assert comparison["none"]["correct"] == plain["correct"] and plain["signature"]["method"] == "none"
-    assert comparison["difference"] == pytest.approx(result["exact_match"] - plain["exact_match"])
+    assert comparison["difference"] == pytest.approx(result["tree_match"] - plain["tree_match"])
     assert 0 < comparison["interval"][0] < comparison["difference"] < comparison["interval"][1]
     assert re.search(r"spansub\+l2s2: .*\n.*none: .*\ndifference .*\nAugmentation helped\.\n$", outputs[2])
-    page = (runs / "mail.html").read_text()
-    assert "report: mail, none</title>" in page and outputs[2].splitlines()[-2] in page
+    page = (runs / "assistant.html").read_text()
+    assert "report: assistant, none</title>" in page and outputs[2].splitlines()[-2] in page
 
 
-def test_predictions_keep_the_notation_and_match_the_runs(done):
+def test_predictions_copy_a_long_new_value_and_match_the_runs(done):
     runs, outputs = done
-    assert outputs[4] == 'call(manager(person("Olga")))\n'
-    rows = [line.split("\t") for line in (runs / "mail/predictions.tsv").read_text().splitlines()]
-    assert predict(runs / "mail", [row[0] for row in rows]) == [row[2] for row in rows]
+    assert (
+        outputs[4] == '{"name": "get_weather", "arguments": {"city": "Santa Cruz de la Sierra", "day": "tomorrow"}}\n'
+    )
+    rows = [line.split("\t") for line in (runs / "assistant/predictions.tsv").read_text().splitlines()]
+    assert predict(runs / "assistant", [row[0] for row in rows]) == [row[2] for row in rows]
 
 
-def test_a_moved_run_answers_line_for_line_and_copies_unseen_names(done, tmp_path):
-    moved = shutil.copytree(done[0] / "mail", tmp_path / "moved")
-    output = compgen("predict", moved, stdin="\ufeffcall Sam\r\n\r\ncall Zoë\n")
-    assert output == 'call(person("Sam"))\n\ncall(person("Zoë"))\n'
+def test_a_moved_run_answers_line_for_line(done, tmp_path):
+    moved = shutil.copytree(done[0] / "assistant", tmp_path / "moved")
+    output = compgen("predict", moved, stdin="\ufeffText Sam\r\n\r\nText Åsa\n")
+    calls = (f'{{"name": "send_message", "arguments": {{"to": "{name}"}}}}\n' for name in ("Sam", "Åsa"))
+    assert output == "\n".join(calls)
 
 
 def test_bad_input_to_predict_is_named(done, tmp_path):
-    run = done[0] / "mail"
+    run = done[0] / "assistant"
     assert "line 2: the sentence has 2000 words" in compgen("predict", run, stdin="a\n" + "a " * 2000, fails=True)
     with pytest.raises(CompgenError, match="is not a finished run"):
         predict(tmp_path, ["a"])

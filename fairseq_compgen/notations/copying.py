@@ -34,7 +34,7 @@ def plain_number(token: str) -> str:
 
 
 def learn_cases(rows: Iterable[tuple[Words, Tree]]) -> Cases:
-    """A role whose own values leave it open does as the others do."""
+    """A role whose own values leave it open does as those with its key do, and else as all do."""
     explained: dict[str, Counter[str]] = defaultdict(Counter)
     for source, tree in rows:
         for argument in arguments(tree):
@@ -42,7 +42,13 @@ def learn_cases(rows: Iterable[tuple[Words, Tree]]) -> Cases:
                 spoken = list(map(text_of, stretches(argument.tree.text, source)))
                 explained[argument.role].update(c for c, to in CASES.items() if argument.tree.text in map(to, spoken))
     overall = sum(explained.values(), Counter[str]())
-    best = {role: max(CASES, key=lambda case: (own[case], overall[case])) for role, own in explained.items()}
+    by_key: dict[str, Counter[str]] = defaultdict(Counter)
+    for role, own in explained.items():
+        by_key[role.rpartition(".")[2]] += own
+    best = {
+        role: max(CASES, key=lambda case: (own[case], by_key[role.rpartition(".")[2]][case], overall[case]))
+        for role, own in explained.items()
+    }
     return {role: case for role, case in best.items() if case != "same"}
 
 

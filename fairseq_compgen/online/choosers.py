@@ -17,6 +17,7 @@ from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.offline.reshaping import reshaper_for
 from fairseq_compgen.online.augmenter import SIZES, Actions, Augmenter
 from fairseq_compgen.online.batches import Batch, Batcher
+from fairseq_compgen.online.stand_ins import STAND_INS, StandIns
 from fairseq_compgen.online.watch import Watch
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import Choice, SpanBank
@@ -37,12 +38,12 @@ class Trees:
     ) -> None:
         """`reader` gives a benchmark's gold tree. `subwords` can `split` a pair into pieces, and `merge` those."""
         self.bank, self._forms, self._subwords = bank, forms, subwords
-        self._known = {self.render(example.pair): example for example in bank.examples}
+        self.known = {self.render(example.pair): example for example in bank.examples}
         # Parses are slow, so they are cached. A reader's trees are quick to make and can be very large.
         self._derive = functools.lru_cache(0 if reader else CACHED_TREES)(lambda pair: bank.derive(pair, reader))
 
     def of(self, pair: Pair) -> Node:
-        if known := self._known.get(pair):
+        if known := self.known.get(pair):
             return known
         words = self._subwords.merge(pair) if self._subwords else pair
         converted = words and self._forms.to_trees(words)
@@ -58,13 +59,19 @@ class RandomChooser:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
         self._clean_share = cfg.clean_share
         self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
+        can_stand_in = str(cfg.sampler) == "balanced" and batcher.fits(Pair(STAND_INS, STAND_INS))
+        self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else ())
 
     def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
         """The batch with one substitution in each row that is not left clean. Nesting and edits are drawn at random."""
         wanted = np.flatnonzero(rng.random(len(pairs)) >= self._clean_share).tolist()
         changed: dict[int, Pair | None] = {}
         examples, choices = [], {}
+        stand_ins = self._stand_ins if getattr(model, "accepts_copy_ids", False) else None
         for row in wanted:
+            if stand_ins and rng.random() < stand_ins.share and (new := stand_ins.replaced(pairs[row], rng)):
+                changed[row] = new if self.batcher.fits(new) else None
+                continue
             example = self.trees.of(pairs[row])
             reshaper = self._reshaper
             if reshaper and rng.random() < reshaper.share and (reshaped := reshaper.reshaped(example, rng)):

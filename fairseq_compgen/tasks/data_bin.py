@@ -13,13 +13,17 @@ from fairseq_compgen.pairs import Pair, Words
 LANGUAGES = ("src", "tgt")
 
 
-def write_data_bin(folder: Path, splits: dict[str, list[Pair]], more: Pair, given: Path | None) -> None:
-    """Unless a dictionary is `given`, each side has its training words, and those of `more`."""
+def write_data_bin(
+    folder: Path, splits: dict[str, list[Pair]], more: Pair, given: Path | None, unseen: Words = ()
+) -> None:
+    """Unless a dictionary is `given`, each side has its training words, those of `more`, and `unseen` with count 0."""
     for side, language in enumerate(LANGUAGES):
         if given:
             dictionary = OpenDictionary.load(str(given))
         else:
             dictionary = _dictionary_of([*(pair[side] for pair in splits["train"]), more[side]])
+            for word in unseen:
+                dictionary.add_symbol(word, 0)
         dictionary.save(str(folder / f"dict.{language}.txt"))
         for split, pairs in splits.items():
             prefix = folder / f"{split}.{'-'.join(LANGUAGES)}.{language}"

@@ -15,6 +15,7 @@ from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.notations.glued import Unglued
 from fairseq_compgen.online.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.online.stand_ins import STAND_INS
 from fairseq_compgen.spans.analysis import digest_of
 from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
 from fairseq_compgen.tasks.config import l2s2_settings
@@ -117,7 +118,7 @@ class L2S2Training(Training):
 def _always_copied(dataset: Any) -> list[int]:
     """The target words that never come without the same word in their source."""
     as_target = [dataset.tgt_dict.index(word) for word in dataset.src_dict.symbols]
-    copied, generated = set[int](), set(range(dataset.tgt_dict.nspecial))
+    copied, generated = set(map(dataset.tgt_dict.index, STAND_INS)), set(range(dataset.tgt_dict.nspecial))
     for row in range(len(dataset)):
         target, source = set(dataset.tgt[row].tolist()), {as_target[word] for word in dataset.src[row].tolist()}
         copied |= target & source

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 ALL = "exact_match"
+TREE = "tree_match"
 SUBSET = "paper_subset"
 GENERATED = "test_pairs_generated"
 
@@ -57,6 +58,11 @@ _MCD = ["scan/mcd1", "scan/mcd2", "scan/mcd3"]
 _TABLE_8 = [*_MCD, "cogs"]
 _PAPERS_ALIGNER = "--aligner simple-align --method"
 _LASP = "geoquery/query --model lasp"
+_REAL = {
+    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25", "atis/lambda"], True),
+    **dict.fromkeys(["sql/geography/query", "sql/advising/question", "atis/funql"], False),
+}
+"""Whether the targets are slots."""
 
 TABLES = {
     "ablation": Table(
@@ -122,6 +128,17 @@ TABLES = {
                 ("query", "spansub+l2s2", None),
                 ("question", "spansub", 90.6),
             ]
+        },
+    ),
+    "real": Table(
+        ["Data", "`none`", "The default", "Its slot F1", "Generated"],
+        {
+            f"`{name}`": [
+                *(Cell(run, TREE) for run in (f"{name} --method none", name)),
+                Cell(name, "slot_f1") if has_slots else None,
+                Cell(name, GENERATED),
+            ]
+            for name, has_slots in _REAL.items()
         },
     ),
     "lasp": Table(
