@@ -7,7 +7,7 @@ from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 if TYPE_CHECKING:
     from fairseq_compgen.api import predict, spansub
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["CompgenError", "NothingToSubstituteError", "__version__", "predict", "spansub"]
 
 
