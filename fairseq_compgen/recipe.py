@@ -174,8 +174,8 @@ def for_values(recipe: Recipe, model: str, size: str) -> Recipe:
     if (model, size) != ("lstm", "small"):
         return recipe
     recipe = recipe.with_arch(word_shapes=True, copy_runs=True, lexical=True, embed_spread=0.1)
-    schedule = replace(recipe.schedule, warmup_updates=100)
-    return replace(recipe, batch_size=32, max_update=max(2500, recipe.max_update or 0), schedule=schedule)
+    schedule, updates = replace(recipe.schedule, warmup_updates=100), max(2500, recipe.max_update or 0)
+    return replace(recipe, schedule=schedule, batch_size=32, max_update=updates, clean_share=0.6)
 
 
 def for_many_pairs(recipe: Recipe, model: str, size: str) -> Recipe:
