@@ -163,6 +163,14 @@ def test_no_word_is_doubled(notation):
     assert new and not any("the the" in row for row in new)
 
 
+def test_an_article_agrees_with_the_next_word_as_it_does_in_training():
+    fruit = {"an": ["apple", "olive", "orange", "egg"], "a": ["pear", "lime", "fig", "plum"]}
+    rows = [f"buy {article} {one} → buy(it='{one}')" for article, own in fruit.items() for one in own]
+    rows += [f"buy my {one} → buy(it='{one}')" for one in ("apricot", "melon")]
+    new = {row.partition(" →")[0] for row in made(*rows)}
+    assert {"buy an apricot", "buy a melon"} <= new and not new & {"buy a apricot", "buy an melon"}
+
+
 @pytest.fixture
 def tools(tmp_path):
     properties = {"count": {"type": "integer", "maximum": 6}, "name": {"type": "string"}}

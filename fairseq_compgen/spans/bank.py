@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_compgen.errors import NothingToSubstituteError
@@ -14,6 +13,7 @@ from fairseq_compgen.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute
+from fairseq_compgen.spans.fluency import Fluency
 from fairseq_compgen.spans.matcher import Matcher
 from fairseq_compgen.spans.parser import Parser
 
@@ -53,7 +53,7 @@ class SpanBank:
             self._targets[example.source].add(example.target)
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
-        self._doubled = {word for example in self.examples for word in _doubled(example.source)}
+        self._fluency = Fluency(example.source for example in self.examples if self.form.is_own)
         self._collect()
 
     @classmethod
@@ -124,8 +124,8 @@ class SpanBank:
         return new if new.target in self._targets.get(new.source, (new.target,)) and self.is_sound(new.pair) else None
 
     def is_sound(self, made: Pair) -> bool:
-        """Whether it obeys the schema, and doubles no word that training never does, as `open the the door` would."""
-        return (not self.form.is_own or self._doubled.issuperset(_doubled(made.source))) and self.form.admits(made)
+        """Whether it obeys the schema and, if the data is a user's, reads well."""
+        return (not self.form.is_own or self._fluency.allows(made.source)) and self.form.admits(made)
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets
@@ -161,7 +161,3 @@ class SpanBank:
             f"nothing to substitute: the aligner explains {explained} of {len(self.examples)} distinct training pairs,"
             " and no exchange of their spans makes a new pair"
         )
-
-
-def _doubled(words: Words) -> list[str]:
-    return [word for word, following in pairwise(map(str.casefold, words)) if word == following and word.isalpha()]

@@ -97,7 +97,7 @@ class _Fitting:
         self._common, self._has_words = common, notation.has_words
         self._values: dict[str, Counter[str]] = defaultdict(Counter)
         self._beside: dict[tuple[str, int, str], set[str]] = defaultdict(set)
-        self._shapes: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._shapes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._types: dict[str, set[bool]] = defaultdict(set)
         self._names: Counter[str] = Counter()
         short: Counter[str] = Counter()
@@ -109,7 +109,7 @@ class _Fitting:
             short[role] += self._shape(node) in (NAME, WORDS, SMALL) and len(node.source) <= SHORT
             for side, word in enumerate((left, right)):
                 self._beside[slot_of(role), side, word].add(text_of(node.source).casefold())
-            self._shapes[role, left].add(self._shape(node))
+            self._shapes[role, left][self._shape(node)] += 1
         self._nouns = {role for role, values in self._values.items() if short[role] >= NOUNS * values.total()}
         self._closed = {role: set(values) for role, values in self._values.items() if _is_closed(values)}
         for role in self._values:
@@ -135,9 +135,11 @@ class _Fitting:
             return WORDING
         if len(node.source) == 1 and bare(first)[-1].isdecimal():
             return NUMBER
+        if len(node.source) == 1 and first.casefold() in self._common:
+            return SMALL
         if first[0].isupper() and len(first) > 1 and Context.of(node.rule).left not in (START, *ENDS):
             return NAME
-        return WORDS if first.casefold() not in self._common else first if len(node.source) > 1 else SMALL
+        return WORDS if first.casefold() not in self._common else first
 
     def _find_donors(self, role: str) -> list[str]:
         """The role itself, those of other functions with its key, and roles of names that share some with it."""
@@ -148,7 +150,8 @@ class _Fitting:
             if self._types[role] != self._types[other]:
                 return False
             if slot_of(other) == slot_of(role):
-                is_open = all(map(self._holds_names, (role, other))) or self._nouns >= {role, other}
+                are_nouns = self._nouns >= {role, other} and (shared > 0 or min(len(own), len(theirs)) >= CLOSED_USES)
+                is_open = are_nouns or all(map(self._holds_names, (role, other)))
                 return shared >= SHARED * min(len(own), len(theirs)) or is_open
             # Where the target marks words, a rule includes its label, and cannot go under another.
             is_alike = shared >= max(2, SHARED * min(len(own), len(theirs)))
@@ -177,9 +180,11 @@ class _Fitting:
                 return False
             if {kind.shape, site.shape} <= {NUMBER, WORDING} and kind.value[:1].isdecimal() and kind.right == right:
                 return kind.left == site.left or kind.left[-1].isalnum() == site.left[-1].isalnum()
-        if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in self._shapes[site.role, site.left]:
+        shapes = self._shapes[site.role, site.left]
+        if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in shapes:
             return True
-        is_noun = kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role}
+        is_missed = kind.shape not in shapes and shapes.total() >= CLOSED_USES
+        is_noun = kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role} and not is_missed
         if is_noun and not _are_variants(kind.left, site.left) and START not in (kind.left, site.left):
             return True
         return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)

@@ -12,6 +12,8 @@ from fairseq_compgen.spans.loops import Chance, pick
 
 MAX_LEAD_IN = 8
 PIVOT = 3
+STANDS_ALONE = 0.3
+"""After a lead-in, this share of the uses go on with two words that start a sentence. After `what`, `is` alone does."""
 
 
 class Filler:
@@ -33,15 +35,20 @@ class Filler:
         self._spellings = {word for sentence in train for word in sentence.words if isinstance(word, str)}
         self._followers: dict[Items, set[str]] = defaultdict(set)
         functions: dict[Items, Counter[str]] = defaultdict(Counter)
+        openings = {(sentence.function, *map(_folded, sentence.words[:2])) for sentence in train}
+        alone: Counter[Items] = Counter()
         for sentence in train:
             for size in self._lead_in_sizes(sentence):
+                opening = sentence.function, *map(_folded, sentence.words[size : size + 2])
+                alone[sentence.words[:size]] += opening in openings
                 functions[sentence.words[:size]][sentence.function] += 1
                 self._followers[sentence.words[:size]].add(_folded(sentence.words[size]))
         several = min(2, len({sentence.function for sentence in train}))
         self._lead_ins = [
             words
             for words, uses in functions.items()
-            if len(uses) >= several and uses.total() > 1 and not any(usage.cues.get(_folded(word)) for word in words)
+            if len(uses) >= several and 1 < uses.total() <= alone[words] / STANDS_ALONE
+            if not any(usage.cues.get(_folded(word)) for word in words)
         ]
         self._known = set(self._lead_ins)
 

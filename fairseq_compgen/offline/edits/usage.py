@@ -61,7 +61,8 @@ class Usage:
         run = (START, *before[-2:])[-2:] + (after[:1] or (END,))
         *_, left, right = self._symbols(run)
         is_free = left in self._final_roles and (right in self._ends or right in self._introducers)
-        return is_free or self.has(run, function)
+        goes_on = len(after) < 2 or not all(isinstance(item, str) for item in (*before[-1:], *after[:2]))
+        return is_free or (self.has(run, function) and (goes_on or self.has((*run[1:], after[1]))))
 
     def keeps_cues(self, old: Sentence, new: Sentence) -> bool:
         """No word may be left that announces what is gone, and what has no part must keep a word that announces it."""
