@@ -138,6 +138,16 @@ def test_splitting_keeps_every_row_and_the_token_limit(widths, max_tokens):
     assert all(len(part) * widths[part[-1]] <= max_tokens for part in parts)
 
 
+def test_by_function_the_generated_rows_have_the_originals_shares():
+    one, other = (
+        [pair for pair in PAIRS if pair.target[0] == first] for first in sorted({p.target[0] for p in PAIRS})[:2]
+    )
+    generated = [tuple(map(WORDS.encode, pair)) for pair in one[:1] * 95 + other[:1] * 5]
+    mixed = MixedDataset(dataset(one[:1] * 100 + other[:1] * 300), generated, seed=1, by_function=True)
+    drawn = [row - 400 for row in mixed.ordered_indices() if row >= 400]
+    assert len(drawn) == 400 and 270 < sum(row >= 95 for row in drawn) < 330
+
+
 @pytest.mark.parametrize("generated", [3, 30])
 def test_an_epoch_is_half_original_and_the_generated_rows_take_turns(generated):
     mixed = MixedDataset(dataset(PAIRS[:10]), [tuple(map(WORDS.encode, pair)) for pair in PAIRS[-generated:]], seed=1)

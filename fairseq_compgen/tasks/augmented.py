@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,13 +27,16 @@ Rows = list[tuple[Tensor, Tensor]]
 BUCKET = 8
 """Rows are sorted into length buckets this wide. An exact sort fills a batch with one template, and slows learning."""
 
+DRAWS = 100_000
+
 
 class MixedDataset(LanguagePairDataset):
     """An epoch has every original row once, and as many generated rows. Each epoch takes the next generated ones."""
 
-    def __init__(self, original: LanguagePairDataset, generated: Rows, seed: int) -> None:
-        self._originals = len(original)
-        self._turns = self._originals + np.random.default_rng(seed).permutation(len(generated))
+    def __init__(self, original: LanguagePairDataset, generated: Rows, seed: int, by_function: bool = False) -> None:
+        self._originals, rng = len(original), np.random.default_rng(seed)
+        turns = _by_function(original, generated, rng) if by_function else rng.permutation(len(generated))
+        self._turns = self._originals + turns
         self._seed, self._epoch = seed, 1
         rows = [(original.src[row], original.tgt[row]) for row in range(len(original))] + generated
         sources, targets = zip(*rows, strict=True)
@@ -60,6 +64,18 @@ class MixedDataset(LanguagePairDataset):
         generated = self._turns.take(originals + (self._epoch - 1) * self._originals, mode="wrap")
         rows = np.random.default_rng([self._seed, self._epoch]).permutation(np.concatenate([originals, generated]))
         return rows[np.argsort(self.num_tokens_vec(rows) // BUCKET, kind="stable")]
+
+
+def _by_function(original: LanguagePairDataset, generated: Rows, rng: np.random.Generator) -> np.ndarray:
+    """Draws generated rows so that each first target token, which is the function, has its share of the originals.
+
+    A function with many slots has far more combinations than others, and would fill most of the file.
+    """
+    wanted = Counter(int(original.tgt[row][0]) for row in range(len(original)))
+    functions = [int(target[0]) for _, target in generated]
+    made = Counter(functions)
+    weights = np.array([max(wanted[function], 1) / made[function] for function in functions])
+    return rng.choice(len(generated), max(len(generated), DRAWS), p=weights / weights.sum())
 
 
 def read_augmented(path: Path, form: Form, subwords: Subwords, batcher: Batcher) -> tuple[Rows, str]:
