@@ -2,7 +2,8 @@
 
 import json
 import random
-from itertools import product
+import re
+from itertools import pairwise, product
 
 import pytest
 from cafe import NAMES, NOTATIONS, cafe, python, sorted_expression, stretches, target_of, tool_call
@@ -171,6 +172,67 @@ def test_an_article_agrees_with_the_next_word_as_it_does_in_training():
     assert {"buy an apricot", "buy a melon"} <= new and not new & {"buy a apricot", "buy an melon"}
 
 
+def test_a_converted_number_moves_with_its_unit():
+    said = {"30 minutes": 1800, "45 seconds": 45, "30 seconds": 30, "2 minutes": 120}
+    labels = ["tea", "eggs", "rice", "nap", "yoga"]
+    rows = [
+        f"time {words} for {label} → time(s={said[words]}, label='{label}')"
+        for words, label in zip([*said, "30 minutes"], labels, strict=True)
+    ]
+    new = made(*rows)
+    assert "time 45 seconds for tea → time(s=45, label='tea')" in new
+    assert all(f"(s={said.get(' '.join(row.split()[1:3]))}," in row for row in new)
+
+
+def test_a_sign_that_another_word_says_stays_with_that_word():
+    new = made("lower hall by 3 → set(room='hall', by=-3)", "raise den by 4 → set(room='den', by=4)")
+    assert new == {"lower den by 3 → set(room='den', by=-3)", "raise hall by 4 → set(room='hall', by=4)"}
+
+
+def order_of(sentence):
+    """The target of `get 2 tea, 3 buns and 4 figs without salt for Bo`, or None for another sentence."""
+    item = r"(\d) ([a-z]+)"
+    if not (
+        found := re.fullmatch(
+            rf"get {item}(?:(?:,| and) {item})*(?: without (salt|oil))?(?: for ([A-Z]\w+))?", sentence
+        )
+    ):
+        return None
+    items = [{"n": int(n), "what": what} for n, what in re.findall(item, sentence)]
+    return json.dumps({"items": items} | {k: v for k, v in (("no", found[5]), ("who", found[6])) if v})
+
+
+def test_a_list_of_objects_grows_and_no_slot_is_added_inside_it_or_takes_an_item_along():
+    rng, sentences = random.Random(0), set()
+    while len(sentences) < 80:
+        *others, last = [f"{rng.randint(2, 5)} {rng.choice(['tea', 'buns', 'figs'])}" for _ in range(rng.randint(1, 3))]
+        items = f"{', '.join(others)} and {last}" if others else last
+        sentences.add(
+            f"get {items}{rng.choice(['', ' without salt', ' without oil'])}{rng.choice(['', ' for Bo', ' for Li'])}"
+        )
+    new = spansub([(sentence, order_of(sentence)) for sentence in sorted(sentences)], 600)
+    assert [row for row in new if order_of(row[0]) != row[1]] == []
+    assert max(target.count('"what"') for _, target in new) == 4
+
+
+def test_n_pairs_are_made_although_no_edit_applies():
+    rows = [
+        (f"from {a} to {b}", f"go(start='{a}', to='{b}')") for a, b in pairwise(f"City{n}x" for n in "abcdefghijkl")
+    ]
+    assert len(spansub(rows, 80)) == 80
+
+
+def test_methods_of_a_chain_keep_their_order():
+    steps = {"in": "where", "by": "sort", "top": "limit"}
+    rows = []
+    for at in range(12):
+        kept = {word: 10 * step + at % 4 for step, word in enumerate(steps) if step != at % 5}
+        words = " ".join(f"{word} {value}" for word, value in kept.items())
+        rows.append(f"list {words} → db()" + "".join(f".{steps[word]}({value})" for word, value in kept.items()))
+    chains = [re.findall(r"\.(\w+)", row) for row in made(*rows)]
+    assert chains and all(chain == [name for name in steps.values() if name in chain] for chain in chains)
+
+
 @pytest.fixture
 def tools(tmp_path):
     properties = {"count": {"type": "integer", "maximum": 6}, "name": {"type": "string"}}
@@ -212,6 +274,12 @@ def test_a_given_value_may_have_its_own_wording_and_an_unknown_slot_is_named(tmp
     ]
     assert new and all('"size": "XL"' in target for target in new)
     assert "'colour'" in caplog.text
+
+
+def test_a_given_wording_may_be_longer_than_its_value(tmp_path):
+    rows = [f"fly {cabin} → fly(cabin='{cabin.upper()}')" for cabin in ("economy", "first")]
+    (tmp_path / "values.tsv").write_text("cabin\tPREMIUM\tpremium economy\n")
+    assert made(*rows, values=tmp_path / "values.tsv") == {"fly premium economy → fly(cabin='PREMIUM')"}
 
 
 def test_a_schema_that_does_not_suit_the_notation_is_refused(tools):

@@ -6,6 +6,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
+from fairseq_compgen.notations.copying import stretches
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Value
 from fairseq_compgen.notations.schema import Argument, arguments
@@ -41,7 +42,7 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, v
         before, after, opening, closing, is_atom, is_recased, types = frame
         for _, value, wording in wanted[name]:
             said, written = (form.value(words_of(text)) for text in (wording, value))
-            written = said if is_recased and value.casefold() == wording.casefold() else written
+            written = next(iter(stretches(value, said)), written) if is_recased else written
             if said and written and not (is_atom and len(words_of(value)) > 1):
                 target = (*opening, *(words_of(value) if is_atom else written), *closing)
                 of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)

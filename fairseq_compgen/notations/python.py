@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
+from fairseq_compgen.notations.schema import name_of
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree, from_tokens
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair, Words
 
@@ -75,6 +76,13 @@ class Python(Typed):
         before, padding = style["brackets"].removesuffix(")").split("(")
         inside = style["comma"].join(items)
         return f"{head}{before}({padding}{inside}{padding * bool(inside)})"
+
+    def admits(self, made: Pair) -> bool:
+        """In a chain, a method follows only what it has followed in training."""
+        tree = from_tokens(made.target)
+        methods = [node for node in (tree.walk() if tree else ()) if node.kind == CALL and node.text.startswith(".")]
+        receivers = ((node.text, name_of(child, node, 0)) for node in methods for child in node.children[:1])
+        return all(name in self.roles.get(method, ()) for method, name in receivers) and super().admits(made)
 
     def meaning(self, tree: Tree) -> object:
         """The order of keywords does not count, nor the kind of quotes or how a number is spelled."""

@@ -72,10 +72,13 @@ def substitute_spans(
             made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
             trees = [tree for tree in trees + made if tree.source in new.targets or bank.in_training(tree.source)]
         if reshaper:
+            has_more = len(new) >= shallow
             examples = (rng.choice(trees) for _ in itertools.count())
             take(
                 ((reshaper.reshaped(example, rng), (example, None, reshaper.step)) for example in examples), count, DRY
             )
+            if has_more:  # exchanges make up for what little the reshaper found
+                take(_draws(bank, trees, rng, 1), count, DRY)
     return new.finish()
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
+from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.offline.new_pairs import first_new, shuffled_options
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.eligible import Site, Span, places
-from fairseq_compgen.notations.typed import Typed
 
 
 def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[Pair]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from fairseq_compgen.aligners.slots.wordings import Row, Wordings
 from fairseq_compgen.notations.copying import folded
-from fairseq_compgen.notations.schema import Argument, arguments
+from fairseq_compgen.notations.schema import Argument, arguments, as_data, type_of
 from fairseq_compgen.notations.text import cut_text, text_of, touch
 from fairseq_compgen.notations.trees import ATOM, TEXT, Tree
 from fairseq_compgen.pairs import Words, occurrences
@@ -21,6 +21,9 @@ MAX_ENDING = 2
 
 FOLLOWS = 3
 """One role follows from another once this many values of the other have come again, each time with the same."""
+
+CONVERTS = 0.15
+"""A role converts its numbers if this share of its sentences have another number than the target."""
 
 _PIECE = re.compile(r"[^\W_]+")
 
@@ -37,6 +40,15 @@ class Value:
         """A number has the same words in any role, and `true` has others in each."""
         text = self.argument.tree.text
         return text if text[:1].isdecimal() else (self.name, text)
+
+    @property
+    def is_number(self) -> bool:
+        return type_of(self.argument.tree) == "number"
+
+    @property
+    def is_negative(self) -> bool:
+        """Unless it is copied with its sign, another word says that, as in `lower it by 3`."""
+        return self.is_number and self.argument.tree.text.startswith("-")
 
     @property
     def name(self) -> str:
@@ -59,8 +71,9 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
     wordings = Wordings(list(map(Row, free, meanings)), unsaid)
     for words, values in zip(free, found, strict=True):
         for value in values:
-            value.places = value.places or wordings.find(value.meaning, words)
+            value.places = value.places or ([] if value.is_negative else wordings.find(value.meaning, words))
     _settle(found, sources)
+    _take_in_units(found, sources)
     _drop_those_that_others_follow(found, [source for source, _ in rows])
     return found
 
@@ -74,6 +87,8 @@ def _spelled(value: Tree, source: Words) -> list[Stretch]:
     words = folded(value.words if value.kind == TEXT else cut_text(text_of(value.words)))
     if starts := occurrences(words, source):
         return [(start, start + len(words)) for start in starts]
+    if value.text.startswith("-"):
+        return []
     pieces = _PIECE.findall(re.sub(r"(?<=\w):[^\W\d]+$", "", value.text).casefold())
     return [
         (start, start + len(pieces))
@@ -134,6 +149,30 @@ def _settle(found: list[list[Value]], sources: list[Words]) -> None:
                 if all(merit(*other, source) < merit(value, best, source) for other in others):
                     value.anchor = best
                     beside.update(() if by_neighbours else neighbours(value, best, source))
+
+
+def _take_in_units(found: list[list[Value]], sources: list[Words]) -> None:
+    """Where a role converts numbers, as from `30 minutes` to 1800 or `7 pm` to 19, each moves only with its unit."""
+    by_role: dict[str, list[tuple[Value, Words, Words]]] = defaultdict(list)
+    for values, source in zip(found, sources, strict=True):
+        for value in (one for one in values if one.is_number and not one.is_negative):
+            by_role[value.argument.role].append((value, source, _free(source, values)))
+    for uses in by_role.values():
+        said = {source[value.anchor[0]] for value, source, _ in uses if value.anchor}
+        converted = sum(
+            _is_another_number(source[value.anchor[0]], value)
+            if value.anchor
+            else any(word.isdecimal() or word in said for word in free)
+            for value, source, free in uses
+        )
+        for value, source, free in uses if converted >= CONVERTS * len(uses) else ():
+            if value.anchor and (value.anchor[1] - value.anchor[0] == 1 or source[value.anchor[1] - 1].isdecimal()):
+                start, stop = value.anchor
+                value.anchor = (start, stop + 1) if any(free[stop : stop + 1]) else None
+
+
+def _is_another_number(word: str, value: Value) -> bool:
+    return word.isdecimal() and len(word) < 20 and int(word) != as_data(value.argument.tree)
 
 
 def _overlap(one: Stretch, other: Stretch | None) -> bool:

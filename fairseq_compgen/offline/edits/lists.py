@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_compgen.notations.schema import Schema
+from fairseq_compgen.notations.schema import Schema, arguments
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
 from fairseq_compgen.spans.derivation import Rule
 from fairseq_compgen.spans.eligible import Slot
@@ -16,70 +16,101 @@ from fairseq_compgen.spans.loops import Chance, pick
 MAX_SEPARATOR = 2
 SEPARATOR_USES = 2
 
+Kind = tuple[str, ...]
+"""The roles of an item's first and last value. For an item of one value, its role and the tokens around it."""
+
 
 class Item(NamedTuple):
-    at: int
-    part: Part
+    """One value, as `ham`, or several that are one object or call, as `two teas`."""
+
+    start: int
+    stop: int
     unit: Unit
-    frame: Items
-    """Its unit without the part, which tells `topping ( … )` from `not ( topping ( … ) )`."""
+    kind: Kind
+
+    def of(self, sentence: Sentence) -> Sentence:
+        return Sentence(sentence.words[self.start : self.stop], sentence.tokens[self.unit.start : self.unit.stop])
 
 
 class Lists:
     def __init__(self, train: Sequence[tuple[Sentence, Rule]], schema: Schema, vary: Callable[..., Part]) -> None:
         self._schema, self._vary = schema, vary
-        seen: Counter[tuple[str, bool, Items]] = Counter()
-        self._donors: dict[str, list[tuple[Part, Slot]]] = defaultdict(list)
-        self._openers: set[tuple[str, Items]] = set()
+        seen: Counter[tuple[Kind, bool, Items]] = Counter()
+        self._donors: dict[Kind, list[tuple[Sentence, dict[Part, Slot]]]] = defaultdict(list)
+        self._openers: set[tuple[Kind, Items]] = set()
         """The words that a list of several items has followed."""
         for sentence, rule in train:
-            for run in self._runs(sentence, lambda role, between: 0 < len(between) <= MAX_SEPARATOR):
-                role, slot_of = run[0].part.role, {part: slot for slot, (_, part) in enumerate(sentence.parts)}
-                seen.update((role, b is run[-1], sentence.words[a.at + 1 : b.at]) for a, b in pairwise(run))
-                self._donors[role] += [(item.part, (rule, slot_of[item.part])) for item in run[1:]]
-                self._openers |= {(role, sentence.words[: run[0].at][-1:])} if len(run) > 1 else set()
-        self._separators: dict[tuple[str, bool], list[Items]] = defaultdict(list)
-        """By role, and by whether the last item follows."""
-        for (role, is_last, between), count in seen.items():
-            self._separators[role, is_last] += [between] * count * (count >= SEPARATOR_USES)
+            slots: dict[Part, Slot] = {part: (rule, slot) for slot, (_, part) in enumerate(sentence.parts)}
+            for run in self._runs(sentence, lambda kind, between: 0 < len(between) <= MAX_SEPARATOR):
+                kind = run[0].kind
+                seen.update((kind, b is run[-1], sentence.words[a.stop : b.start]) for a, b in pairwise(run))
+                self._donors[kind] += [(item.of(sentence), slots) for item in run[1:]]
+                self._openers |= {(kind, sentence.words[: run[0].start][-1:])} if len(run) > 1 else set()
+        self._separators: dict[tuple[Kind, bool], list[Items]] = defaultdict(list)
+        """By kind, and by whether the last item follows."""
+        for (kind, is_last, between), count in seen.items():
+            self._separators[kind, is_last] += [between] * count * (count >= SEPARATOR_USES)
 
-    def _runs(self, sentence: Sentence, separates: Callable[[str, Items], bool]) -> list[list[Item]]:
-        """The parts that may repeat, those of one list together."""
-        runs: list[list[Item]] = []
-        last = None
+    def _may_repeat(self, owner: str, name: str) -> bool:
+        return self._schema.get(owner, {}).get(name, (0, 0))[1] > 1
+
+    def _values(self, sentence: Sentence) -> Iterator[Item]:
         for at, part in sentence.parts:
             units = sentence.units(part, self._schema)
-            unit = next((one for one in units if self._schema.get(one.owner, {}).get(one.name, (0, 0))[1] > 1), None)
-            frame = tuple(t for t in sentence.tokens[unit.start : unit.stop] if t is not part) if unit else ()
-            item = Item(at, part, unit, frame) if unit else None
-            if item and last and _is_sibling(last, item) and separates(part.role, sentence.words[last.at + 1 : at]):
-                runs[-1].append(item)
-            elif item:
-                runs.append([item])
-            last = item
+            if unit := next((one for one in units if self._may_repeat(one.owner, one.name)), None):
+                frame = (token for token in sentence.tokens[unit.start : unit.stop] if isinstance(token, str))
+                yield Item(at, at + 1, unit, (part.role, *frame))
+
+    def _objects(self, sentence: Sentence) -> Iterator[Item]:
+        """Each of their values must be a part, and no other part may stand among them."""
+        for argument in arguments(sentence.tree):
+            tree = argument.tree
+            if tree.is_leaf or not self._may_repeat(argument.owner, argument.name):
+                continue
+            own = [(at, part) for at, part in sentence.parts if part in sentence.tokens[tree.start : tree.stop]]
+            if 1 < len(own) == sum(node.is_leaf for node in tree.walk()):
+                (start, first), (end, last) = own[0], own[-1]
+                if sum(start <= at <= end for at, _ in sentence.parts) == len(own):
+                    unit = Unit(tree.start, tree.stop, argument.parent, argument.owner, argument.name)
+                    yield Item(start, end + 1, unit, (first.role, last.role))
+
+    def _runs(self, sentence: Sentence, separates: Callable[[Kind, Items], bool]) -> list[list[Item]]:
+        """The items that may repeat, those of one list together."""
+        runs: list[list[Item]] = []
+        for items in (self._values(sentence), self._objects(sentence)):
+            last = None
+            for item in sorted(items, key=lambda one: one.start):
+                between = sentence.words[last.stop : item.start] if last else ()
+                if last and _follows(item, last, between) and separates(item.kind, between):
+                    runs[-1].append(item)
+                else:
+                    runs.append([item])
+                last = item
         return runs
 
-    def _is_separator(self, role: str, between: Items) -> bool:
-        return any(between in self._separators[role, is_last] for is_last in (True, False))
+    def _is_separator(self, kind: Kind, between: Items) -> bool:
+        return any(between in self._separators[kind, is_last] for is_last in (True, False))
 
     def resized(self, sentence: Sentence, chance: Chance) -> Sentence | None:
-        runs = [run for run in self._runs(sentence, self._is_separator) if self._separators[run[0].part.role, True]]
+        runs = [run for run in self._runs(sentence, self._is_separator) if self._separators[run[0].kind, True]]
         if not runs:
             return None
         run = pick(runs, chance)
-        role, words = run[0].part.role, sentence.words
+        first, kind = run[0], run[0].kind
         if len(run) > 1 and chance.random() < 0.5:
             gone, following = pick(list(pairwise(run)), chance)
-            if following is run[-1] and gone is not run[0]:  # `a, b and c` keeps its `and`
-                return sentence.without(run[-3].at + 1, gone.at + 1, gone.unit)
-            return sentence.without(gone.at, following.at, gone.unit)
-        if len(run) == 1 and (role, words[: run[0].at][-1:]) not in self._openers:
+            if following is run[-1] and gone is not first:  # `a, b and c` keeps its `and`
+                return sentence.without(run[-3].stop, gone.stop, gone.unit)
+            return sentence.without(gone.start, following.start, gone.unit)
+        if len(run) == 1 and (kind, sentence.words[: first.start][-1:]) not in self._openers:
             return None
-        part, first = self._vary(*pick(self._donors[role], chance), chance), run[0]
-        tokens = tuple(part if t is first.part else t for t in sentence.tokens[first.unit.start : first.unit.stop])
-        between = pick(self._separators[role, len(run) == 1] or self._separators[role, True], chance)
-        return sentence.adding(first.at + 1, (*between, part), tokens, first.unit.holder)
+        donor, slots = pick(self._donors[kind], chance)
+        varied = {part: self._vary(part, slots[part], chance) for _, part in donor.parts}
+        words, tokens = (tuple([varied[one] if isinstance(one, Part) else one for one in side]) for side in donor)
+        between = pick(self._separators[kind, len(run) == 1] or self._separators[kind, True], chance)
+        return sentence.adding(first.stop, (*between, *words), tokens, first.unit.holder)
 
 
-def _is_sibling(one: Item, other: Item) -> bool:
-    return (one.part.role, one.unit.holder.start, one.frame) == (other.part.role, other.unit.holder.start, other.frame)
+def _follows(item: Item, last: Item, between: Items) -> bool:
+    is_sibling = (item.kind, item.unit.holder.start) == (last.kind, last.unit.holder.start)
+    return is_sibling and all(isinstance(word, str) for word in between)

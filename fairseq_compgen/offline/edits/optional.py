@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from fairseq_compgen.aligners.slots.classes import COMMON
 from fairseq_compgen.notations.schema import Schema, holders
-from fairseq_compgen.notations.trees import LIST
+from fairseq_compgen.notations.trees import LIST, Tree
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
-from fairseq_compgen.offline.edits.usage import Usage
+from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.spans.derivation import Rule
 from fairseq_compgen.spans.eligible import Slot
 from fairseq_compgen.spans.loops import Chance, pick
@@ -54,6 +54,8 @@ class OptionalSlots:
             own = words[max(start, 0) : at] + words[at + 1 : stop]
             if start < 1 or stop > len(words) or not all(isinstance(w, str) and usage.uses[w] >= COMMON for w in own):
                 continue
+            if usage.value_words.intersection(own) and has_unsaid_values(sentence):  # those words may say them
+                continue
             if own and not (str(own[-1])[-1].isalnum() and all(str(word)[-1] not in ".?!" for word in own)):
                 continue
             if usage.joins(words[:start], words[stop:], sentence.function) and usage.keeps_cues(
@@ -84,10 +86,21 @@ class OptionalSlots:
         places = [
             at
             for at in range(1, len(words) + 1)
-            if self._usage.joins(words[:at], new_words, function)
+            if not _splits(sentence, at, nodes[holder])
+            and self._usage.joins(words[:at], new_words, function)
             and self._usage.joins(words[:at] + new_words, words[at:], function)
         ]
         new = sentence.adding(pick(places, chance), new_words, tokens, nodes[holder]) if places else None
         # It must be as plain in the new sentence which words go with the value.
         found = new and self._removable(new, new.words.index(part), part)
         return new if new and found and new.words[found[0] : found[1]] == new_words else None
+
+
+def _splits(sentence: Sentence, at: int, holder: Tree) -> bool:
+    """Whether an argument of `holder` at this word would part values that belong together, as `corn | and rice` do."""
+    before, after = ([part for place, part in sentence.parts if (place < at) == side] for side in (True, False))
+    if not (before and after):
+        return False
+    both = [sentence.tokens.index(part) for part in (before[-1], after[0])]
+    around = [node for node in sentence.tree.walk() if all(node.start <= token < node.stop for token in both)]
+    return before[-1].role == after[0].role or not around[-1].start <= holder.start < around[-1].stop

@@ -21,6 +21,7 @@ CUE_USES = 2
 class Usage:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.uses = Counter(word for sentence in sentences for word in _words(sentence))
+        self.value_words = {word for sentence in sentences for _, part in sentence.parts for word in part.node.source}
         self._runs: set[tuple[str, ...]] = set()
         """Two or three items in a row, after their sentence's function and again after ""."""
         roles_before: dict[str, set[str]] = defaultdict(set)
