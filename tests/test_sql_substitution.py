@@ -176,3 +176,13 @@ def test_mislabelled_rows_give_pairs_that_parse(rows):
     sql = Sql.learn([Pair.from_text(*row) for row in rows])
     with suppress(NothingToSubstituteError):
         assert all(sql.well_formed(Pair.from_text(*pair)) for pair in spansub([*ROWS[:3], *rows], 30))
+
+
+def test_a_name_that_ends_in_s_is_one_thing():
+    rows = [*ROWS[:3], ("What is the age of Ray Charles?", "SELECT age FROM singer WHERE name = 'Ray Charles'")]
+    assert not [question for question, _ in spansub(rows) if "age of the singers" in question]
+
+
+def test_a_value_stays_if_its_word_also_brings_another():
+    rows = [*ROWS[:3], ("Who is from Korea?", "SELECT name FROM singer WHERE country IN ('KR', 'Korea')")]
+    assert not [query for _, query in spansub(rows) if "'KR'" in query]

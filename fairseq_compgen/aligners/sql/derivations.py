@@ -17,6 +17,8 @@ from fairseq_compgen.spans.derivation import Node, opaque
 
 SENTENCE = "question with a query"
 
+QUANTIFIERS = frozenset({"ALL", "ANY", "SOME"})
+
 FOUND = "found"
 NAME = "found-name"
 """How the type of a phrase starts. No slot takes it as it is: `offers` writes every phrase for each use."""
@@ -30,7 +32,10 @@ def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:
     """A pair in which nothing can be exchanged is opaque."""
     rows = rows_of(pairs, notation)
     lexicon = Lexicon(list(rows.values()), notation)
-    trees = {pair: _derivation(row, lexicon) for pair, row in rows.items()}
+    # SQLite has no `> ALL (…)`, so a lone query with one may well be a slip. It is not multiplied.
+    quantified = {row.shape for row in rows.values() if not QUANTIFIERS.isdisjoint(row.shape)}
+    doubted = quantified if len(quantified) == 1 else set()
+    trees = {pair: _derivation(row, lexicon) for pair, row in rows.items() if row.shape not in doubted}
     return [
         tree if (tree := trees.get(pair)) and tree.children and tree.pair == pair else opaque(pair) for pair in pairs
     ]

@@ -26,6 +26,8 @@ class Phrase(NamedTuple):
     items: Sequence[range]
     family: str
     """`rows:TABLE` or `match:TYPE`."""
+    is_plural: bool = False
+    """A name never is, not even `Texas`."""
 
 
 def name_phrase(row: Row, value: Hole, lexicon: Lexicon) -> Phrase | None:
@@ -92,7 +94,7 @@ def described_phrase(row: Row, words: range, items: range, values: Sequence[Hole
                 continue
             for family, part in _parts(row, range(words.start, start), items, row.words[start + found.head], lexicon):
                 if _belong_together(row, inner, part, values, lexicon):
-                    return Phrase(inner, [part], family)
+                    return Phrase(inner, [part], family, found.is_plural)
     return None
 
 
@@ -156,8 +158,7 @@ def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     before, is_last = row.word(phrase.words.start - 1), phrase.words.stop == row.stop
     around = [one for one in selects_in(row.shape) if one.start < phrase.items[0].start <= one.stop]
     results = around[-1].results(row.shape) if around else ()
-    found = english.noun_phrase(row.words[phrase.words.start : phrase.words.stop])
-    is_plural, is_rows = bool(found and found.is_plural), phrase.family.startswith("rows:")
+    is_plural, is_rows = phrase.is_plural, phrase.family.startswith("rows:")
     is_measured = _is_one_of_each(row, phrase, lexicon)
     agrees = is_rows or is_measured or not is_last or before in english.COPULAS | english.DO
     # A count over several states has some rivers twice, and nothing is larger than several numbers.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fairseq_compgen.aligners.sql import english
 from fairseq_compgen.aligners.sql.rows import Hole, Row, features, leaf, overlap
 from fairseq_compgen.notations.guide import Guide
-from fairseq_compgen.notations.sql.items import ORDERINGS
+from fairseq_compgen.notations.sql.items import ORDERINGS, is_literal
 from fairseq_compgen.notations.sql.lexemes import is_number
 from fairseq_compgen.notations.sql.literals import Literal, Use, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema, columns_called
@@ -39,10 +39,19 @@ def _meant(row: Row, found: list[Use], times_said: int, schema: Schema) -> list[
     """The uses that the words stand for. In `1 credit`, that is not the 1 of `LIMIT 1` or `student_id = 1`."""
     core = row.query.literal(found[0].at).core
     found = [use for use in found if use.role and row.shape[use.at - 1] not in ("+", "-")]
+    if any(_has_unsaid_neighbour(row, use) for use in found):
+        return []
     if len({schema.type_of(use.role) for use in found}) > 1:
         unsure = [use for use in found if core in schema.constants.get(use.role, ())]
         found = [use for use in found if use not in unsure]
     return found if len(found) >= times_said else []
+
+
+def _has_unsaid_neighbour(row: Row, use: Use) -> bool:
+    """In `IN ('SP', 'Spring')` the word `Spring` brings both, so it cannot change alone."""
+    places = (at for at in (use.at - 2, use.at + 2) if use.operator.endswith("IN") and 0 < at < len(row.shape))
+    listed = (at for at in places if is_literal(row.shape[at]) and row.shape[(at + use.at) // 2] == ",")
+    return any(not mentions(row.query.literal(at).value, row.source) for at in listed)
 
 
 def _hole(row: Row, words: list[range], found: list[Use], schema: Schema) -> Hole:
