@@ -31,6 +31,9 @@ CLOSED_USES, NEW_VALUES = 8, 0.2
 SHORT, NOUNS = 3, 0.8
 """If this share of a role's values are so short and bring no preposition or article, they fit after any word."""
 
+MOSTLY_SMALL = 10
+"""A word follows only small words if it does so this many times more often than it follows other values."""
+
 SHARED = 0.25
 """What stands after one word may stand after another if this share of it has been seen there. Likewise for roles."""
 
@@ -100,6 +103,7 @@ class _Fitting:
         self._shapes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._types: dict[str, set[bool]] = defaultdict(set)
         self._names: Counter[str] = Counter()
+        self._followed_by: Counter[tuple[str, str, bool]] = Counter()
         short: Counter[str] = Counter()
         for node in parts:
             role, left, right = Context.of(node.rule)
@@ -110,6 +114,7 @@ class _Fitting:
             for side, word in enumerate((left, right)):
                 self._beside[slot_of(role), side, word].add(text_of(node.source).casefold())
             self._shapes[role, left][self._shape(node)] += 1
+            self._followed_by[role, right, self._shape(node) == SMALL] += 1
         self._nouns = {role for role, values in self._values.items() if short[role] >= NOUNS * values.total()}
         self._closed = {role: set(values) for role, values in self._values.items() if _is_closed(values)}
         for role in self._values:
@@ -175,6 +180,9 @@ class _Fitting:
             return False
         if kind.shape == SMALL:  # `me` and `my` have one role
             return (kind.left, kind.right) == (site.left, right)
+        others, small = (self._followed_by[site.role, right, is_small] for is_small in (False, True))
+        if site.shape == SMALL and small > MOSTLY_SMALL * others + 1:  # a name can replace `me`, but not `my`
+            return False
         if kind.right or (site.right and site.shape != SMALL):
             if not self._goes_beside(kind.role, kind.right, site.role, right, 1):
                 return False

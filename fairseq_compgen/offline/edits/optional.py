@@ -54,6 +54,8 @@ class OptionalSlots:
             own = words[max(start, 0) : at] + words[at + 1 : stop]
             if start < 1 or stop > len(words) or not all(isinstance(w, str) and usage.uses[w] >= COMMON for w in own):
                 continue
+            if usage.own_words(sentence.function, part.role).intersection(own):
+                continue
             if usage.value_words.intersection(own) and has_unsaid_values(sentence):  # those words may say them
                 continue
             if own and not (str(own[-1])[-1].isalnum() and all(str(word)[-1] not in ".?!" for word in own)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,6 +17,8 @@ CUE = 0.85
 """A word is a cue of a function, role or value if this share of its sentences have that, and most others do not."""
 
 CUE_USES = 2
+
+SHORT_WORD, OFTEN = 4, 0.25
 
 
 class Usage:
@@ -43,8 +46,16 @@ class Usage:
         by_function: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             by_function[sentence.function].append(sentence)
+        self._by_function = by_function
+        self.own_words = functools.cache(self._find_own_words)
         self.cues = _cues(sentences, CUE_USES)
         self._cues_within = {function: _cues(own, CUE_USES + 1) for function, own in by_function.items()}
+
+    def _find_own_words(self, function: str, role: str) -> set[str]:
+        """The longer words that a function often has without this role. They name the function, so they must stay."""
+        without = [one for one in self._by_function[function] if all(part.role != role for _, part in one.parts)]
+        uses = Counter(word for one in without for word in _words(one) if len(word) > SHORT_WORD)
+        return {word for word, count in uses.items() if count > max(1, OFTEN * len(without))}
 
     def _symbols(self, items: Items) -> tuple[str, ...]:
         """A value counts as its role. At the end of a run it is its first word, if that is common, as `at` is."""
