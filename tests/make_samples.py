@@ -41,14 +41,41 @@ IN_NOTATION_OF = {
 }
 """An invented pair for each benchmark whose form stores what it has learned."""
 
+PARSED_TARGETS = {
+    "json": '{{"name": "{0}", "arguments": {{"who": "{1}"}}}}',
+    "python": "{0}(who='{1}')",
+    "brackets": "[IN:{0} {0} [SL:WHO {1} ] ]",
+    "tags": "{0} O B-who",
+    "sql": "SELECT {0} FROM people WHERE name = '{1}'",
+}
 
-def run(out, model, options, **own):
+
+def in_notation(name):
+    return [
+        Pair.from_text(f"{verb} {who}", PARSED_TARGETS[name].format(verb, who))
+        for verb in ("phone", "mail")
+        for who in ("Ann", "Bob", "Cy", "Di", "Ed", "Flo")
+    ]
+
+
+def parsed(name, out):
+    """A run for JSON, and a prepared folder for the others."""
+    write_pairs(Path(f"{name}.tsv"), in_notation(name)[:-1])
+    every = write_pairs(Path(f"{name}-all.tsv"), in_notation(name))
+    if name == "json":
+        run(out, "lstm", SIZES, f"{name}.tsv", every)
+        Path(out, "checkpoints/checkpoint_last.pt").unlink()
+    else:
+        compgen("prepare", f"{name}.tsv", dev=every, out=out, cwd=Path.cwd())
+
+
+def run(out, model, options, file="train.tsv", every="all.tsv", **own):
     flags = [
         word for name, value in options.items() if name != "task" for word in (f"--{name.replace('_', '-')}", value)
     ]
     flags = ["--", *flags, "--max-update", 300, "--warmup-updates", 10, "--dropout", 0]
     flags += ["--no-save-optimizer-state"] * (model != "lstm")
-    compgen("run", "train.tsv", *flags, dev="all.tsv", test="all.tsv", model=model, out=out, cwd=Path.cwd(), **own)
+    compgen("run", file, *flags, dev=every, test=every, model=model, out=out, cwd=Path.cwd(), **own)
     if model != "lstm":
         Path(out, "checkpoints/checkpoint_last.pt").unlink()
     for pattern in ("*.log", ".lock", "generate-test.txt", "checkpoints/checkpoint_*_*.pt"):
@@ -117,6 +144,8 @@ MAKERS = {
         out, "bart", {"lr": 0.02, "adapter_rank": 8, "autocast": "off"}, bart="converted", method="spansub"
     ),
     "pieces": in_pieces,
+    **{name: partial(parsed, name) for name in PARSED_TARGETS},
+    "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},
 }

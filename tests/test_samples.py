@@ -7,12 +7,15 @@ import pytest
 import torch
 from commands import checkpoint, compgen, train, write_pairs
 from fairseq.models import ARCH_MODEL_REGISTRY
-from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, SAMPLES
+from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, in_notation
 
 from fairseq_compgen import predict
 from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pretrained.folder import Bart
 from fairseq_compgen.spans.class_file import ClassFile
 from fairseq_compgen.subwords.plan import stored_subwords
@@ -77,6 +80,25 @@ def test_a_benchmarks_stored_form_converts_back(name, written):
     form = Prepared.find(SAMPLES / name.partition("/")[0]).read_forms().model
     assert form.decode(Pair.from_text(*written)) == IN_NOTATION_OF[name]
     assert form.penalty(IN_NOTATION_OF[name]) == 0
+
+
+def test_a_run_on_tool_calls_predicts():
+    sources, targets = ([" ".join(pair[side]) for pair in in_notation("json")] for side in (0, 1))
+    assert predict(SAMPLES / "json", sources) == targets
+
+
+@pytest.mark.parametrize("name", PARSED_TARGETS)
+def test_a_folder_in_a_parsed_notation_gives_the_pair_that_it_lacks(name):
+    source = read_source(Data(str(SAMPLES / ("json/data" if name == "json" else name))))
+    assert source.notation.title == name and source.stored
+    assert in_notation(name)[-1] in [pair for _, pair in new_pairs(source, "spansub", Draws())]
+
+
+def test_a_class_file_of_version_2_is_read(samples, caplog):
+    file = write_pairs(samples / "python.tsv", in_notation("python")[:-1])
+    source = read_source(Data(str(file), classes=str(samples / "classes-2.txt")))
+    assert [pair for _, pair in new_pairs(source, "spansub", Draws())] == in_notation("python")[-1:]
+    assert source.notation.title == "python" and "no such rule" not in caplog.text
 
 
 def test_stored_subwords_cut_and_join():

@@ -50,7 +50,8 @@ class NewPairs:
         if self._clashes:
             source, targets = min(self._clashes.items(), key=lambda clash: len(clash[0]))
             logger.warning(
-                "left out %d sources with two targets, so some exchange is unsound. The shortest is %r: %r or %r",
+                "left out %d sources with two targets: some exchange is unsound, or training writes one meaning in two"
+                " ways. The shortest is %r: %r or %r",
                 len(self._clashes),
                 *(" ".join(words) for words in (source, *targets)),
             )
