@@ -65,7 +65,7 @@ def test_a_deleted_rule_is_put_nowhere_new(file, classes, tmp_path):
         ("class a\nAda → Ada\nclass b\nAda->Ada\n", "line 4: this rule is also in line 2"),
         ("class a\nAda\n", "line 2: expected 'class NAME' or a rule"),
         ("class a\nx → y\n", "the training pairs have none of these rules"),
-        ("# classes, format_version 2\n", "has format version 2"),
+        ("# classes, format_version 3\n", "has format version 3"),
     ],
 )
 def test_a_faulty_class_file_is_named(file, tmp_path, text, message):

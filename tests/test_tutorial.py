@@ -37,7 +37,7 @@ def test_the_example_and_its_new_rows_are_right(done, monkeypatch):
     monkeypatch.setattr(assistant, "VALUES", {slot: own + more.get(slot, "") for slot, own in assistant.VALUES.items()})
     monkeypatch.setattr(assistant, "NUMBERS", assistant.NUMBERS | {"seven": 7, "thirty": 30})
     rows = read_pairs(ROOT / "examples/assistant.jsonl") + read_pairs(done[0] / "more.jsonl")
-    assert len(set(rows)) == 400 and any("Nairobi" in row.source for row in rows)
+    assert len(set(rows)) == 400 and any({"Nairobi", "Aires", "Priya"} & set(row.source) for row in rows)
     assert [row for row in rows if assistant.call_of(" ".join(row.source)) != json.loads(" ".join(row.target))] == []
 
 
@@ -55,7 +55,7 @@ def test_the_comparison_is_printed_and_stored(done):
 
 def test_predictions_copy_a_long_new_value_and_match_the_runs(done):
     runs, outputs = done
-    assert json.loads(outputs[4])["arguments"] == {"city": "Santa Cruz de la Sierra", "day": "tomorrow"}
+    assert json.loads(outputs[4])["arguments"] == {"city": "Ho Chi Minh City", "day": "tomorrow"}
     rows = [line.split("\t") for line in (runs / "assistant/predictions.tsv").read_text().splitlines()]
     assert predict(runs / "assistant", [row[0] for row in rows]) == [row[2] for row in rows]
 

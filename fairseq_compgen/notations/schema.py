@@ -65,8 +65,9 @@ def are_slots(trees: Sequence[Tree]) -> bool:
     shapes: dict[str, set[object]] = defaultdict(set)
     for tree in trees:
         for owner, own in holders(tree):
-            # `size(state(…))` and `size(city(…))` have one shape, but `to(a, b)` and `to(a)` have two.
-            shapes[owner].add((len(own), frozenset(one.tree.key for one in own)))
+            # `to(a, b)` and `to(a)` have two shapes. A call that only wraps another, as `size(state(…))`, has none.
+            if not (len(own) == 1 and own[0].tree.kind == CALL and own[0].tree.key is None):
+                shapes[owner].add((len(own), frozenset(one.tree.key for one in own)))
     varied = sum(any(len(shapes[owner]) > 1 for owner, _ in holders(tree)) for tree in trees)
     return varied >= VARIED * len(trees) or sum(_depth(tree) >= 3 for tree in trees) < DEEP * len(trees)
 

@@ -83,6 +83,8 @@ class OptionalSlots:
         phrase = pick(pick(list(self._phrases[function, owners[holder]].values()), chance), chance)
         if any(part.role == phrase.part.role for _, part in sentence.parts):
             return None
+        if not sentence.shares_variables(phrase.tokens, nodes[holder]):
+            return None
         part = self._vary(phrase.part, phrase.slot, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])
         places = [

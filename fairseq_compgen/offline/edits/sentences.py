@@ -82,6 +82,12 @@ class Sentence(NamedTuple):
             if not (is_needed and all(one.kind == ATOM and one.text[0] in "$?" for one in others)):
                 return
 
+    def shares_variables(self, tokens: Items, holder: Tree) -> bool:
+        """Whether `day ( $1 , … )` may join `holder`: each argument there that has a part must use `$1` too."""
+        siblings = (self.tokens[one.start : one.stop] for one in holder.children)
+        used = [_variables(own) for own in siblings if any(isinstance(token, Part) for token in own)]
+        return not _variables(tokens) or (bool(used) and all(_variables(tokens) == own for own in used))
+
     def without(self, start: int, stop: int, unit: Unit) -> Sentence:
         """Less these words, and the unit with one comma."""
         first = unit.start - (self.tokens[unit.start - 1] == ",")
@@ -95,3 +101,7 @@ class Sentence(NamedTuple):
         place = following[0] if following else holder.stop - 1
         tokens = (*tokens, ",") if following else (",", *tokens) if holder.children else tokens
         return Sentence(self.words[:at] + words + self.words[at:], self.tokens[:place] + tokens + self.tokens[place:])
+
+
+def _variables(tokens: Items) -> set[str]:
+    return {token for token in tokens if isinstance(token, str) and token[0] in "$?" and token[1:].isalnum()}
