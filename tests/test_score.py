@@ -152,3 +152,12 @@ def test_quotes_in_our_own_file_are_text(tmp_path):
 def test_the_command_finds_the_notation(tmp_path):
     (tmp_path / "out").write_text(f"two seats to Le Mans\t{BOOK}\t{BOOK.replace(': ', ':')}\n")
     assert compgen("score", tmp_path / "out").startswith("0 of 1 correct, exact_match 0.00, tree_match 100.00, ")
+
+
+def test_a_variable_is_no_slot():
+    rows = [
+        Row("to oslo", "(lambda $v0 (and (flight $v0) (to $v0 oslo)))", "(lambda $0 (and (flight $0) (to $0 oslo)))"),
+        Row("any", "(lambda $v0 (and (flight $v0) (to $v0 rome) (day $v0 mon)))", "(lambda $0 (and (to $0 rome)))"),
+    ]
+    notation = learn_notation("brackets", [Pair.from_text(*row[:2]) for row in rows])
+    assert scores_of(rows, notation)["slot_f1"] == pytest.approx(80)

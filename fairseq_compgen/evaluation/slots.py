@@ -45,7 +45,8 @@ def _frame(pair: Pair | None, notation: Typed) -> Frame:
     if isinstance(notation, Tags):
         chunks = Counter[object]((slot.key, slot.start, slot.stop) for slot in tree.children)
         return Frame(() if tree.text == NO_INTENT else (tree.text,), chunks)
-    slots = Counter[object]((role, notation.meaning(leaf)) for role, leaf in _leaves(tree, (), is_inside=False))
+    leaves = _leaves(tree, (), is_inside=False)
+    slots = Counter[object]((role, notation.meaning(leaf)) for role, leaf in leaves if not leaf.is_variable)
     return Frame(tuple(_intents(tree)), slots)
 
 

@@ -36,6 +36,10 @@ class Tree(NamedTuple):
     """Where it is among the tokens that it was read from, with its key."""
 
     @property
+    def is_variable(self) -> bool:
+        return self.kind == ATOM and self.text.startswith(("$", "?"))
+
+    @property
     def is_leaf(self) -> bool:
         return self.kind in (TEXT, ATOM)
 

@@ -59,10 +59,10 @@ _TABLE_8 = [*_MCD, "cogs"]
 _PAPERS_ALIGNER = "--aligner simple-align --method"
 _LASP = "geoquery/query --model lasp"
 _REAL = {
-    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25", "atis/lambda"], True),
-    **dict.fromkeys(["sql/geography/query", "sql/advising/question", "atis/funql"], False),
+    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25"], True),
+    **dict.fromkeys(["sql/geography/query", "sql/advising/question", "atis/funql", "atis/lambda"], False),
 }
-"""Whether the targets are slots."""
+"""Whether slot F1 is shown."""
 
 TABLES = {
     "ablation": Table(

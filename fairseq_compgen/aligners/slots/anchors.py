@@ -79,7 +79,7 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
 
 
 def _is_value(tree: Tree) -> bool:
-    return tree.is_leaf and bool(tree.words) and not (tree.kind == ATOM and tree.text[:1] in "$?")
+    return tree.is_leaf and bool(tree.words) and not tree.is_variable
 
 
 def _spelled(value: Tree, source: Words) -> list[Stretch]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.aligners.slots.derivations import SENTENCE
 from fairseq_compgen.notations.schema import Schema, arguments
-from fairseq_compgen.notations.trees import ATOM, Tree, from_tokens
+from fairseq_compgen.notations.trees import Tree, from_tokens
 from fairseq_compgen.spans.derivation import Node, Rule
 
 _tree = functools.lru_cache(20_000)(from_tokens)
@@ -79,7 +79,7 @@ class Sentence(NamedTuple):
             yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
             others = (one for one in argument.parent.children if one.start != argument.tree.start)
             is_needed = schema.get(argument.owner, {}).get(name, (0,))[0] > 0
-            if not (is_needed and all(one.kind == ATOM and one.text[0] in "$?" for one in others)):
+            if not (is_needed and all(one.is_variable for one in others)):
                 return
 
     def shares_variables(self, tokens: Items, holder: Tree) -> bool:
