@@ -11,7 +11,7 @@ from fairseq_compgen.aligners.slots.wordings import Row, Wordings
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.schema import Argument, arguments, as_data, type_of
 from fairseq_compgen.notations.text import cut_text, text_of, touch
-from fairseq_compgen.notations.trees import ATOM, TEXT, Tree
+from fairseq_compgen.notations.trees import TEXT, Tree
 from fairseq_compgen.pairs import Words, occurrences
 
 Stretch = tuple[int, int]
