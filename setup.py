@@ -49,6 +49,7 @@ setup(
         "sentencepiece",
         "sqlglot",
         "tqdm",
+        "transformers",
     ],
     extras_require={
         "pos": ["textblob"],
@@ -62,7 +63,6 @@ setup(
             "ruff",
             "seqeval",
             "textblob",
-            "transformers",
             "types-jsonschema",
             "types-regex",
         ],

@@ -2,7 +2,8 @@
 
 from fairseq_compgen import benchmarks  # noqa: F401
 from fairseq_compgen.models import bart_lean, lstm_copy, transformer  # noqa: F401
-from fairseq_compgen.tasks import l2s2_augment, lasp, patches  # noqa: F401
+from fairseq_compgen.models.encoder import model  # noqa: F401
+from fairseq_compgen.tasks import l2s2_augment, lasp, optimizer, patches  # noqa: F401
 
 
 def load() -> None:

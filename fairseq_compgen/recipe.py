@@ -54,6 +54,14 @@ class Bart(Choice):
 
 
 @dataclass(frozen=True)
+class Encoder(Choice):
+    FLAG, FAMILY = "--arch", ("encoder",)
+    name: str = "encoder"
+    frozen_layers: int | None = None
+    word_dropout: float | None = None
+
+
+@dataclass(frozen=True)
 class Lasp(Choice):
     FLAG, FAMILY = "--arch", ("lasp",)
     max_span: int | None = None
@@ -66,6 +74,13 @@ class Adam(Choice):
     FLAG, FAMILY = "--optimizer", ("adam",)
     name: str = "adam"
     adam_betas: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class TwoRateAdam(Choice):
+    FLAG, FAMILY = "--optimizer", ("two_rate_adam",)
+    name: str = "two_rate_adam"
+    pretrained_lr_scale: float | None = None
 
 
 @dataclass(frozen=True)
@@ -106,7 +121,7 @@ class Recipe:
     arch: Choice
     lr: float
     schedule: Schedule
-    optimizer: Adam = Adam()
+    optimizer: Adam | TwoRateAdam = Adam()
     criterion: Smoothing | None = None
     best: Best = Best()
     decoding: Decoding = Decoding()
@@ -132,6 +147,7 @@ class Recipe:
     augmenter_warmup: int | None = None
     augmenter_size: str | None = None
     clean_share: float | None = None
+    beam_margin: float | None = None
 
     def with_arch(self, **settings: Any) -> Recipe:
         return replace(self, arch=replace(self.arch, **settings))

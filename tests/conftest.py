@@ -7,8 +7,9 @@ from commands import compgen, write_pairs
 from hypothesis import settings
 from languages import beads, split_off
 from tiny_bart import write_hugging_face
+from tiny_encoder import write_encoder
 
-LONGEST = ("cli", "docs", "lasp_runs", "training", "tutorial", "workers")
+LONGEST = ("cli", "docs", "encoder_runs", "lasp_runs", "training", "tutorial", "workers")
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -51,6 +52,11 @@ def data(files, tmp_path_factory):
 @pytest.fixture(scope="session")
 def hugging_face(tmp_path_factory):
     return write_hugging_face(tmp_path_factory.mktemp("hugging_face"))
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return write_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")

@@ -236,7 +236,7 @@ def test_the_predictor_keeps_the_scored_lists_and_a_mask_sees_copied_words(model
     assert len(found) == 3 and not empty and 0 > found[0].score > found[1].score > found[2].score
 
     after = {(): ["MAIL"], ("MAIL",): ["Ada"], ("MAIL", "Ada"): ["Bo"]}
-    predictor._generator.search.masks = [only(lambda _, prefix: after.get(prefix, ["</s>"]))]
+    predictor.generator().search.masks = [only(lambda _, prefix: after.get(prefix, ["</s>"]))]
     assert predictor(["send Ada to Bo"]) == ["MAIL Ada Bo"]
 
 

@@ -3,15 +3,11 @@
 import json
 
 import pytest
-import torch
 from cafe import cafe, python, sorted_expression, tags, target_of, tool_call, worded_tree
 from commands import TASK, call, compgen, generate, lines_of, logged, train, write_pairs
 from languages import pair
 
 from fairseq_compgen import predict
-from fairseq_compgen.decoding.values import WholeValues
-from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
-from fairseq_compgen.pairs import Pair
 
 
 @pytest.fixture(scope="module")
@@ -85,22 +81,3 @@ def test_what_was_begun_as_calls_goes_on_as_calls(tmp_path):
     signature = json.loads((tmp_path / "run/result.json").read_text())["signature"]
     assert (signature["notation"], signature["updates"]) == ("calls", 2)
     assert "already prepared" in compgen("prepare", file, test=options["test"], out=tmp_path / "run/data", errors=True)
-
-
-def test_between_quotes_only_the_sentence_or_a_known_text_goes_on():
-    words = OpenDictionary()
-    for word in ["f", 'x="', '/"', "to", "big", "L"]:
-        words.add_symbol(word)
-    source = Pair.from_text("to New York to stay", "").source
-    outputs = Outputs(words.encode(source).unsqueeze(0), words, words, len(words), copying=True)
-
-    def allowed(*prefix):
-        ids = torch.tensor([[outputs.index(0, word) for word in prefix]])
-        (mask,) = WholeValues(["L"], words.symbols)(ids, torch.zeros(1, dtype=torch.long), outputs)
-        return None if mask.all() else set(outputs.words(0, mask.nonzero().flatten().tolist()))
-
-    assert allowed("f", 'x="') == {"to", "New", "York", "stay", "L"}
-    assert allowed("f", 'x="', "New") == {"York", '/"'}
-    assert allowed("f", 'x="', "to") == {"New", "stay", '/"'}
-    assert allowed("f", 'x="', "York", "to") == {"stay", '/"'}
-    assert allowed("f", 'x="', "New", '/"') is None

@@ -5,6 +5,7 @@ import gc
 
 import fairseq  # noqa: F401
 import torch._dynamo  # noqa: F401
+import transformers.models.bert.modeling_bert  # noqa: F401
 from omegaconf import DictConfig, ListConfig
 from omegaconf.nodes import ValueNode
 

@@ -87,7 +87,7 @@ def add_subword_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("subwords: what the model reads; spans and results stay in words")
     group.add_argument("--bpe", choices=list(BPE_FILES), help="sentencepiece is trained on the pairs; gpt2 is BART's")
     group.add_argument(
-        "--pieces", type=_at_least(1), metavar="N", help=f"the most for sentencepiece (default: {DEFAULT_PIECES})"
+        "--pieces", type=at_least(1), metavar="N", help=f"the most for sentencepiece (default: {DEFAULT_PIECES})"
     )
     group.add_argument(
         "--bart",
@@ -102,14 +102,14 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-n",
         dest="count",
-        type=_at_least(1),
+        type=at_least(1),
         default=DEFAULT_COUNT,
         metavar="N",
         help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
     )
     parser.add_argument(
         "--depth",
-        type=_at_least(1),
+        type=at_least(1),
         default=DEFAULT_DEPTH,
         metavar="K",
         help="the most substitutions between a training pair and a new one (default: %(default)s)",
@@ -120,10 +120,10 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         help="balanced also nests recursive spans to every depth; uniform is the paper's"
         " (default: the benchmark's own, else balanced)",
     )
-    parser.add_argument("--seed", type=_at_least(0), default=1, help="default: %(default)s")
+    parser.add_argument("--seed", type=at_least(0), default=1, help="default: %(default)s")
 
 
-def _at_least(least: int) -> Callable[[str], int]:
+def at_least(least: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) < 2**31:
             raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {2**31 - 1}, not {text!r}")

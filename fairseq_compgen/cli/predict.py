@@ -3,27 +3,49 @@
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
+from fairseq_compgen.cli.arguments import at_least
 from fairseq_compgen.data.files import decoded_lines, read_lines
-from fairseq_compgen.pipeline.predict import check_sentence, load_predictor
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pipeline.predict import Answer, Model, check_sentence, load_predictor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a folder that compgen run finished")
     parser.add_argument("--input", type=Path, metavar="FILE", help="one sentence a line (default: standard input)")
+    parser.add_argument(
+        "--format", choices=["text", "jsonl"], default="text", help="jsonl adds a confidence (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--n-best", type=at_least(1), default=1, metavar="K", help="with jsonl: the target and K - 1 alternatives"
+    )
 
 
 def main(args: argparse.Namespace) -> None:
+    if args.n_best > 1 and args.format == "text":
+        raise CompgenError("--n-best goes with --format jsonl")
     name = str(args.input or "standard input")
     if not args.input and sys.stdin.isatty():
-        predictor = load_predictor(args.run)
+        model = load_predictor(args.run)
         print("Type a sentence a line. Ctrl-D ends.", file=sys.stderr)
         for line in sys.stdin:
-            print(*predictor([check_sentence(line, name)]), flush=True)
+            _print(model, [check_sentence(line.rstrip("\n"), name)], args)
         return
     lines = read_lines(args.input) if args.input else decoded_lines(sys.stdin.buffer.read(), name)
     sentences = [check_sentence(line, f"{name}, line {number}") for number, line in enumerate(lines, 1)]
-    for target in load_predictor(args.run)(sentences):
-        print(target)
+    _print(load_predictor(args.run), sentences, args)
+
+
+def _print(model: Model, sentences: list[str], args: argparse.Namespace) -> None:
+    as_text = args.format == "text"
+    for line in model(sentences) if as_text else map(_as_json, sentences, model.answers(sentences, args.n_best)):
+        print(line)
+    sys.stdout.flush()
+
+
+def _as_json(sentence: str, answers: list[Answer]) -> str:
+    best, *others = ({"target": target, "confidence": int(1e4 * chance) / 1e4} for target, chance in answers)
+    return json.dumps({"source": sentence, **best, "alternatives": others}, ensure_ascii=False)

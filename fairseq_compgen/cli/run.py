@@ -15,6 +15,7 @@ from fairseq_compgen.cli.arguments import (
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run import run
 from fairseq_compgen.pipeline.settings import METHODS, SIZES, Draws, Pieces, Run
+from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", choices=SIZES, default="small", help=default)
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
+    )
+    parser.add_argument("--refit", action="store_true", help="after scoring, train on every row, for predict")
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help=f"for --model encoder: a Hugging Face name, or a folder of such a model (default: {DEFAULT_ENCODER})",
     )
     add_draw_arguments(parser)
     add_subword_arguments(parser)

@@ -18,7 +18,7 @@ TEST_SHARE, MOST_TEST = 0.2, 2000
 HOLDOUTS = ("templates", "length", "random")
 
 
-def hold_out(pairs: list[Pair], form: Form | None = None) -> tuple[list[Pair], list[Pair]]:
+def hold_out(pairs: list[Pair], form: Form | None = None, share: float = DEV_SHARE) -> tuple[list[Pair], list[Pair]]:
     """(train, dev). Dev is empty if no row can be held out under these conditions.
 
     No source is in both sets, and every source and target token still occurs in training. One-word sources such as
@@ -31,7 +31,7 @@ def hold_out(pairs: list[Pair], form: Form | None = None) -> tuple[list[Pair], l
     random.Random(0).shuffle(distinct)
     dev: dict[Pair, None] = {}
     for pair in sorted(distinct, key=lambda pair: repeats[pair.source]):
-        if len(dev) >= min(MOST_DEV, DEV_SHARE * len(distinct)):
+        if len(dev) >= min(MOST_DEV, share * len(distinct)):
             break
         if _has_several_words(pair) and targets[pair.source] == 1 and all(examples[t] > 1 for t in tokens(pair)):
             examples.subtract(tokens(pair))

@@ -10,8 +10,9 @@ from typing import Any
 from fairseq_compgen.data.files import damaged, read_lines, read_versioned, write_lines, write_versioned
 from fairseq_compgen.data.known import KNOWN, DataSet
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.notations import PARSED
+from fairseq_compgen.notations import PARSED, stored_notation
 from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair, Splits, fingerprint
 
 VERSION = 3
@@ -74,6 +75,9 @@ class Prepared:
         kinds = {kind.name: kind for kind in self.data_set.forms}
         with damaged(self.folder / MANIFEST):
             return Forms(**{role: kinds[form["name"]](**form["learned"]) for role, form in self.forms.items()})
+
+    def notation(self) -> Notation:
+        return stored_notation(self.read_forms(), self.pairs("train"))
 
     @property
     def files(self) -> list[Path]:

@@ -12,7 +12,6 @@ from torch.nn.utils.rnn import pad_sequence
 from fairseq_compgen.decoding.search import broke_mask
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
-from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.online.batches import Batch
@@ -41,9 +40,11 @@ class Decoding:
         outputs = Outputs(src_tokens, self._source, self._target, self._width, copying)
         if copying:
             known["net_input"]["copy_ids"] = outputs.copy_ids
-            if all(model.stem_backoff for model in models):
+            if all(getattr(model, "reads_any_word", False) for model in models):
+                known["net_input"]["src_tokens"] = src_tokens
+            if all(getattr(model, "stem_backoff", False) for model in models):
                 known["net_input"]["src_tokens"] = self._source.by_stem(src_tokens)
-            if all(model.word_shapes for model in models):
+            if all(getattr(model, "word_shapes", False) for model in models):
                 words = [[self._source[index] for index in row] for row in src_tokens.tolist()]
                 read = models[0].encoder.shapes.read(words, known["net_input"]["src_tokens"])
                 known["net_input"]["src_tokens"], known["net_input"]["shapes"] = read
@@ -64,7 +65,7 @@ class Decoding:
         self, generator: Any, models: list[Any], batch: Batch, prefix_tokens: Tensor | None, constraints: Tensor | None
     ) -> Hypotheses:
         if not hasattr(generator, "search"):  # --score-reference
-            narrows = any(isinstance(getattr(model, "decoder", None), RunPointerDecoder) for model in models)
+            narrows = any(getattr(model, "narrows", False) for model in models)
             return generator.generate(
                 models, self._for_models(self.known(batch), models)[0] if narrows else self.known(batch)
             )
@@ -75,10 +76,14 @@ class Decoding:
             prefix_tokens = self._target.known(outputs.from_ids(prefix_tokens))
         found: Hypotheses = generator.generate(models, known, prefix_tokens=prefix_tokens, constraints=constraints)
 
+        length_penalty = generator.len_penalty if generator.normalize_scores else 0
+        if all(hasattr(model, "rescore") for model in models):
+            _rescore(models, found, length_penalty)
+
         source_width = batch["net_input"]["src_tokens"].size(1)
         limit = min(int(generator.max_len_a * source_width + generator.max_len_b), generator.max_len - 1)
         for row, hypotheses in enumerate(found):
-            if generator.search.masks:  # if every hypothesis broke a mask, the best one stays
+            if generator.search.forbids:  # if every hypothesis broke a mask, the best one stays
                 allowed = [one for one in hypotheses if not broke_mask(one["positional_scores"]).any()]
                 hypotheses[:] = allowed or hypotheses[:1]
             for hypothesis in hypotheses:
@@ -87,7 +92,7 @@ class Decoding:
                 if len(ids) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
                     ids[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = hypothesis["tokens"].new_tensor(ids)
-        self.make_official(batch, found, generator.len_penalty if generator.normalize_scores else 0)
+        self.make_official(batch, found, length_penalty)
         return found
 
     def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
@@ -125,3 +130,15 @@ class Decoding:
         cut_off = pieces[-1:] if pieces[-1:] == (CUT_OFF,) else ()
         words = self._subwords.target.merge(pieces[: len(pieces) - len(cut_off)])
         return (ILL_FORMED, *pieces) if words is None else words + cut_off
+
+
+def _rescore(models: list[Any], found: Hypotheses, length_penalty: float) -> None:
+    """Adds what the models can say only of a whole target, and sorts each list again."""
+    rows = [row for row, hypotheses in enumerate(found) for _ in hypotheses]
+    flat = [hypothesis for hypotheses in found for hypothesis in hypotheses]
+    targets = [hypothesis["tokens"].tolist()[:-1] for hypothesis in flat]
+    added = torch.stack([model.rescore(rows, targets) for model in models]).mean(dim=0)
+    for hypothesis, more in zip(flat, added.tolist(), strict=True):
+        hypothesis["score"] = hypothesis["score"] + more / len(hypothesis["tokens"]) ** length_penalty
+    for hypotheses in found:
+        hypotheses.sort(key=lambda hypothesis: -float(hypothesis["score"]))

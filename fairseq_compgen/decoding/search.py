@@ -1,4 +1,4 @@
-"""The step of fairseq's beam search, under masks that say which tokens may come next.
+"""The step of fairseq's beam search, under masks and a grammar that say which tokens may come next.
 
 Shapes: B sentences that are still searched, K hypotheses of each, N = B x K, t tokens so far, W outputs of the model.
 """
@@ -12,10 +12,14 @@ import torch
 from fairseq.search import BeamSearch
 from torch import Tensor, nn
 
+from fairseq_compgen.decoding.constraint import Constraint
 from fairseq_compgen.decoding.vocabulary import Outputs
 
 FORBIDDEN = -1e4
 """Added to a forbidden token's log probability. With -inf, fairseq would crash on a sentence that has no way to end."""
+
+SAMPLED = 20
+"""Under a grammar, sampling and fairseq's other searches choose among this many next tokens."""
 
 
 class Mask(Protocol):
@@ -40,9 +44,13 @@ class FirstToken(NamedTuple):
 class MaskedSearch(nn.Module):
     """Stands in a generator for its `strategy`: fairseq's beam search, sampling, constraints or any other."""
 
-    def __init__(self, strategy: Any, masks: Sequence[Mask] = ()) -> None:
+    def __init__(self, strategy: Any, masks: Sequence[Mask] = (), constraint: Constraint | None = None) -> None:
         super().__init__()
-        self.strategy, self.masks = strategy, masks
+        self.strategy, self.masks, self.constraint = strategy, masks, constraint
+
+    @property
+    def forbids(self) -> bool:
+        return bool(self.masks or self.constraint)
 
     def __getattr__(self, name: str) -> Any:
         strategy = super().__getattr__("strategy")
@@ -53,6 +61,8 @@ class MaskedSearch(nn.Module):
         self._outputs, self.strategy.vocab_size = outputs, outputs.size
         self._rows = torch.arange(len(outputs.copy_ids), device=outputs.copy_ids.device)
         self._places = torch.full_like(self._rows, beam - 1, dtype=torch.float)
+        if self.constraint:
+            self.constraint.begin(outputs)
 
     def prune_sentences(self, unfinished: Tensor) -> None:
         self._rows, self._places = self._rows[unfinished], self._places[unfinished]
@@ -66,17 +76,32 @@ class MaskedSearch(nn.Module):
             if step == 0:  # a forced first token is shared by all hypotheses, so it does not count in their scores
                 flat.masked_fill_(allowed & allowed.sum(dim=-1, keepdim=True).eq(1), 0)
             flat += torch.where(allowed, 0.0, FORBIDDEN)
+        if self.constraint:
+            self._constrain(self.constraint, step, lprobs, scores, tokens[:, 1:])
         candidates, words, parents = self.strategy.step(step, lprobs, scores, tokens, ids)
         if type(self.strategy) is BeamSearch and beam > 1:
             self._wait_for_leader(candidates[:, :beam], words[:, :beam].eq(self.eos))
         return candidates, words, parents
+
+    def _constrain(self, constraint: Constraint, step: int, lprobs: Tensor, scores: Tensor, prefixes: Tensor) -> None:
+        beam = lprobs.size(1)
+        if type(self.strategy) is BeamSearch:
+            totals = lprobs + scores[:, :, -1:] if step else lprobs[:, :1]  # at first all hypotheses are the same
+            allowed = constraint.allowed(totals, prefixes, self._rows.tolist(), beam)
+        else:  # another search may choose any candidate of any hypothesis
+            rows = self._rows.repeat_interleave(beam).tolist()
+            allowed = constraint.allowed(lprobs.flatten(0, 1).unsqueeze(1), prefixes, rows, SAMPLED).view_as(lprobs)
+            allowed |= ~allowed.any(dim=2, keepdim=True)
+        forbidden = torch.where(allowed, 0.0, FORBIDDEN)
+        forbidden[..., self.eos] += torch.where(allowed[..., self.eos], 0.0, -FORBIDDEN / 4)  # so that dead ends end
+        lprobs += forbidden
 
     def _wait_for_leader(self, scores: Tensor, ending: Tensor) -> None:
         """fairseq stops once K hypotheses have ended, so K short unlikely ones can crowd out a long likely one.
 
         This keeps the last place free until the best hypothesis ends. One that broke a mask waits for all that did not.
         """
-        if self.masks:
+        if self.forbids:
             scores.masked_fill_(ending & broke_mask(scores) & ~broke_mask(scores[:, :1]), -torch.inf)
         ending = ending & scores.isfinite()
         places = self._places.masked_fill(ending[:, 0], torch.inf)

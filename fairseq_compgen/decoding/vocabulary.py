@@ -106,6 +106,11 @@ class Outputs:
     def words(self, row: int, outputs: list[int]) -> Words:
         return self._target.decode(self.to_ids(row, outputs))
 
+    def word(self, row: int, output: int) -> str | None:
+        """None for padding, <unk> and the other special symbols."""
+        (index,) = self.to_ids(row, [output])
+        return self._target[index] if index >= self._target.nspecial else None
+
     def index(self, row: int, word: str) -> int | None:
         """The output that writes this word in this row, if there is one."""
         index, source = self._target.open_index(word), self._source_ids[row]

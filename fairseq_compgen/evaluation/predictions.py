@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_
 from fairseq_compgen.data.files import read_lines
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.calibration import Scored
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair, words_of
@@ -20,6 +22,7 @@ from fairseq_compgen.pairs import Pair, words_of
 logger = logging.getLogger(__name__)
 
 _GENERATED = re.compile(r"([STHD])-(\d{1,9})\t(.*)", re.DOTALL)
+_SCORED = re.compile(r"([HP])-(\d{1,9})\t(.*)", re.DOTALL)
 _SUMMARY = re.compile(r"Generate \S+ with beam=\d+: (?:\d+ of (\d{1,9}) correct)?")
 _NAMES = (
     SOURCE_NAMES,
@@ -33,6 +36,10 @@ class Row(NamedTuple):
     reference: str
     prediction: str
     """Empty if the file has no prediction for this row."""
+
+    @classmethod
+    def of(cls, pair: Pair, prediction: str) -> Row:
+        return cls(" ".join(pair.source), " ".join(pair.target), prediction)
 
 
 def read_predictions(path: Path, test: Sequence[Pair] | None = None, is_ours: bool = False) -> list[Row]:
@@ -66,7 +73,7 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         for row, source in found["S"].items():
             if "<unk>" not in source and _packed(source) != _packed(" ".join(test[row].source)):
                 raise CompgenError(f"{path}: S-{row} is not the source of pair {row + 1} of the test set")
-        return [_row(pair, predictions.get(row, "")) for row, pair in enumerate(test)]
+        return [Row.of(pair, predictions.get(row, "")) for row, pair in enumerate(test)]
     if not found["T"]:
         raise CompgenError(f"{path} has no references (T- lines); pass them with --test")
     summary = next((match for line in reversed(lines) if (match := _SUMMARY.match(line))), None)
@@ -75,6 +82,19 @@ def _generated_rows(path: Path, lines: list[str], test: Sequence[Pair] | None) -
         logger.warning("warning: %s ends before fairseq-generate's last line; --test shows what is missing", path)
     count = max(count, int(summary[1] or 0) if summary else 0)
     return [Row(found["S"].get(row, ""), found["T"].get(row, ""), predictions.get(row, "")) for row in range(count)]
+
+
+def read_n_best(path: Path, count: int, normalized: bool) -> list[list[Scored]]:
+    """The lists of `fairseq-generate --nbest`, whose scores are in bits and, if `normalized`, for each token."""
+    lists: list[list[Scored]] = [[] for _ in range(count)]
+    for line in read_lines(path):
+        if match := _SCORED.fullmatch(line):
+            found, (score, _, target) = lists[int(match[2])], match[3].partition("\t")
+            if match[1] == "H":
+                found.append(Scored(target, float(score) * math.log(2)))
+            elif normalized:
+                found[-1] = Scored(found[-1].target, found[-1].score * len(score.split()))
+    return lists
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ours: bool) -> list[Row]:
@@ -106,7 +126,7 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ou
     predictions = {words_of(row.source): row.prediction for row in rows}
     if stray := predictions.keys() - {pair.source for pair in test}:
         raise CompgenError(f"{path}: {' '.join(min(stray))!r} is not a source of the test set")
-    return [_row(pair, predictions.get(pair.source, "")) for pair in test]
+    return [Row.of(pair, predictions.get(pair.source, "")) for pair in test]
 
 
 def _may_be_header(rows: Sequence[Row]) -> bool:
@@ -120,10 +140,6 @@ def _may_be_header(rows: Sequence[Row]) -> bool:
 
 def _packed(text: str) -> str:
     return "".join(text.split()).lower()
-
-
-def _row(pair: Pair, prediction: str) -> Row:
-    return Row(" ".join(pair.source), " ".join(pair.target), prediction)
 
 
 def respelled(rows: Sequence[Row], notation: Notation) -> list[Row]:

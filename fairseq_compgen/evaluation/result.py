@@ -8,9 +8,11 @@ from typing import Any
 
 from fairseq_compgen.data.files import read_lines, read_versioned, write_versioned
 from fairseq_compgen.evaluation.comparison import Difference
+from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.evaluation.scores import scores_of
 from fairseq_compgen.evaluation.splits import SPLITS, read_splits, split_share
+from fairseq_compgen.evaluation.tree_match import is_same
 from fairseq_compgen.notations.protocol import Notation
 
 VERSION = 1
@@ -18,13 +20,19 @@ RESULT = "result.json"
 AUGMENTED = "augmented.tsv"
 PREDICTIONS = "predictions.tsv"
 PLAIN = "none"
+REFIT = "refit"
 CHECKPOINT = "checkpoints/checkpoint_best.pt"
 
 
 def write_result(
-    folder: Path, rows: Sequence[Row], notation: Notation, cases: Mapping[str, list[int]], signature: dict[str, Any]
+    folder: Path,
+    rows: Sequence[Row],
+    notation: Notation,
+    cases: Mapping[str, list[int]],
+    signature: dict[str, Any],
+    confidence: Confidence,
 ) -> None:
-    result = scores_of(rows, notation)
+    result = scores_of(rows, notation) | confidence.scores([is_same(row, notation) for row in rows])
     if cases:
         result["by_case"] = {
             case: scores_of([rows[row] for row in numbers], notation) for case, numbers in cases.items()
@@ -45,6 +53,12 @@ def add_comparison(folder: Path, plain: Sequence[Row], notation: Notation, diffe
         "interval": [difference.low, difference.high],
     }
     write_versioned(folder / RESULT, VERSION, read_result(folder) | {"comparison": comparison})
+
+
+def add_refit(folder: Path, rows: int) -> None:
+    """From then on `predict` uses the model in `folder/refit`."""
+    refit = {"rows": rows, "scores": "of the model that was trained without the dev and test rows"}
+    write_versioned(folder / RESULT, VERSION, read_result(folder) | {"refit": refit})
 
 
 def read_result(folder: Path) -> dict[str, Any]:

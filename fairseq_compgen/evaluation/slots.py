@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from fairseq_compgen.notations.tags import NO_INTENT, Tags
 from fairseq_compgen.notations.trees import CALL, Tree
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair
+
+_SYMBOL = re.compile(r"[^\W\d][\w.:]*")
 
 
 class Frame(NamedTuple):
@@ -36,6 +39,28 @@ def slot_scores(rows: Sequence[Row], notation: Notation) -> dict[str, float]:
         right = sum((wanted.slots & found.slots).total() for wanted, found in frames)
         scores["slot_f1"] = 200 * right / sum(wanted.slots.total() + found.slots.total() for wanted, found in frames)
     return scores
+
+
+class Part(NamedTuple):
+    kind: str
+    name: str
+    value: object = None
+
+
+def parts_of(pair: Pair | None, notation: Notation) -> Counter[Part]:
+    """A target's intents, and its slots with their values. A program has symbols: whatever it does not copy."""
+    if not (isinstance(notation, Typed) and notation.has_slots):
+        names = _SYMBOL.findall(" ".join(notation.template(pair))) if pair else ()
+        return Counter(Part("symbol", name) for name in names)
+    tree = pair and notation.tree(pair)
+    nodes = notation.checked(tree).walk() if tree else []
+    intents = (Part("intent", node.text) for node in nodes if _is_intent(node))
+    values = (node for node in nodes if node.key is not None)
+    return Counter([*intents, *(Part("slot", str(node.key), repr(_content(node))) for node in values)])
+
+
+def _content(tree: Tree) -> object:
+    return "".join(tree.text.split()), *map(_content, tree.children)
 
 
 def _frame(pair: Pair | None, notation: Typed) -> Frame:

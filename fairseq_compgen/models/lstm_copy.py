@@ -27,7 +27,7 @@ FLOAT_FLAGS = {
 @register_model("lstm_copy")
 class LstmCopyModel(FairseqEncoderDecoderModel):
     accepts_copy_ids = True
-    stem_backoff = word_shapes = False
+    stem_backoff = word_shapes = narrows = False
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -56,6 +56,7 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         )
         model = cls(Encoder(args, source, target), decoder(sizes, target))
         model.stem_backoff, model.word_shapes = args.stem_backoff, args.word_shapes
+        model.narrows = args.copy_runs
         return model
 
     def forward(

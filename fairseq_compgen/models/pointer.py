@@ -29,10 +29,15 @@ class Encoded(NamedTuple):
     sentences: Tensor | None = None  # B, the sentence that each row is a copy of
 
     def reordered(self, order: Tensor) -> Encoded:
-        # Most steps of a beam search only exchange copies of one sentence.
-        if self.sentences is not None and self.sentences[order].equal(self.sentences):
-            return self
-        return Encoded._make(part.index_select(0, order) if isinstance(part, Tensor) else part for part in self)
+        return reordered(self, order)
+
+
+def reordered(encoded: Any, order: Tensor) -> Any:
+    """A named tuple such as `Encoded`, with the rows of its tensors in this order."""
+    # Most steps of a beam search only exchange copies of one sentence.
+    if encoded.sentences is not None and encoded.sentences[order].equal(encoded.sentences):
+        return encoded
+    return encoded._make(part.index_select(0, order) if isinstance(part, Tensor) else part for part in encoded)
 
 
 class Sizes(NamedTuple):

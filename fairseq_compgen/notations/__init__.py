@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from fairseq_compgen.notations import sql
 from fairseq_compgen.notations.brackets import Brackets
 from fairseq_compgen.notations.calls import Calls, Flat
-from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.forms import Form, Forms
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.json import Json
 from fairseq_compgen.notations.protocol import Notation
@@ -50,6 +50,11 @@ def learn_notation(title: str, train: Sequence[Pair], guide: Guide | None = None
 def calls_or_flat(train: Sequence[Pair]) -> Notation:
     """For targets that no real parser reads. The pairs may be in words or in tokens."""
     return (Calls if mostly_bracketed(pair.target for pair in train) else Flat).learn(train)
+
+
+def stored_notation(forms: Forms | None, train: Sequence[Pair]) -> Notation:
+    """A notation that has a parser is stored as the form of a prepared folder."""
+    return cast(Notation, forms.trees) if forms and forms.trees.name in PARSED else calls_or_flat(train)
 
 
 def detect(train: Sequence[Pair]) -> str:

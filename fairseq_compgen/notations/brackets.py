@@ -18,7 +18,8 @@ from fairseq_compgen.notations.schema import holders
 from fairseq_compgen.notations.terms import MAX_NESTING
 from fairseq_compgen.notations.text import cut
 from fairseq_compgen.notations.tokens import CLOSER
-from fairseq_compgen.notations.trees import ATOM, CALL, LIST, TEXT, Tree
+from fairseq_compgen.notations.tree_grammar import Path
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
 from fairseq_compgen.notations.typed import Style, Typed
 from fairseq_compgen.notations.word_splits import learn_splits, split_words
 from fairseq_compgen.pairs import Pair, Words
@@ -105,6 +106,19 @@ class Brackets(Typed):
         if tree.is_leaf and not self._may_be(tree):
             raise ValueError
         return self._text(tree)
+
+    def may_hold(self, path: Path, node: Tree) -> bool:
+        if node.kind == OBJECT or (node.key is not None and node.kind != TEXT):
+            return False
+        if self.has_words or self.style["opener"] == "[":
+            return node.text in self.roles if node.kind == CALL else node.kind == TEXT and bool(path)
+        return bool(path) or not node.is_leaf or self._may_be(node)
+
+    def may_go_on(self, path: Path, text: Tree) -> bool:
+        """Only a text in quotes can hold the notation's own brackets."""
+        opener = self.style["opener"]
+        is_quoted = text.key is None and not (self.has_words or opener == "[")
+        return is_quoted or {opener, CLOSER[opener]}.isdisjoint(text.words[-1])
 
     def _may_be(self, leaf: Tree) -> bool:
         """A symbol alone is an S-expression too."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.notations.terms import Kind, parse_terms
 from fairseq_compgen.pairs import Pair, Words
 
@@ -26,6 +27,21 @@ class Form:
     def symbols(self) -> Words:
         """Target symbols of the notation that a generated pair may need although no training pair does."""
         return ()
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """What a given schema says that some functions and keys mean."""
+        return {}
+
+    @property
+    def declared(self) -> list[tuple[str, str]]:
+        """The owners and tokens that a given schema puts together."""
+        return []
+
+    def owners(self, target: Words) -> list[str]:
+        """Where targets fill slots, the function or slot that is open before each token and after the last, or "" at
+        the top. Empty for programs, which may put any function anywhere."""
+        return []
 
     def source(self, words: Words) -> Words:
         """A source of the data set in this form."""
@@ -66,6 +82,14 @@ class Form:
         """The start and stop of each call in a target of this form, or in one of its calls."""
         tree = parse_terms(target)
         return {term.start: term.stop for term in tree.walk() if term.kind is Kind.CALL} if tree else {}
+
+    def grammar(self, any_text: bool = False) -> Grammar:
+        """What a model may write, token by token. With `any_text` it may also spell values that its sentence lacks."""
+        return Grammar()
+
+    def accepts(self, written: Pair) -> bool:
+        """Whether a model may end its target here: it is well-formed, and obeys a schema that the user gave."""
+        return self.decode(written) is not None
 
     def penalty(self, official: Pair) -> float:
         """How many nats a decoded prediction loses against the others of its beam."""

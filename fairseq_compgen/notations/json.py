@@ -12,6 +12,7 @@ from decimal import Decimal
 from typing import Any, ClassVar
 
 from fairseq_compgen.notations import schema
+from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
 from fairseq_compgen.notations.typed import Style, Typed
 from fairseq_compgen.pairs import Pair, Words
@@ -67,6 +68,16 @@ class Json(Typed):
         if tree.is_leaf:
             raise ValueError
         return self._text(self._with_objects(tree, ""))
+
+    def may_hold(self, path: Path, node: Tree) -> bool:
+        if not path or path[-1].kind == LIST:
+            has_place = node.key is None and bool(path or not node.is_leaf)
+        else:
+            has_place = node.key is not None and all(node.key != child.key for child in path[-1].children)
+        if node.kind == CALL:
+            under = next((one.key for one in (node, *reversed(path)) if one.key is not None), "")
+            return has_place and under in self.style["calls"] and (node.text in self.roles or node.text in self.tools)
+        return has_place and (node.kind != ATOM or bool(_ATOM.fullmatch(node.text)))
 
     def _with_objects(self, tree: Tree, under: str) -> Tree:
         children = [self._with_objects(one, under if one.key is None else one.key) for one in tree.children]

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fairseq_compgen.notations.schema import name_of
+from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree, from_tokens
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.pairs import Pair, Words
@@ -51,6 +52,19 @@ class Python(Typed):
             return str(self.style["semicolon"]).join(map(self._text, tree.children))
         return self._text(tree)
 
+    def may_hold(self, path: Path, node: Tree) -> bool:
+        if node.kind == CALL and not (node.text in (TUPLE, STATEMENTS) or _is_name(node.text.removeprefix("."))):
+            return False
+        if node.kind == ATOM and not (_is_constant(node.text) or _is_name(node.text)):
+            return False
+        if not path or path[-1].text == STATEMENTS:
+            return node.key is None and not node.is_leaf
+        parent, keys = path[-1], [child.key for child in path[-1].children if child.key is not None]
+        if node.key is None:
+            return parent.kind != OBJECT and not keys
+        takes_keywords = parent.kind == CALL and parent.text != TUPLE
+        return node.key not in keys and (parent.kind == OBJECT or (takes_keywords and _is_name(node.key)))
+
     def _text(self, tree: Tree) -> str:
         style, children = self.style, tree.children
         if tree.kind == TEXT:
@@ -60,7 +74,7 @@ class Python(Typed):
             inside = json.dumps(tree.text, ensure_ascii=False)[1:-1].replace('\\"', '"').replace(quote, f"\\{quote}")
             return quote + inside.replace("  ", " \\x20") + quote
         if tree.kind == ATOM:
-            return tree.text if _is_number(tree.text) or tree.text in ("True", "False", "None") else _name(tree.text)
+            return tree.text if _is_constant(tree.text) else _name(tree.text)
         if tree.kind == OBJECT:
             items = (f"{self._text(Tree(TEXT, child.key or ''))}: {self._text(child)}" for child in children)
             return f"{{{style['comma'].join(items)}}}"
@@ -125,8 +139,16 @@ def _tree(node: ast.expr, code: bytes) -> Tree:
     raise ValueError(f"{spelled} is no literal, name or call")
 
 
+def _is_name(text: str) -> bool:
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in text.split("."))
+
+
+def _is_constant(text: str) -> bool:
+    return _is_number(text) or text in ("True", "False", "None")
+
+
 def _name(text: str) -> str:
-    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in text.split(".")):
+    if not _is_name(text):
         raise ValueError(f"{text} is no name")
     return text
 

@@ -99,6 +99,14 @@ def properties(tools: dict[str, Any], function: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def declared_keys(given: Any) -> Iterator[str]:
+    """The properties of some JSON Schemas, at any depth."""
+    if isinstance(given, dict) and isinstance(given.get("properties"), dict):
+        yield from given["properties"]
+    for inner in given.values() if isinstance(given, dict) else given if isinstance(given, list) else ():
+        yield from declared_keys(inner)
+
+
 def faults(tree: Tree, schema: Schema, only_keys: bool, lenient: bool = False) -> int:
     """How many arguments are unknown, of a wrong type, too many or, unless it is `lenient`, missing.
 

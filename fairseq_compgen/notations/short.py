@@ -49,3 +49,17 @@ def spelled_out(short: Words) -> Iterator[tuple[int, str]]:
         full = [token] if key is None else [*([key, "="] if key else []), *['"'] * is_text]
         yield from ((at, one) for one in full)
         has_argument = is_text or (key is None and token not in CLOSER)
+
+
+def owners(short: Words) -> list[str]:
+    """The function or key that is open before each token and after the last, or "" for none."""
+    waiting, found = [""], [""]
+    for before, token in zip(("", *short), short, strict=False):
+        if token.endswith(OPENS):
+            waiting.append(token)
+        elif token in CLOSER:
+            waiting.append(before if token == "(" or before.endswith("=") else waiting[-1])
+        elif len(waiting) > 1 and (token == CLOSES or token in CLOSER.values()):
+            waiting.pop()
+        found.append(waiting[-1])
+    return found

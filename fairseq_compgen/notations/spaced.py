@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.grammar import Balanced, Grammar
 from fairseq_compgen.notations.spacing import Spacing, joined, learn_spacing
 from fairseq_compgen.notations.terms import parse_terms
 from fairseq_compgen.notations.tokens import CLOSER, closed, mostly_bracketed, opened, split_source, split_target
@@ -111,6 +112,12 @@ class ModelTokens(Tokens):
     def converted(self, pair: Pair, old: Form) -> Pair | None:
         source = tuple([word.lower() for word in pair.source]) if self.lower else pair.source
         return Pair(source, self._opened(pair.target))
+
+    def grammar(self, any_text: bool = False) -> Grammar:
+        return Balanced() if self.bracketed else Grammar()
+
+    def accepts(self, written: Pair) -> bool:
+        return not self.bracketed or parse_terms(closed(written.target)) is not None
 
     def penalty(self, official: Pair) -> float:
         return float("inf") if self.bracketed and not parse_terms(split_target(official.target)) else 0

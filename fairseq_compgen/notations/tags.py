@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from fairseq_compgen.notations import worded
 from fairseq_compgen.notations.text import SPACE, touch
+from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.trees import CALL, TEXT, Tree
 from fairseq_compgen.notations.typed import Style, Typed
 from fairseq_compgen.pairs import Pair, Words
@@ -90,6 +91,9 @@ class Tags(Typed):
                 raise ValueError("two slots share a word")
             tags[slot.start : slot.stop] = [prefix + label for prefix in prefixes]
         return " ".join([tree.text] * self.style["intent"] + tags)
+
+    def may_hold(self, path: Path, node: Tree) -> bool:
+        return node.kind == TEXT if path else node.kind == CALL and node.text in self.roles
 
     def sorted(self, tree: Tree) -> Tree:
         return tree

@@ -18,7 +18,7 @@ from fairseq_compgen.pairs import Words
 CALL, LIST, OBJECT, TEXT, ATOM = "call", "list", "object", "text", "atom"
 """An atom is a number, a truth value or a symbol."""
 
-_BRACKETS = {CALL: ("(", ")"), LIST: ("[", "]"), OBJECT: ("{", "}")}
+BRACKETS_OF = {CALL: ("(", ")"), LIST: ("[", "]"), OBJECT: ("{", "}")}
 _MARKS = frozenset("()[]{}\"',;=:")
 _UNSAFE = re.compile(r'[\s%"]|=$')
 
@@ -69,7 +69,7 @@ def to_tokens(tree: Tree) -> Words:
         elif node.kind == ATOM:
             tokens.extend(node.words or (_symbol(node.text),))
         else:
-            opener, closer = _BRACKETS[node.kind]
+            opener, closer = BRACKETS_OF[node.kind]
             tokens.extend((_symbol(node.text), opener) if node.kind == CALL else (opener,))
             for number, child in enumerate(node.children):
                 if number:
@@ -87,7 +87,7 @@ def from_tokens(tokens: Words) -> Tree | None:
     padded = (*tokens, ")", ")")
 
     def read(start: int, depth: int) -> Tree:
-        key = _name(padded[start]) if padded[start + 1] == "=" and padded[start] != '"' else None
+        key = name_in(padded[start]) if padded[start + 1] == "=" and padded[start] != '"' else None
         at = start if key is None else start + 2
         token = padded[at]
         if token == '"':
@@ -96,11 +96,11 @@ def from_tokens(tokens: Words) -> Tree | None:
         if token in "[{" and len(token) == 1:
             kind, text = LIST if token == "[" else OBJECT, ""
         elif padded[at + 1] == "(":
-            kind, text, at = CALL, _name(token), at + 1
+            kind, text, at = CALL, name_in(token), at + 1
         else:
-            return Tree(ATOM, _name(token), (), key, (token,), start, at + 1)
+            return Tree(ATOM, name_in(token), (), key, (token,), start, at + 1)
         children: list[Tree] = []
-        closer, at = _BRACKETS[kind][1], at + 1
+        closer, at = BRACKETS_OF[kind][1], at + 1
         while tokens[at] != closer:
             if depth > MAX_NESTING or (children and tokens[at] != ","):
                 raise ValueError
@@ -121,7 +121,8 @@ def _symbol(name: str) -> str:
     return quote(name, safe="") if name in _MARKS else _UNSAFE.sub(lambda match: quote(match[0]), name) or "%"
 
 
-def _name(token: str) -> str:
+def name_in(token: str) -> str:
+    """The inverse of `_symbol`. Raises ValueError for a mark."""
     if token in _MARKS:
         raise ValueError
     return token if "%" not in token else "" if token == "%" else unquote(token)

@@ -11,11 +11,14 @@ from typing import Any, ClassVar
 
 from fairseq_compgen.notations import copying, schema, short
 from fairseq_compgen.notations.forms import Form, Forms
+from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.order import Order, learn_order, ordered
 from fairseq_compgen.notations.terms import Term, parse_terms
 from fairseq_compgen.notations.text import cut, join
 from fairseq_compgen.notations.tokens import closed, opened
+from fairseq_compgen.notations.tool_rules import ToolRules
+from fairseq_compgen.notations.tree_grammar import Path, Texts, TreeGrammar
 from fairseq_compgen.notations.trees import CALL, TEXT, Tree, from_tokens, to_tokens
 from fairseq_compgen.pairs import Pair, Words, words_of
 
@@ -68,6 +71,10 @@ class Typed(Form):
 
     def meaning(self, tree: Tree) -> object:
         """Equal for two targets that the notation calls the same."""
+        raise NotImplementedError
+
+    def may_hold(self, path: Path, node: Tree) -> bool:
+        """Whether `write` can take this node, which is still empty, as the next child of the last of `path`."""
         raise NotImplementedError
 
     def with_words(self, tree: Tree, source: Words) -> Tree:
@@ -164,6 +171,24 @@ class Typed(Form):
     def symbols(self) -> Words:
         return (",", ")", "]", "}")
 
+    @property
+    def descriptions(self) -> dict[str, str]:
+        described = [
+            *(one for name in self.tools for one in schema.properties(self.tools, name).items()),
+            *self.tools.items(),
+        ]
+        return {
+            name: str(own["description"]) for name, own in described if isinstance(own, dict) and "description" in own
+        }
+
+    @property
+    def declared(self) -> list[tuple[str, str]]:
+        keys = ((name, key) for name in self.tools for key in schema.properties(self.tools, name))
+        return [(name, key + end) for name, key in keys for end in ("=", short.OPENS)] if self.has_slots else []
+
+    def owners(self, target: Words) -> list[str]:
+        return short.owners(target) if self.for_model and self.has_slots else []
+
     def source(self, words: Words) -> Words:
         return cut(words)
 
@@ -230,6 +255,27 @@ class Typed(Form):
             return False
         return not self.tools or self._obeys_tools(self.with_texts(tree, made.source))
 
+    def grammar(self, any_text: bool = False) -> Grammar:
+        texts = Texts(None, may_be_empty=True) if any_text or not self.has_slots else Texts.of(self.texts)
+        return TreeGrammar(self, Texts(frozenset(), once=True) if self.has_words else texts, self.has_slots)
+
+    def may_open(self, path: Path, node: Tree) -> bool:
+        """Slots have names that training or the schema has, though any function may take any of them."""
+        if self.has_slots and not (node.key in self._keys if path else node.kind == CALL or "" in self.roles):
+            return False
+        return self.may_hold(path, node) and (not self.tools or self._tool_rules.may_open(path, node))
+
+    def may_go_on(self, path: Path, text: Tree) -> bool:
+        return not self.tools or self._tool_rules.may_go_on(path, text)
+
+    def may_close(self, path: Path, node: Tree) -> bool:
+        return not self.tools or self._tool_rules.may_close(path, node)
+
+    def accepts(self, written: Pair) -> bool:
+        official = self.decode(written) if written.target[:1] != (UNPARSED,) else None
+        tree = official and self.tree(official)
+        return tree is not None and (not self.tools or self._obeys_tools(tree))
+
     def penalty(self, official: Pair) -> float:
         source, target = replace(self, for_model=False).encode(official)
         if (tree := from_tokens(target)) is None:
@@ -245,6 +291,14 @@ class Typed(Form):
     def as_data(self, tree: Tree) -> Any:
         """A whole target, for a JSON Schema to judge."""
         return schema.as_data(tree)
+
+    @functools.cached_property
+    def _keys(self) -> set[str | None]:
+        return {None, *(name for own in self.roles.values() for name in own), *schema.declared_keys(self.tools)}
+
+    @functools.cached_property
+    def _tool_rules(self) -> ToolRules:
+        return ToolRules(self.tools, self._validators, self.roles)
 
     @functools.cached_property
     def _validators(self) -> dict[str, Any]:

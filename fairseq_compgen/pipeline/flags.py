@@ -19,7 +19,7 @@ _TRAINING = """
     --log-interval 100 --log-format json
 """
 
-_ALSO_IN_DECODING = ("--cpu", "--left-pad-source", "--autocast", "--trajectory-beam")
+_ALSO_IN_DECODING = ("--cpu", "--left-pad-source", "--autocast", "--trajectory-beam", "--no-grammar", "--beam-margin")
 
 MAY_CHANGE = frozenset(
     """
@@ -39,6 +39,7 @@ SET_BY_RUN = {
     "--augmenter": "--method",
     "--augmented": "--method",
     "--sampler": "--sampler",
+    "--encoder": "--encoder",
 }
 """fairseq-train's flags that a result's signature depends on, and the option of `compgen run` that sets each."""
 
@@ -79,7 +80,8 @@ def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
 def generate_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
     trained = train_flags(recipe, task, extra)
     shared = {flag: trained[flag] for flag in _ALSO_IN_DECODING if flag in trained}
-    return _task_flags(task) | {"--scoring": ["exact_match"]} | _flags_of(recipe.decoding, {}) | shared
+    scoring = {"--scoring": ["exact_match"], "--nbest": [str(recipe.decoding.beam)]}
+    return _task_flags(task) | scoring | _flags_of(recipe.decoding, {}) | shared
 
 
 def _task_flags(task: str) -> Flags:

@@ -7,6 +7,7 @@ from pathlib import Path
 from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.data.readers import files_of
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.confidence import CONFIDENCE
 from fairseq_compgen.evaluation.result import PREDICTIONS, RESULT
 from fairseq_compgen.evaluation.splits import SPLITS
 from fairseq_compgen.pipeline.run_folder import RECORD
@@ -36,4 +37,4 @@ def _belongs_to_a_run(path: Path) -> bool:
     path = path.resolve()
     if path.parent.name == "checkpoints" and path.suffix == ".pt":
         return path.exists() and (path.parents[1] / RECORD).exists()
-    return path.name in (RECORD, RESULT, PREDICTIONS, SPLITS) and path.with_name(RECORD).exists()
+    return path.name in (RECORD, RESULT, PREDICTIONS, SPLITS, CONFIDENCE) and path.with_name(RECORD).exists()

@@ -3,14 +3,75 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from fairseq_compgen.data.files import damaged
 from fairseq_compgen.data.limits import fault
 from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.result import CHECKPOINT, RESULT, read_result
+from fairseq_compgen.evaluation.calibration import Calibration, distinct
+from fairseq_compgen.evaluation.confidence import Confidence
+from fairseq_compgen.evaluation.result import CHECKPOINT, REFIT, RESULT, read_result
+from fairseq_compgen.pipeline.calibrate import calibrate, open_model
+
+logger = logging.getLogger(__name__)
+
+MOST_ANSWERS = 100
+
+ENOUGH_ROWS = 50
+"""Of the dev set. With fewer, the confidence rests mostly on its default calibration."""
+
+
+class Answer(NamedTuple):
+    target: str
+    confidence: float
+    """The chance that the target is right, from 0 to 1."""
+
+
+class Model:
+    """That of a finished run, or the one that --refit trained after it."""
+
+    def __init__(self, run: Path, weights: Path) -> None:
+        if not (prepared := Prepared.find(weights / "data")):
+            raise CompgenError(f"{weights / 'data'} is not a folder that compgen prepared")
+        signature = read_result(run).get("signature")
+        with damaged(run / RESULT):
+            self._beam, unnormalized = signature["beam"], signature["unnormalized"]  # type: ignore[index]
+        self._run, self._prepared, self._predictor = run, prepared, open_model(weights, self._beam, unnormalized)
+
+    def __call__(self, sentences: Sequence[str]) -> list[str]:
+        return self._predictor(sentences)
+
+    def answers(self, sentences: Sequence[str], count: int) -> list[list[Answer]]:
+        """Up to `count` for each sentence, the best first. The first is the same whatever the count."""
+        if not 1 <= count <= MOST_ANSWERS:
+            raise CompgenError(f"--n-best must be from 1 to {MOST_ANSWERS}, not {count}")
+        lists = list(map(distinct, self._predictor.n_best(sentences)))
+        short = [row for row, found in enumerate(lists) if 0 < len(found) < count]
+        wider = dict(zip(short, self._predictor.n_best([sentences[row] for row in short], 2 * count), strict=True))
+        answers = []
+        for row, found in enumerate(lists):
+            listed = {entry.target for entry in found}
+            more = [entry for entry in distinct(wider.get(row, ())) if entry.target not in listed]
+            more = sorted((entry for entry in more if entry.score > -float("inf")), key=lambda entry: -entry.score)
+            confidences = self._calibration.confidences(*([entry.score for entry in part] for part in (found, more)))
+            targets = (entry.target for entry in found + more)
+            answers.append(list(map(Answer, targets, confidences))[:count] or [Answer("", 0.0)])
+        return answers
+
+    @functools.cached_property
+    def _calibration(self) -> Calibration:
+        stored = Confidence.find(self._run)
+        calibration = stored.calibration if stored else calibrate(self._predictor, self._prepared)
+        if calibration.rows < ENOUGH_ROWS:
+            logger.warning(
+                "warning: the confidence is calibrated on only %d dev rows, so it is rough. Train with a larger --dev",
+                calibration.rows,
+            )
+        return calibration
 
 
 def check_sentence(sentence: object, where: str) -> str:
@@ -21,23 +82,15 @@ def check_sentence(sentence: object, where: str) -> str:
     return sentence
 
 
-def load_predictor(run: Path) -> Callable[[Sequence[str]], list[str]]:
-    for needed in (RESULT, CHECKPOINT, "data/dict.src.txt"):
-        if not (run / needed).is_file():
-            raise CompgenError(f"{run} is not a finished run of compgen run: it has no {needed}")
-    return _loaded(run.resolve(), (run / CHECKPOINT).stat().st_mtime_ns)
+def load_predictor(run: Path) -> Model:
+    weights = run / REFIT if (run / RESULT).is_file() and "refit" in read_result(run) else run
+    for needed in (run / RESULT, weights / CHECKPOINT, weights / "data/dict.src.txt"):
+        if not needed.is_file():
+            raise CompgenError(f"{run} is not a finished run of compgen run: it has no {needed.relative_to(run)}")
+    return _loaded(run.resolve(), weights.resolve(), (weights / CHECKPOINT).stat().st_mtime_ns)
 
 
 @functools.lru_cache(2)
-def _loaded(run: Path, saved_at: int) -> Callable[[Sequence[str]], list[str]]:
+def _loaded(run: Path, weights: Path, saved_at: int) -> Model:
     """`saved_at` is part of the cache's key, so that a run that has trained on is loaded again."""
-    result = read_result(run)
-    if not Prepared.find(run / "data"):
-        raise CompgenError(f"{run / 'data'} is not a folder that compgen prepared")
-    from fairseq_compgen import plugin  # fairseq takes seconds to import
-    from fairseq_compgen.tasks.predictor import Predictor
-
-    plugin.load()
-    with damaged(run / RESULT):
-        beam, unnormalized = result["signature"]["beam"], result["signature"]["unnormalized"]
-    return Predictor(run / CHECKPOINT, run / "data", beam, unnormalized)
+    return Model(run, weights)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.data.holdout import DEV_SHARE
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.typed import Typed
@@ -18,12 +19,14 @@ from fairseq_compgen.recipe import (
     Best,
     Choice,
     Decoding,
+    Encoder,
     Lasp,
     Lstm,
     Recipe,
     Schedule,
     Smoothing,
     Transformer,
+    TwoRateAdam,
     for_few_pairs,
     for_many_pairs,
     for_some_pairs,
@@ -38,6 +41,10 @@ class Model:
     task: str = "l2s2_augment"
     pretrained: bool = False
     """Whether it starts from a BART's weights, and so reads that BART's subwords."""
+    has_encoder: bool = False
+    """Whether it starts from the weights that --encoder names. It reads whole words."""
+    dev_share: float = DEV_SHARE
+    """Of the training rows, where there is no dev set."""
     splits: bool = False
     """Whether it splits a question into spans, for which the targets must have parts."""
 
@@ -120,9 +127,24 @@ _BART = Recipe(
     clean_share=0.8,
 )
 
+_ENCODER = Recipe(
+    Encoder(),
+    lr=2e-3,
+    schedule=Schedule(warmup_updates=40, end_learning_rate=2e-5),
+    optimizer=TwoRateAdam(),
+    decoding=Decoding(5, unnormalized=True, batch_size=64),
+    batch_size=16,
+    batch_size_valid=64,
+    weight_decay=0.01,
+    augmenter_warmup=40,
+    augmenter_samples=0,
+    beam_margin=10,
+).keeping_the_last()
+
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
+    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, dev_share=0.15),
     "bart": Model(_BART, _PAPER_BART, pretrained=True),
     "lasp": Model(
         _small_lasp(Lasp("lasp")),
@@ -139,10 +161,12 @@ RARE_WORDS = 0.2
 """In a command language, fewer than this share of the source words occur in one pair only."""
 
 
-def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation]) -> Recipe:
-    """`data` is a benchmark's name, or a user's training pairs in tokens with their notation."""
+def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation], pairs: int = 0) -> Recipe:
+    """`data` is a benchmark's name, or a user's training pairs in tokens with their notation. It has so many `pairs`."""
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
+    if needs.has_encoder:
+        return replace(recipe, max_update=500)
     if not isinstance(data, str):
         recipe = _for_own(model, size, *data)
     elif adapted := BENCHMARKS[data].recipe:

@@ -15,7 +15,16 @@ from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, add_comparison, read_result
+from fairseq_compgen.evaluation.result import (
+    AUGMENTED,
+    PLAIN,
+    PREDICTIONS,
+    REFIT,
+    RESULT,
+    add_comparison,
+    add_refit,
+    read_result,
+)
 from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
@@ -42,11 +51,16 @@ def run(settings: Run) -> Iterator[str]:
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {SET_BY_RUN[flag]}")
     source = _source_for(settings)
-    yield _finish(settings, source)
+    everything = source.with_every_row() if settings.refit else None
+    yield _scored(settings, source)
     if settings.compare:
         plain = replace(settings, method="none", out=settings.out / PLAIN, compare=False)
-        yield _finish(plain, source, settings.out / "data")
+        yield _scored(plain, source, settings.out / "data")
         yield from _compare(settings.out, plain.out, source)
+    if everything:
+        _finish(replace(settings, out=settings.out / REFIT, compare=False), everything)
+        add_refit(settings.out, rows := len(everything.splits.train))
+        yield f"predict uses a model refitted on all {rows} rows. The score is that of the one without the held-out rows."
     if settings.method != "none" and not source.benchmark:
         Analysis.load(settings.out / "data" / SPANS).warn_if_unexplained()
 
@@ -59,24 +73,31 @@ def _source_for(settings: Run) -> Source:
     if not source.splits.test:
         raise CompgenError(f"{data.source} has no test pairs to score; prepare it with --test FILE or --holdout")
     subwords = plan_subwords(settings.pieces, data, for_bart=model.pretrained)
+    if subwords.name and (model.has_encoder or not model.online):
+        raise CompgenError(f"--model {settings.model} reads whole words, not the subwords {subwords.name}")
     if not model.online:
         if METHODS[settings.method].augmenter != "none":
             offline = ", ".join(name for name, method in METHODS.items() if method.augmenter == "none")
             raise CompgenError(
                 f"--model {settings.model} takes the offline methods only ({offline}), not {settings.method}"
             )
-        if subwords.name:
-            raise CompgenError(f"--model {settings.model} reads whole words, not the subwords {subwords.name}")
         if source.aligner == GOLD and not data.aligner:
             source = read_source(replace(data, aligner=DEFAULT_ALIGNER), needs_test=True)
-    source = replace(source.with_dev(), subwords=subwords)
+    source = replace(source.with_dev(model.dev_share), subwords=subwords)
     if model.splits:
         form = source.forms.model
         find_composition([pair.target for pair in encode_all(form, source.splits.train)], form)
     return source
 
 
-def _finish(settings: Run, source: Source, prepared: Path | None = None) -> str:
+def _scored(settings: Run, source: Source, prepared: Path | None = None) -> str:
+    _finish(settings, source, prepared)
+    result = read_result(settings.out)
+    with damaged(settings.out / RESULT):
+        return f"{source.name}, {settings.method}: {as_line(result)}"
+
+
+def _finish(settings: Run, source: Source, prepared: Path | None = None) -> None:
     """`prepared` is a folder of the same source, which is copied in place of preparing another."""
     out, flags = settings.out, list(settings.fairseq_flags)
     # A source keeps its analysis, which is large. So that is learned on a copy, which is dropped before training.
@@ -95,11 +116,8 @@ def _finish(settings: Run, source: Source, prepared: Path | None = None) -> str:
         if folder.finished_with != flags:
             with folder.training(flags):
                 train(settings, source)
-        if not (out / RESULT).exists():
+        if source.splits.test and not (out / RESULT).exists():
             evaluate(settings, source)
-    result = read_result(out)
-    with damaged(out / RESULT):
-        return f"{source.name}, {settings.method}: {as_line(result)}"
 
 
 def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:

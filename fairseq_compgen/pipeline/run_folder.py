@@ -12,6 +12,7 @@ import portalocker
 
 from fairseq_compgen.data.files import damaged, is_free, read_bytes, read_versioned, write_bytes, write_versioned
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.confidence import CONFIDENCE
 from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, RESULT
 
 logger = logging.getLogger(__name__)
@@ -89,7 +90,7 @@ class RunFolder:
         self.save()
 
     def _drop_results(self) -> None:
-        for stale in (RESULT, PREDICTIONS):
+        for stale in (RESULT, PREDICTIONS, CONFIDENCE):
             (self.path / stale).unlink(missing_ok=True)
 
     def _checkpoints(self) -> dict[Path, int]:

@@ -93,6 +93,8 @@ class Run:
     model: str = "lstm"
     size: str = SIZES[0]
     compare: bool = False
+    refit: bool = False
+    encoder: str | None = None
     draws: Draws = Draws()
     pieces: Pieces = Pieces()
     fairseq_flags: tuple[str, ...] = ()
@@ -101,5 +103,7 @@ class Run:
     def __post_init__(self) -> None:
         if ":" in str(self.out):
             raise CompgenError(f"--out {self.out} has a colon, which fairseq would read as a list of folders")
+        if self.encoder and self.model != "encoder":
+            raise CompgenError(f"--encoder goes with --model encoder, not {self.model}")
         if self.compare and self.method == "none":
             raise CompgenError("--compare sets a method beside --method none, so it needs another")

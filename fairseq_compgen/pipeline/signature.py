@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import shlex
 from importlib.metadata import version
+from pathlib import Path
 
 from fairseq_compgen.evaluation.training_log import read_points
 from fairseq_compgen.pipeline.augment import sampler_of
@@ -12,6 +13,7 @@ from fairseq_compgen.pipeline.flags import MAY_CHANGE, parse_flags
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.source import Source
+from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, fetch_encoder, weights_fingerprint
 
 
 def fixed_settings(run: Run, source: Source) -> dict[str, str]:
@@ -49,7 +51,10 @@ def _chosen(run: Run, source: Source) -> dict[str, object]:
 
 
 def _pretraining(run: Run, source: Source) -> dict[str, str]:
-    """Empty for a run on whole words."""
+    """Empty for a new model on whole words."""
+    if MODELS[run.model].has_encoder:
+        name = run.encoder or DEFAULT_ENCODER
+        return {"weights": f"{Path(name).name} {weights_fingerprint(fetch_encoder(name))}"}
     bart = source.subwords.bart
     weights = {"weights": f"{bart.name} {bart.fingerprint}"} if bart and MODELS[run.model].pretrained else {}
     return ({"subwords": source.subwords.name} if source.subwords.name else {}) | weights

@@ -7,19 +7,18 @@ import hashlib
 import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
 
 from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner, learn_classes
 from fairseq_compgen.aligners.given_values import with_values
 from fairseq_compgen.aligners.supplied import Alignments
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
-from fairseq_compgen.data.holdout import HOLDOUTS, hold_out, hold_out_test
+from fairseq_compgen.data.holdout import DEV_SHARE, HOLDOUTS, hold_out, hold_out_test
 from fairseq_compgen.data.known import OWN_ALIGNERS
 from fairseq_compgen.data.prepared import SPANS, Prepared, by_fairseq_name
 from fairseq_compgen.data.readers import files_of, read_pairs
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.notations import AUTO, PARSED, calls_or_flat, learn_notation
+from fairseq_compgen.notations import AUTO, PARSED, learn_notation, stored_notation
 from fairseq_compgen.notations.forms import Form, Forms, encode_all
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
@@ -34,6 +33,8 @@ from fairseq_compgen.subwords.plan import Plan
 logger = logging.getLogger(__name__)
 
 WITH_VALUES = ", with the values "
+
+WATCHED = 50
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,29 @@ class Source:
     guide: Guide = field(default_factory=Guide)
     subwords: Plan = field(default_factory=Plan)
 
-    def with_dev(self) -> Source:
+    def with_dev(self, share: float = DEV_SHARE) -> Source:
         if self.splits.dev:
             return self
-        train, dev = hold_out(self.splits.train, self.forms.trees if self.forms.trees.name in PARSED else None)
+        form = self.forms.trees if self.forms.trees.name in PARSED else None
+        train, dev = hold_out(self.splits.train, form, share)
         return replace(self, splits=replace(self.splits, train=train, dev=dev))
+
+    def with_every_row(self) -> Source:
+        """For --refit. Its dev set is a part of training, and only shows that training works."""
+        if self.benchmark:
+            raise CompgenError(f"--refit is for your own pairs; the test set of {self.name} is never trained on")
+        if self.aligner.startswith("alignments ") or (self.stored and self.classes not in CLASSES):
+            raise CompgenError(
+                "--refit takes the dev and test rows apart too, so it goes neither with --alignments nor with a folder"
+                " that was prepared with --values or a file of classes. Pass the files themselves"
+            )
+        train, dev, test = self.splits.train, self.splits.dev, self.splits.test
+        known = set(train)
+        rows = train + [pair for pair in dict.fromkeys(dev + test) if pair not in known]
+        guide = replace(self.guide, tools=getattr(self.notation, "tools", {}))
+        notation = learn_notation(self.notation.title, rows, guide)
+        splits = Splits(rows, rows[:: len(rows) // WATCHED + 1], [])
+        return replace(self, splits=splits, notation=notation, forms=notation.forms(rows), stored=None, guide=guide)
 
     @functools.cached_property
     def analysis(self) -> Analysis:
@@ -128,7 +147,7 @@ def read_source(data: Data, needs_test: bool = False, parsers: bool = True) -> S
     guide, kept = guide_for(data, file), prepared.read_forms() if prepared else None
     if benchmark and (data.notation != AUTO or data.schema):
         raise CompgenError(f"{name} has its own notation, so it takes neither --notation nor --schema")
-    notation = _notation_of(kept, whole.train) if kept or benchmark else None
+    notation = stored_notation(kept, whole.train) if kept or benchmark else None
     if notation is None or data.notation not in (AUTO, notation.title) or data.schema:
         title = notation.title if notation and data.notation == AUTO else choose_notation(data, whole.train, parsers)
         notation, kept = learn_notation(title, whole.train, guide), None
@@ -164,11 +183,6 @@ def read_source(data: Data, needs_test: bool = False, parsers: bool = True) -> S
 def _with_own_code(name: str) -> Benchmark | None:
     benchmark = BENCHMARKS.get(name)
     return benchmark if benchmark and benchmark.recipe else None
-
-
-def _notation_of(forms: Forms | None, train: list[Pair]) -> Notation:
-    """A notation that has a parser is stored as the form of a prepared folder."""
-    return cast(Notation, forms.trees) if forms and forms.trees.name in PARSED else calls_or_flat(train)
 
 
 def _with_classes(source: Source, wanted: str | None) -> Source:

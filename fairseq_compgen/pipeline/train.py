@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
+from typing import cast
 
 from fairseq_compgen.data.files import read_lines, write_lines
+from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.predictions import read_predictions, respelled
+from fairseq_compgen.evaluation.calibration import distinct
+from fairseq_compgen.evaluation.confidence import Confidence
+from fairseq_compgen.evaluation.predictions import read_n_best, read_predictions, respelled
 from fairseq_compgen.evaluation.result import AUGMENTED, CHECKPOINT, PREDICTIONS, write_result
 from fairseq_compgen.evaluation.splits import SPLITS, read_printed, write_splits
 from fairseq_compgen.pipeline.augment import sampler_of
+from fairseq_compgen.pipeline.calibrate import calibrate, open_model
 from fairseq_compgen.pipeline.fairseq_command import run_fairseq
 from fairseq_compgen.pipeline.flags import Flags, as_words, generate_flags, parse_flags, train_flags, update_limit
 from fairseq_compgen.pipeline.recipes import MODELS, covering, recipe_for
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import signature
 from fairseq_compgen.pipeline.source import Source
-from fairseq_compgen.recipe import Recipe
+from fairseq_compgen.recipe import Decoding, Recipe
 
 KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last-epochs")
 
@@ -24,6 +30,8 @@ KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last
 def train(run: Run, source: Source) -> None:
     model, (offline, augmenter), extra = MODELS[run.model], METHODS[run.method], parse_flags(run.fairseq_flags)
     recipe = _recipe(run, source)
+    if not source.splits.test:  # --refit, whose dev rows are trained on and can choose nothing
+        recipe = recipe.keeping_the_last()
     if recipe.fp16 and not _can_halve(extra):
         recipe = replace(recipe, fp16=False)
     if recipe.max_epoch and offline:
@@ -33,6 +41,8 @@ def train(run: Run, source: Source) -> None:
         flags = source.subwords.bart.flags | flags
         if "--restore-file" in extra:
             del flags["--finetune-from-model"]
+    if run.encoder:
+        flags["--encoder"] = [run.encoder]
     if model.online:
         flags |= {"--sampler": [sampler_of(source, run.draws)], "--augmenter": [augmenter]}
     if offline:
@@ -40,7 +50,7 @@ def train(run: Run, source: Source) -> None:
     flags |= {"--seed": [str(run.draws.seed)], "--save-dir": [str(run.out / "checkpoints")]}
     arguments = [str(run.out / "data"), *as_words(flags)]
     run_fairseq("train", arguments, run.out / "train.log", _threads(run), update_limit(flags))
-    if model.pretrained and extra.keys().isdisjoint(KEEPS_MORE):
+    if (model.pretrained or model.has_encoder) and extra.keys().isdisjoint(KEEPS_MORE):
         # fairseq cannot save by updates without leaving a numbered copy, and a BART's is over half a gigabyte.
         for path in (run.out / "checkpoints").glob("checkpoint_[0-9]*_[0-9]*.pt"):
             path.unlink()
@@ -59,11 +69,22 @@ def evaluate(run: Run, source: Source) -> None:
     if recipe.decoding.print_spans:
         write_splits(folder / SPLITS, read_printed(folder / "generate.log", len(test)))
     decoding = {"beam": recipe.decoding.beam, "unnormalized": recipe.decoding.unnormalized}
-    write_result(folder, rows, source.notation, source.splits.cases, signature(run, source) | decoding)
+    confidence = _confidence(folder, recipe.decoding, len(test))
+    confidence.save(folder)
+    write_result(folder, rows, source.notation, source.splits.cases, signature(run, source) | decoding, confidence)
+
+
+def _confidence(run: Path, decoding: Decoding, rows: int) -> Confidence:
+    prepared = cast(Prepared, Prepared.find(run / "data"))
+    calibration = calibrate(open_model(run, decoding.beam, decoding.unnormalized), prepared)
+    lists = map(distinct, read_n_best(run / "generate-test.txt", rows, not decoding.unnormalized))
+    best = (calibration.confidences([entry.score for entry in found])[:1] or [0] for found in lists)
+    return Confidence(calibration, [round(chance, 4) for (chance,) in best])
 
 
 def _recipe(run: Run, source: Source) -> Recipe:
-    return recipe_for(run.model, run.size, source.name if source.benchmark else (source.tokens, source.notation))
+    data = source.name if source.benchmark else (source.tokens, source.notation)
+    return recipe_for(run.model, run.size, data, len(set(source.splits.train)))
 
 
 def _can_halve(extra: Flags) -> bool:
@@ -74,4 +95,5 @@ def _can_halve(extra: Flags) -> bool:
 
 def _threads(run: Run) -> int | None:
     """A small model gains little from more threads, and loses much when it shares them."""
-    return 1 if run.size == "small" and not MODELS[run.model].pretrained else None
+    model = MODELS[run.model]
+    return 1 if run.size == "small" and not (model.pretrained or model.has_encoder) else None

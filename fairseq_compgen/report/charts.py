@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from fairseq_compgen.report.runs import Run
 
 CURVES = 6
+CUTS = 20
 
 # `$1 and $2` must not be read as mathematics. Labels stay SVG text, so that the browser's fonts draw any script.
 STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "compgen", "font.size": 9}
@@ -22,7 +23,7 @@ STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": 
 
 class Curve(NamedTuple):
     name: str
-    updates: Sequence[int]
+    steps: Sequence[float]
     values: Sequence[float]
 
 
@@ -40,6 +41,18 @@ def learning_curves(runs: Sequence[Run]) -> list[str]:
     return [_chart("Training loss, bits a token", loss, logarithmic), _chart("Dev accuracy, %", dev, top=100)]
 
 
+def coverage_curves(runs: Sequence[Run]) -> str:
+    """Accuracy against the share answered, as the threshold falls. The first few rows alone would only show noise."""
+    curves = []
+    for run in runs:
+        if confidence := run.confidence:
+            ranked = sorted(confidence.test, reverse=True)
+            thresholds = dict.fromkeys(ranked[(len(ranked) * step - 1) // CUTS] for step in range(1, CUTS + 1))
+            cuts = [confidence.cut_at(threshold, run.right) for threshold in thresholds]
+            curves.append(Curve(run.name, [cut.answered for cut in cuts], [cut.right for cut in cuts]))
+    return _chart("Right, % of the rows answered", curves, top=100, across="rows answered, %")
+
+
 def augmenter_curves(watched: dict[str, Any]) -> list[str]:
     """The paper's figure 5, for the spans whose probability moved most."""
 
@@ -51,14 +64,16 @@ def augmenter_curves(watched: dict[str, Any]) -> list[str]:
     return [_chart("Probability of going out", curves("out")), _chart("Probability of coming in", curves("in"))]
 
 
-def _chart(title: str, curves: Sequence[Curve], logarithmic: bool = False, top: int | None = None) -> str:
+def _chart(
+    title: str, curves: Sequence[Curve], logarithmic: bool = False, top: int | None = None, across: str = "update"
+) -> str:
     """A line chart, as a data URL."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(5.4, 3 + 0.1 * len(curves)), layout="constrained")
         axes = figure.subplots()
-        lines = [axes.plot(curve.updates, curve.values, marker=".", markersize=4)[0] for curve in curves]
-        axes.set(title=title, xlabel="update")
+        lines = [axes.plot(curve.steps, curve.values, marker=".", markersize=4)[0] for curve in curves]
+        axes.set(title=title, xlabel=across)
         if top:
             axes.set_ylim(-0.03 * top, 1.03 * top)
         if logarithmic:

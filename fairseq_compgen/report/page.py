@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import jinja2
 
-from fairseq_compgen.report import charts, examples, tables, trees
+from fairseq_compgen.report import charts, examples, tables, trees, weak_spots
 from fairseq_compgen.report.runs import Run
 
 
@@ -15,5 +15,11 @@ def render(runs: Sequence[Run]) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     groups = {id(run.analysis): [other for other in runs if other.analysis is run.analysis] for run in runs}
-    parts = {"charts": charts, "examples": examples, "tables": tables, "trees": trees}
+    parts = {
+        "charts": charts,
+        "examples": examples,
+        "tables": tables,
+        "trees": trees,
+        "weak_spots": weak_spots.weak_spots,
+    }
     return template.render(runs=runs, groups=groups.values(), **parts)

@@ -6,12 +6,13 @@ import functools
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from fairseq_compgen.data.files import damaged, read_bytes
 from fairseq_compgen.data.prepared import SPANS, Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.comparison import Difference
+from fairseq_compgen.evaluation.confidence import CONFIDENCE, Confidence
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, read_result
@@ -19,9 +20,7 @@ from fairseq_compgen.evaluation.scores import FURTHER, tree_score
 from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.evaluation.tree_match import is_same
-from fairseq_compgen.notations import PARSED
-from fairseq_compgen.notations.calls import Flat
-from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations import stored_notation
 from fairseq_compgen.spans.analysis import Analysis
 
 
@@ -38,8 +37,13 @@ class Run:
             compared = self.result.get("comparison")
             self.difference = compared and Difference(*map(float, [compared["difference"], *compared["interval"]]))
         self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
-        notation = _notation(folder / "data")
-        self.right = [is_same(row, notation) for row in self.rows]
+        prepared = Prepared.find(folder / "data")
+        self.train = prepared.pairs("train") if prepared else []
+        self.notation = stored_notation(prepared and prepared.read_forms(), self.train)
+        self.right = [is_same(row, self.notation) for row in self.rows]
+        self.confidence = Confidence.find(folder)
+        if self.confidence and len(self.confidence.test) != len(self.rows):
+            raise CompgenError(f"{folder / CONFIDENCE} and {PREDICTIONS} have different numbers of rows")
 
     @functools.cached_property
     def points(self) -> list[Point]:
@@ -78,14 +82,6 @@ class Run:
             )
         except Exception as error:  # torch raises many kinds for a broken file
             raise CompgenError(f"{path} is damaged ({type(error).__name__}); copy checkpoint_best.pt over it") from None
-
-
-def _notation(data: Path) -> Notation:
-    """One that has a parser is stored as the prepared folder's form. The others call only exact matches the same."""
-    prepared = Prepared.find(data)
-    if prepared and any(form.get("name") in PARSED for form in prepared.forms.values()):
-        return cast(Notation, prepared.read_forms().trees)
-    return Flat()
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:

@@ -43,6 +43,8 @@ class L2S2Config(WordsConfig):
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
     augmenter_size: SizeChoice = _flag("small", "size of φ; paper is that of appendix B.1")
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")
+    beam_margin: Optional[float] = _flag(None, "under a grammar, drop hypotheses this many nats behind the best")
+    no_grammar: bool = _flag(False, "decode without the notation's grammar and the schema")
     autocast: AutocastChoice = _flag("off", "compute in bfloat16, on a CPU or a GPU; auto does if the hardware has it")
 
 
@@ -82,6 +84,7 @@ def check(cfg: WordsConfig) -> None:
             lambda value: value >= 0,
             "augmenter_warmup augmenter_lr augmenter_samples parser_updates splitter_updates",
         ),
+        "above 0": (lambda value: value > 0, "beam_margin"),
         "1 or more": (lambda value: value >= 1, "memory_size trajectory_beam"),
         "at least 0 and below 1": (lambda value: 0 <= value < 1, "clean_share search_threshold label_smoothing"),
     }

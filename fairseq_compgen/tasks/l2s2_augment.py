@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import math
 from collections import Counter
@@ -16,12 +17,13 @@ from torch import Tensor
 
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.criterions.logs import log_ratio
+from fairseq_compgen.decoding.constraint import Constraint, PieceConstraint
 from fairseq_compgen.decoding.decoder import Hypotheses
 from fairseq_compgen.decoding.search import FirstToken, Mask, MaskedSearch
-from fairseq_compgen.decoding.values import WholeValues
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
-from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.notations.forms import Form, encode_all
+from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.online.choosers import LearnedChooser
 from fairseq_compgen.subwords.codec import build_bpe
@@ -138,15 +140,29 @@ class L2S2AugmentTask(WordsTask):
         if (getattr(generator, "max_len_a", None), getattr(generator, "max_len_b", None)) == STOCK_LENGTH_LIMIT:
             generator.max_len_a, generator.max_len_b = self._length_limit()
         if hasattr(generator, "search"):
-            generator.search = MaskedSearch(generator.search, self.masks(models))
+            if (constraint := self.constraint()) and self.cfg.beam_margin:
+                constraint.margin = self.cfg.beam_margin
+            generator.search = MaskedSearch(generator.search, self.masks(models), constraint)
         return generator
 
+    def constraint(self) -> Constraint | None:
+        """The form's grammar and schema. A folder from fairseq-preprocess has neither."""
+        form, eos = self.forms.model, self.tgt_dict.eos()
+        if self.cfg.no_grammar or type(form) is Form:
+            return None
+        if not self.subwords:
+            return Constraint(form, form.grammar(), self.subwords, eos)
+        if self.subwords.target.moses:  # it may join a word to the ones before, so only the whole target is judged
+            return PieceConstraint(form, Grammar(), self.subwords, eos, ())
+        return PieceConstraint(form, form.grammar(any_text=True), self.subwords, eos, self._target_words)
+
+    @functools.cached_property
+    def _target_words(self) -> set[str]:
+        form, train = self.forms.model, self.prepared.pairs("train") if self.prepared else []
+        return {word for pair in encode_all(form, train) for word in pair.target}.union(form.symbols)
+
     def masks(self, models: list[Any]) -> list[Mask]:
-        """The rules that decoding obeys."""
         if not all(isinstance(model, BARTModel) for model in models):
-            form = self.forms.model
-            if isinstance(form, Typed) and form.has_slots and not self.subwords:
-                return [WholeValues(form.texts, self.tgt_dict.symbols)]
             return []
         if self.prepared:
             return [FirstToken(self.tgt_dict.bos(), self.subwords.target.start)]

@@ -28,6 +28,8 @@ class Autocast:
         bf16 = wanted and not amp and weight.dtype == torch.float32
         self.dtype = torch.bfloat16 if bf16 else torch.float16 if amp and device.type == "cuda" else None
         self._device = device
+        if bf16 and device.type == "cpu" and not has_bf16(device):
+            torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it would refuse an LSTM
 
     def __call__(self, forward: Callable[..., Result]) -> Callable[..., Result]:
         """Wraps the forward pass itself, since fairseq's train_step turns off any autocast around it."""

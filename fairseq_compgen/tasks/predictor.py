@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from fairseq import checkpoint_utils, utils
 from fairseq.dataclass.configs import GenerationConfig
 
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.calibration import Scored
 
 BATCH = 64
-
-
-class Scored(NamedTuple):
-    target: str
-    score: float
-    """The log probability in nats, less the form's penalty. It is per token, unless decoding is `unnormalized`."""
 
 
 class Predictor:
@@ -34,14 +30,26 @@ class Predictor:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         for model in self._models:
             model.to(self._device).eval()
-        settings = GenerationConfig(beam=beam, unnormalized=unnormalized)
-        self._generator = self._task.build_generator(self._models, settings)
+        self._beam, self._unnormalized = beam, unnormalized
+        self._generators: dict[int, Any] = {}
+
+    def generator(self, beam: int = 0) -> Any:
+        """The run's own, or with a `beam` one that also keeps the hypotheses that are far behind."""
+        if beam not in self._generators:
+            is_wide = beam > 0
+            settings = GenerationConfig(beam=beam or self._beam, unnormalized=self._unnormalized)
+            generator = self._generators[beam] = self._task.build_generator(self._models, settings)
+            if is_wide and (constraint := getattr(getattr(generator, "search", None), "constraint", None)):
+                constraint.margin = math.inf
+        return self._generators[beam]
 
     def __call__(self, sentences: Sequence[str]) -> list[str]:
         return [found[0].target if found else "" for found in self.n_best(sentences)]
 
-    def n_best(self, sentences: Sequence[str]) -> list[list[Scored]]:
-        """Up to `beam` predictions for each sentence, the best first. An empty sentence has none."""
+    def n_best(self, sentences: Sequence[str], beam: int = 0) -> list[list[Scored]]:
+        """Up to `beam` predictions, or as many as the run's own beam, for each sentence, the best first. An empty sentence has none."""
+        if not sentences:
+            return []
         tokens, lengths = self._task.get_interactive_tokens_and_lengths(sentences, str)
         dataset = self._task.build_dataset_for_inference(tokens, lengths)
         rows = sorted((row for row, length in enumerate(lengths) if length > 1), key=lengths.__getitem__)
@@ -49,11 +57,12 @@ class Predictor:
         for start in range(0, len(rows), BATCH):
             batch = dataset.collater([dataset[row] for row in rows[start : start + BATCH]])
             batch = utils.apply_to_sample(lambda tensor: tensor.to(self._device), batch)
-            found = self._task.inference_step(self._generator, self._models, batch)
+            found = self._task.inference_step(self.generator(beam), self._models, batch)
             for row, hypotheses in zip(batch["id"].tolist(), found, strict=True):
                 lists[row] = list(map(self._scored, hypotheses))
         return lists
 
     def _scored(self, hypothesis: dict[str, Any]) -> Scored:
         words = self._task.target_dictionary.decode(hypothesis["tokens"].tolist())
-        return Scored(" ".join(words), float(hypothesis["score"]))
+        tokens = 1 if self._unnormalized else len(hypothesis["positional_scores"])
+        return Scored(" ".join(words), float(hypothesis["score"]) * tokens)

@@ -88,6 +88,16 @@ class WordsTask(TranslationTask):
         dictionary = self.src_dict if language == self.cfg.source_lang else self.tgt_dict
         return data_utils.load_indexed_dataset(str(self.folder / name), dictionary, self.cfg.dataset_impl)
 
+    def training_pairs(self) -> list[Pair]:
+        """As the model sees them."""
+        sources, targets = map(self._training_side, (self.cfg.source_lang, self.cfg.target_lang))
+        if sources is None or targets is None:
+            raise CompgenError(f"{self.cfg.data} has no split {self.cfg.train_subset!r}")
+        rows = range(len(sources))
+        return [
+            Pair(self.src_dict.decode(sources[i].tolist()), self.tgt_dict.decode(targets[i].tolist())) for i in rows
+        ]
+
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         """Fills in the defaults when a hydra config names an argparse architecture, such as ours or fairseq's BART.
 
@@ -96,10 +106,11 @@ class WordsTask(TranslationTask):
         if isinstance(cfg, DictConfig) and cfg.get("_name") in ARCH_CONFIG_REGISTRY.keys() - MODEL_DATACLASS_REGISTRY:
             args = Namespace(**cfg)
             ARCH_CONFIG_REGISTRY[cfg._name](args)
+            model = super().build_model(args, from_checkpoint)
             with open_dict(cfg):
                 cfg.update(vars(args))  # so that the checkpoint has them
             OmegaConf.set_struct(cfg, True)  # the trainer also relies on `getattr`
-            cfg = args
+            return model
         return super().build_model(cfg, from_checkpoint)
 
     @exit_on_error()

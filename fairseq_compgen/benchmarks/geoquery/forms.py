@@ -17,6 +17,7 @@ from typing import ClassVar
 from fairseq_compgen.benchmarks.geoquery.usage import Usage, learn_usage, penalty
 from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.grammar import Balanced, Grammar
 from fairseq_compgen.notations.terms import Term
 from fairseq_compgen.pairs import Pair, Words
 
@@ -44,6 +45,9 @@ class Official(Form):
             return None
         text = re.sub(r"' ([^']*) '( ,)?", lambda name: f"'{name[1]}'{',' if name[2] else ''}", " ".join(pair.target))
         return Pair(pair.source, tuple(text.split()))
+
+    def grammar(self, any_text: bool = False) -> Grammar:
+        return Balanced()
 
 
 def _is_program(tokens: Words) -> bool:
@@ -94,8 +98,21 @@ class Compact(Official):
         places = [0, *accumulate(is_kept, initial=0)]
         return {places[start]: places[stop] for start, stop in super().terms(official).items() if start}
 
+    def grammar(self, any_text: bool = False) -> Grammar:
+        return Commas()
+
     def penalty(self, official: Pair) -> float:
         return penalty(self.usage, official.target)
+
+
+class Commas(Grammar):
+    """A comma needs a predicate before it that takes a second argument. The state counts those that may still come."""
+
+    def start(self, source: Words) -> int:
+        return 0
+
+    def after(self, state: int, token: str) -> int | None:
+        return (state - 1 if state else None) if token == "," else state + (token in BINARY or token == CITY)
 
 
 def _expanded(compact: Words) -> Words:

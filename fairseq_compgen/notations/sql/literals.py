@@ -24,8 +24,8 @@ from fairseq_compgen.pairs import Words, occurrences, words_of
 
 _SPACE = "·"
 _STRING = re.compile(r"([% ]*)(.*?)([% ]*)", re.S)
-_OPENING = re.compile(f'"[%{_SPACE}]*')
-_CLOSING = re.compile(f'[%{_SPACE}]*"')
+OPENING = re.compile(f'"[%{_SPACE}]*')
+CLOSING = re.compile(f'[%{_SPACE}]*"')
 _GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 
 
@@ -67,9 +67,9 @@ class Query(NamedTuple):
         numbers: dict[Literal, int] = {}
         rest = iter(tokens)
         for token in rest:
-            if token[0] == '"' and _OPENING.fullmatch(token):
+            if token[0] == '"' and OPENING.fullmatch(token):
                 value = []
-                while (closing := next(rest, ""))[-1:] != '"' or not _CLOSING.fullmatch(closing):
+                while (closing := next(rest, ""))[-1:] != '"' or not CLOSING.fullmatch(closing):
                     if not closing:
                         raise IllFormedError
                     value.append(closing)

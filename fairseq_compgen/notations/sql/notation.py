@@ -11,9 +11,11 @@ from typing import Any, ClassVar, TypeVar
 
 from fairseq_compgen.notations.calls import VALUE
 from fairseq_compgen.notations.forms import Form, Forms
+from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import faults
 from fairseq_compgen.notations.sql.aliases import Remover, Restorer
+from fairseq_compgen.notations.sql.grammar import SqlGrammar
 from fairseq_compgen.notations.sql.items import (
     CACHED,
     CLAUSES,
@@ -147,6 +149,12 @@ class Sql(Form):
 
     def sentence(self, tokens: Words) -> Words:
         return join(tokens)
+
+    def grammar(self, any_text: bool = False) -> Grammar:
+        return SqlGrammar(self._merger)
+
+    def accepts(self, written: Pair) -> bool:
+        return self.query(written.target) is not None
 
     def penalty(self, official: Pair) -> float:
         source, query = cut(official.source), self.read(official.target)

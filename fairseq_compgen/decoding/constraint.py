@@ -1,0 +1,145 @@
+"""Keeps a beam search within a form's grammar and schema.
+
+Asking the grammar about every word of the dictionary would take longer than the model does. So the candidates are
+tried from the likeliest down until the beam is full, and the others are forbidden unseen. Shapes are as in `search.py`.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from fairseq_compgen.decoding.vocabulary import Outputs
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.grammar import Grammar, State
+from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.subwords.codec import Subwords
+
+TRIED = 4
+"""Candidates for each place in the beam. More are tried only while none has been allowed."""
+
+MOST_TRIED = 2000
+
+PATIENCE = 20
+"""A sentence is let go when its best hypothesis has been refused an end this often. That one is then ill-formed."""
+
+Prefix = tuple[int, ...]
+
+
+class Constraint:
+    margin = math.inf
+    """A candidate is dropped when it is this many nats behind the best one, whether that has ended or not."""
+
+    def __init__(self, form: Form, grammar: Grammar, subwords: Subwords, eos: int) -> None:
+        self._form, self._grammar, self._subwords, self._eos = form, grammar, subwords, eos
+
+    def begin(self, outputs: Outputs) -> None:
+        """Before each batch."""
+        self._outputs = outputs
+        self._sources = [self._subwords.source.merge(source) or source for source in outputs.sources]
+        self._states = {(row, ()): self._grammar.start(source) for row, source in enumerate(self._sources)}
+        self._ended: dict[int, float] = {}  # the best score that has
+        self._refusals: Counter[int] = Counter()
+
+    def allowed(self, totals: Tensor, prefixes: Tensor, rows: list[int], wanted: int) -> Tensor:
+        """B x K x W, from the scores that the candidates would have. `wanted` of a sentence's may go on."""
+        size, beam, width = totals.shape
+        flat, histories = totals.flatten(1), prefixes.view(size, beam, -1 if prefixes.numel() else 0).tolist()
+        best = flat.topk(min(TRIED * wanted, flat.size(1)))
+        before, self._states = self._states, {}
+        allowed = torch.zeros_like(flat, dtype=torch.bool)
+        places: tuple[list[int], list[int]] = [], []
+        for number, (row, scores, candidates) in enumerate(zip(rows, *(part.tolist() for part in best), strict=True)):
+            own = list(map(tuple, histories[number]))
+            states = [before.get((row, prefix)) for prefix in own]
+            found: list[int] = []
+            if self._refusals[row] < PATIENCE and any(state is not None for state in states):
+                found = self._first(row, own, states, zip(scores, candidates, strict=True), width, wanted)
+                if not (found or row in self._ended):
+                    more = flat[number].topk(min(MOST_TRIED, flat.size(1)))
+                    ranked = zip(*(part[len(scores) :].tolist() for part in more), strict=True)
+                    found = self._first(row, own, states, ranked, width, wanted)
+            if not (found or row in self._ended):
+                allowed[number] = True
+            places[0].extend([number] * len(found))
+            places[1].extend(found)
+        allowed[places] = True
+        return allowed.view_as(totals)
+
+    def _first(
+        self,
+        row: int,
+        prefixes: Sequence[Prefix],
+        states: Sequence[State | None],
+        ranked: Iterable[tuple[float, int]],
+        width: int,
+        wanted: int,
+    ) -> list[int]:
+        found: list[int] = []
+        best = self._ended.get(row, -math.inf)
+        for rank, (score, candidate) in enumerate(ranked):
+            parent, output = divmod(candidate, width)
+            if score <= best - self.margin or not wanted:
+                break
+            if (state := states[parent]) is None:
+                continue
+            if output != self._eos:
+                if (state := self._after(state, row, prefixes[parent], output)) is not None:
+                    self._states[row, (*prefixes[parent], output)] = state
+                    found.append(candidate)
+                    wanted, best = wanted - 1, max(best, score)
+            elif self._may_end(row, prefixes[parent]):
+                self._ended[row] = max(self._ended.get(row, score), score)
+                found.append(candidate)
+                best = max(best, score)
+            elif not rank:
+                self._refusals[row] += 1
+        return found
+
+    def _after(self, state: State, row: int, prefix: Prefix, output: int) -> State | None:
+        word = self._outputs.word(row, output)
+        return None if word is None else self._grammar.after(state, word)
+
+    def _may_end(self, row: int, prefix: Prefix) -> bool:
+        words = self._subwords.target.merge(self._outputs.words(row, list(prefix)))
+        return bool(words and self._form.accepts(Pair(self._sources[row], words)))
+
+
+class PieceConstraint(Constraint):
+    """For a model that writes subwords. The grammar reads each word once the next has begun. Until then the word must
+    be allowed as it stands, or be the start of an allowed word of training or of the sentence."""
+
+    def __init__(self, form: Form, grammar: Grammar, subwords: Subwords, eos: int, words: Iterable[str]) -> None:
+        super().__init__(form, grammar, subwords, eos)
+        self._words = sorted(words)
+
+    def begin(self, outputs: Outputs) -> None:
+        super().begin(outputs)
+        self._states = {key: (state, 0) for key, state in self._states.items()}
+
+    def _after(self, state: State, row: int, prefix: Prefix, output: int) -> State | None:
+        """The state is the grammar's, and the number of words that it has read."""
+        if prefix and self._outputs.word(row, output) is None:  # only BART's <s> is a piece of a target
+            return None
+        words = self._subwords.target.merge(self._outputs.words(row, [*prefix, output]))
+        if not words:
+            return None if words is None or len(prefix) > 2 else state
+        state, count = state
+        for word in words[count:-1]:
+            if (state := self._grammar.after(state, word)) is None:
+                return None
+        endings = self._endings(words[-1].rstrip("\ufffd"), self._sources[row])  # a piece may be half a character
+        is_open = any(self._grammar.after(state, word) is not None for word in endings)
+        return (state, len(words) - 1) if is_open else None
+
+    def _endings(self, begun: str, source: Words) -> Iterator[str]:
+        yield from filter(None, [begun])
+        yield from (word for word in source if word.startswith(begun))
+        later = itertools.islice(self._words, bisect.bisect_left(self._words, begun), None)
+        yield from itertools.takewhile(lambda word: word.startswith(begun), later)

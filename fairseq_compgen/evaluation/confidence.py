@@ -1,0 +1,62 @@
+"""A run's confidence.json, and how far its confidences can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_compgen.data.files import damaged, read_versioned, write_versioned
+from fairseq_compgen.evaluation.calibration import Calibration
+
+VERSION = 1
+CONFIDENCE = "confidence.json"
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Confidence:
+    calibration: Calibration
+    """Fitted on the dev set."""
+    test: list[float]
+    """That of each test row's prediction."""
+
+    @classmethod
+    def find(cls, run: Path) -> Confidence | None:
+        """Runs from before version 0.4.0 have none."""
+        if not (run / CONFIDENCE).is_file():
+            return None
+        stored = read_versioned(run / CONFIDENCE, VERSION)
+        with damaged(run / CONFIDENCE):
+            fitted = {name: float(value) for name, value in stored["calibration"].items()}
+            calibration = Calibration(fitted["sharpness"], fitted["slope"], fitted["bias"], int(fitted["rows"]))
+            return cls(calibration, list(map(float, stored["test"])))
+
+    def save(self, run: Path) -> None:
+        write_versioned(run / CONFIDENCE, VERSION, asdict(self), indent=None)
+
+    def scores(self, right: Sequence[bool]) -> dict[str, float]:
+        """For result.json. The calibration error is the mean gap between confidence and accuracy, over ten equal bins."""
+        confidences, outcomes = np.array(self.test), np.array(right, dtype=float)
+        bins = np.minimum((confidences * BINS).astype(int), BINS - 1)
+        half = outcomes[np.argsort(-confidences, kind="stable")][: (len(outcomes) + 1) // 2]
+        return {
+            "calibration_error": float(np.abs(np.bincount(bins, confidences - outcomes)).sum() / len(outcomes)),
+            "confident_half": float(100 * half.mean()),
+        }
+
+    def cut_at(self, threshold: float, right: Sequence[bool]) -> Cut:
+        answered = [is_right for one, is_right in zip(self.test, right, strict=True) if one >= threshold]
+        return Cut(threshold, 100 * len(answered) / len(right), 100 * sum(answered) / max(len(answered), 1))
+
+
+class Cut(NamedTuple):
+    """What a program gets if it acts only on predictions of at least this confidence. Both shares are per cent."""
+
+    threshold: float
+    answered: float
+    right: float

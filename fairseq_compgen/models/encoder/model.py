@@ -1,0 +1,162 @@
+"""Registers `encoder`. Shapes are as in `tagger.py`."""
+
+from __future__ import annotations
+
+import functools
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_model, register_model_architecture
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.models import set_defaults
+from fairseq_compgen.models.encoder.decoder import SpanDecoder
+from fairseq_compgen.models.encoder.reader import Reader
+from fairseq_compgen.models.encoder.symbols import Symbols, learn_symbols, name_words
+from fairseq_compgen.models.encoder.tagger import Read, Tagger
+from fairseq_compgen.models.shapes import SHAPES, shape_of
+from fairseq_compgen.online.layers import BiLstm, padded
+from fairseq_compgen.online.stand_ins import STAND_INS
+from fairseq_compgen.pairs import Words
+from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
+
+SHAPE_SIZE = 16
+
+TAGGER_WEIGHT = 0.5
+"""In ranking whole targets, beside the decoder's 1. The decoder has already used much of what the tagger knows."""
+
+
+@register_model("encoder")
+class EncoderModel(FairseqEncoderDecoderModel):
+    accepts_copy_ids = reads_any_word = narrows = True
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--encoder", metavar="NAME_OR_FOLDER", help=f"a pre-trained encoder (default: {DEFAULT_ENCODER})")
+        add("--encoder-layers", type=int, metavar="N", help="use only its lowest N layers")
+        add("--frozen-layers", type=int, metavar="N", help="its lowest N layers learn nothing")
+        add("--decoder-hidden-size", type=int, metavar="N", help="units of the layers above it")
+        add("--dropout", type=float, metavar="P", help="dropout probability in the layers above it")
+        add("--word-dropout", type=float, metavar="P", help="how often training reads a random word in a word's place")
+
+    @classmethod
+    @exit_on_error()
+    def build_model(cls, args: Namespace, task: Any) -> EncoderModel:
+        """`args.learned` is what a checkpoint needs to be built without the pre-trained files or the training data."""
+        defaults(args)
+        if task.subwords:
+            raise CompgenError("--arch encoder has its own tokenizer, so it needs a data folder of whole words")
+        source, target, form = task.source_dictionary, task.target_dictionary, task.forms.model
+        if is_new := not args.learned:
+            reader = Reader.pretrained(args.encoder, args.encoder_layers)
+            symbols = learn_symbols(task.training_pairs(), target, form)
+            args.learned = json.dumps({"config": reader.config, "symbols": symbols})
+        learned, hidden = json.loads(args.learned), args.decoder_hidden_size
+        reader = reader if is_new else Reader.blank(learned["config"])
+        reader.freeze(args.frozen_layers)
+        tagger = Tagger(reader.size, hidden, Symbols(target, form, **learned["symbols"]))
+        if is_new:
+            tagger.names = _read_names(reader, [target[index] for index in symbols["ids"]], form.descriptions)
+        decoder = SpanDecoder(target, tagger.symbols, hidden, args.dropout)
+        return cls(Encoder(args, source, target, reader, tagger), decoder)
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor, copy_ids: Tensor | None = None
+    ) -> tuple[Any, ...]:
+        """The decoder's results, and in training also the `Read` that its outputs refer to."""
+        read = self.encoder(src_tokens, src_lengths, copy_ids)
+        log_probs, attention = self.decoder(prev_output_tokens, read)
+        if read.spare_ids:
+            return log_probs, attention
+        # The tags count as a part of the first token, so that any criterion trains the tagger, and L2S2 sees its loss.
+        tags = self.encoder.tagger.log_prob(read, list(range(len(src_tokens))), prev_output_tokens[:, 1:].tolist())
+        return log_probs + functional.pad(tags[:, None, None], (0, 0, 0, log_probs.size(1) - 1)), attention, read
+
+    def get_targets(self, sample: dict[str, Any], net_output: tuple[Any, ...]) -> Tensor:
+        target: Tensor = sample["target"]
+        return self.decoder.training_outputs(target, net_output[2]) if len(net_output) > 2 else target
+
+    def rescore(self, rows: list[int], targets: Sequence[Sequence[int]]) -> Tensor:
+        """What to add to the log probabilities of the last search's hypotheses, which are for these rows."""
+        scores: Tensor = self.encoder.tagger.log_prob(self.encoder.searched, rows, targets)
+        return TAGGER_WEIGHT * scores
+
+
+class Encoder(FairseqEncoder):
+    as_target: Tensor
+    searched: Read | None = None
+    """The last batch that was read for decoding."""
+
+    def __init__(self, args: Namespace, source: Any, target: Any, reader: Reader, tagger: Tagger) -> None:
+        super().__init__(source)
+        hidden = args.decoder_hidden_size
+        self.reader, self.tagger, self.word_dropout = reader, tagger, args.word_dropout
+        self.norm = nn.LayerNorm(reader.size)
+        self.shapes = nn.Embedding(len(SHAPES), SHAPE_SIZE)
+        self.lstm = BiLstm(reader.size + SHAPE_SIZE, hidden // 2, 1, 0)
+        self.direct = nn.Linear(reader.size, hidden)
+        self.dropout = nn.Dropout(args.dropout)
+        self.register_buffer("as_target", torch.tensor(list(map(target.index, source.symbols))), persistent=False)
+
+    def forward(self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None) -> Read:
+        """With `copy_ids`, `src_tokens` may have ids of words that training never saw."""
+        spare_ids = 0 if copy_ids is None else src_tokens.size(1)
+        copy_ids = self.as_target[src_tokens] if copy_ids is None else copy_ids
+        sentences = [self.dictionary.decode(row) for row in src_tokens.tolist()]
+        words = self.reader([self._varied(sentence) for sentence in sentences] if self.training else sentences)
+        shapes = self.shapes(padded([[*map(shape_of, sentence), 0] for sentence in sentences]).to(src_tokens))
+        normed = self.dropout(self.norm(words))
+        in_order, _ = self.lstm(torch.cat([normed, shapes.type_as(normed)], dim=2), src_lengths)
+        # Attention must be reported for the batch as it came, which may be padded on the left.
+        padding = src_tokens.eq(self.dictionary.pad())
+        is_word = ~padding & src_tokens.ne(self.dictionary.eos())
+        places = ((~padding).cumsum(dim=1) - 1).clamp(min=0).unsqueeze(2)
+        words, states = (part.take_along_dim(places, dim=1) for part in (words, in_order + self.direct(normed)))
+        states = self.dropout(states)
+        rows = torch.arange(len(states), device=states.device)
+        read = Read(states, *self.tagger(words, states, padding), padding, is_word, copy_ids, spare_ids, rows)
+        self.searched = read if spare_ids else None
+        return read
+
+    def _varied(self, sentence: Words) -> Words:
+        """With a random word of the tokenizer's for each stand-in, and now and then for another word."""
+        draws = torch.rand(2, len(sentence)).tolist()
+        return tuple(
+            self._plain_words[int(which * len(self._plain_words))]
+            if word in STAND_INS or whether < self.word_dropout
+            else word
+            for word, whether, which in zip(sentence, *draws, strict=True)
+        )
+
+    @functools.cached_property
+    def _plain_words(self) -> list[str]:
+        pieces = (piece.lstrip("▁Ġ") for piece in self.reader.tokenizer.get_vocab())
+        return sorted({piece for piece in pieces if piece.isalpha() and len(piece) > 2}) or ["?"]
+
+    def reorder_encoder_out(self, encoder_out: Read, new_order: Tensor) -> Read:
+        return encoder_out.reordered(new_order)
+
+
+@torch.no_grad()
+def _read_names(reader: Reader, symbols: Sequence[str], descriptions: Mapping[str, str]) -> Tensor:
+    """G x E, each of length 1 after what all have in common is taken out. A mark such as `(` has zeros."""
+    names = [(*name_words(symbol), *descriptions.get(symbol.rstrip('="'), "").split()) for symbol in symbols]
+    batches = [names[start : start + 256] for start in range(0, len(names), 256)]
+    reader.eval()
+    read = torch.cat([reader(batch)[range(len(batch)), list(map(len, batch))] for batch in batches])
+    has_name = torch.tensor([bool(name) for name in names]).unsqueeze(1)
+    return functional.normalize(read - read.mean(dim=0), dim=1) * has_name
+
+
+@register_model_architecture("encoder", "encoder")
+def defaults(args: Namespace) -> None:
+    set_defaults(
+        args, encoder=DEFAULT_ENCODER, learned="", encoder_layers=None, frozen_layers=0, decoder_hidden_size=192
+    )
+    set_defaults(args, dropout=0.2, word_dropout=0.0)

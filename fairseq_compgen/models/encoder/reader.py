@@ -1,0 +1,148 @@
+"""Runs a pre-trained transformer over sentences of words, and gives back one vector for each word.
+
+The model keeps its own words, so a value that it copies comes back as typed, whatever the tokenizer makes of it.
+Shapes: B sentences, S words, R rows of at most P pieces (a long sentence takes several), E units.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.models.packed import Packing
+from fairseq_compgen.notations.text import bare, touch
+from fairseq_compgen.online.layers import padded
+from fairseq_compgen.pairs import Words
+from fairseq_compgen.pretrained.encoders import fetch_encoder
+
+PRETRAINED = "pretrained"
+"""The `param_group` of the transformer's weights."""
+
+SPARE_POSITIONS = 2
+"""RoBERTa's positions start at 2."""
+
+
+class Reader(nn.Module):
+    tokenizer_file: Tensor
+    """The bytes of tokenizer.json, so that a checkpoint needs no other file."""
+
+    def __init__(self, transformer: Any, tokenizer: str = "") -> None:
+        super().__init__()
+        self.transformer, self.size = transformer, transformer.config.hidden_size
+        self.register_buffer("tokenizer_file", torch.tensor(list(zlib.compress(tokenizer.encode())), dtype=torch.uint8))
+        self.register_load_state_dict_pre_hook(_make_room_for_tokenizer)
+        transformer.pooler = None
+        transformer.get_input_embeddings().requires_grad_(False)
+        self._packing: Packing | None = None
+        for parameter in transformer.parameters():
+            parameter.param_group = PRETRAINED
+        for layer in transformer.modules():
+            if type(layer) is nn.Linear:
+                layer.forward = functools.partial(self._linear, layer)  # type: ignore[method-assign]
+
+    @classmethod
+    def pretrained(cls, name: str, layers: int | None = None) -> Reader:
+        """With only its lowest `layers`, if it has more."""
+        folder = fetch_encoder(name)
+        import transformers  # it takes seconds to import
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            config.num_hidden_layers = min(config.num_hidden_layers, layers or config.num_hidden_layers)
+            model = transformers.AutoModel.from_pretrained(folder, config=config, trust_remote_code=False).float()
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+        except Exception as error:  # transformers raises many kinds for a broken folder
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise CompgenError(f"the encoder {name} cannot be loaded ({cause:.200})") from None
+        if model.config.is_encoder_decoder:
+            raise CompgenError(f"{name} has a decoder. --encoder takes an encoder alone, such as a BERT or a MiniLM")
+        if tokenizer.get_vocab_size(with_added_tokens=False) <= len(tokenizer.get_added_tokens_decoder()):
+            raise CompgenError(f"the encoder {name} has no tokenizer; save one into the same folder")
+        return cls(model, tokenizer.to_str())
+
+    @classmethod
+    def blank(cls, config: dict[str, Any]) -> Reader:
+        """To load a checkpoint into."""
+        import transformers
+
+        return cls(transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config)))
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return dict(json.loads(self.transformer.config.to_json_string()))
+
+    @functools.cached_property
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_str(zlib.decompress(self.tokenizer_file.cpu().numpy().tobytes()).decode())
+        tokenizer.no_padding()
+        tokenizer.encode_special_tokens = True  # a user's `[SEP]` is text
+        tokenizer.enable_truncation(getattr(self.transformer.config, "max_position_embeddings", 512) - SPARE_POSITIONS)
+        return tokenizer
+
+    def freeze(self, layers: int) -> None:
+        """The embeddings and the lowest layers learn nothing, which spares them the backward pass."""
+        stack = next(module for module in self.transformer.modules() if isinstance(module, nn.ModuleList))
+        self.transformer.requires_grad_(False)
+        stack[layers:].requires_grad_(True)
+
+    def forward(self, sentences: Sequence[Words]) -> Tensor:
+        """B x (S + 1) x E, padded on the right: each word's mean piece, and after the last word the sentence's."""
+        width = max(map(len, sentences)) + 1
+        rows: list[list[int]] = []
+        links: list[tuple[int, int, int]] = []  # a row, a piece in it, and the vector that the piece goes into
+        for number, words in enumerate(sentences):
+            text, word_at = _spelled(words)
+            first = self.tokenizer.encode(text)
+            for part in (first, *first.overflowing):
+                for piece, (start, stop) in enumerate(part.offsets):
+                    owners = {*word_at[start:stop], len(words)} - {-1}
+                    links += [(len(rows), piece, number * width + word) for word in sorted(owners)]
+                rows.append(part.ids or [0])
+        device = self.tokenizer_file.device
+        row, piece, vector = padded(links or [(0, 0, 0)]).to(device).unbind(dim=1)
+        pieces = self._run(padded(rows, -1).to(device))[row, piece]
+        counts = torch.bincount(vector, minlength=len(sentences) * width).clamp(min=1).unsqueeze(1)
+        sums = pieces.new_zeros(len(counts), self.size).index_add_(0, vector, pieces)
+        return (sums / counts).unflatten(0, (-1, width))
+
+    def _run(self, ids: Tensor) -> Tensor:
+        """From R x P ids, with -1 as padding, R x P x E."""
+        self._packing = packing = Packing(ids, -1)
+        ids = ids.masked_fill(~packing.real, self.transformer.config.pad_token_id or 0)
+        states: Tensor = self.transformer(input_ids=ids, attention_mask=packing.real.long()).last_hidden_state
+        return states
+
+    def _linear(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        """Skips the padding, which is a third of a batch once spans have been exchanged in it."""
+        packing = self._packing
+        if packing is None or inputs.dim() != 3 or inputs.shape[:2] != packing.real.shape:
+            return functional.linear(inputs, layer.weight, layer.bias)
+        return packing.pad(functional.linear(packing.pack(inputs), layer.weight, layer.bias))
+
+
+def _spelled(words: Words) -> tuple[str, list[int]]:
+    """The sentence as it was typed, and the word that each of its characters is in, or -1."""
+    parts, word_at = [], []
+    for at, word in enumerate(words):
+        space, text = " " * (at > 0 and not touch(words[at - 1], word)), bare(word)
+        parts += [space, text]
+        word_at += [-1] * len(space) + [at] * len(text)
+    return "".join(parts), word_at
+
+
+def _make_room_for_tokenizer(reader: Reader, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    if (stored := state.get(f"{prefix}tokenizer_file")) is not None:
+        reader.tokenizer_file = reader.tokenizer_file.new_empty(len(stored))
+        vars(reader).pop("tokenizer", None)

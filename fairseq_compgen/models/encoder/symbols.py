@@ -1,0 +1,88 @@
+"""What training shows of the G symbols that the decoder can generate. Any other word of a target is only copied."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_compgen.models.encoder.values import find_values
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.online.stand_ins import STAND_INS
+from fairseq_compgen.pairs import Pair
+
+_NAME_PART = re.compile(r"[^\W\d_]+|\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+UNUSUAL = -5.0
+"""Added to the score of a slot that its function never had, or of a value that its slot never had. It is finite, since
+the combination may be new and right."""
+
+
+def learn_symbols(train: Sequence[Pair], target: Any, form: Form) -> dict[str, list[Any]]:
+    """The arguments of `Symbols`, as ids of the target dictionary."""
+    copied, generated, labels = set(STAND_INS), set(target.symbols[: target.nspecial]), set()
+    inside = set(form.declared)
+    for source, words in train:
+        copied |= set(words) & set(source)
+        functions = (word for word, after in zip(words, words[1:], strict=False) if after == "(")
+        generated |= set(words).difference(source).union(functions)  # `cancel (` is also what `drop it` means
+        labels |= {words[value.label] for value in find_values(source, words)}
+        inside |= set(zip(form.owners(words), (*words, target.eos_word), strict=False))
+    kept = {word: index for index, word in enumerate(target.symbols) if word in generated or word not in copied}
+    known = kept | {"": target.pad()}
+    return {
+        "ids": list(kept.values()),
+        "labels": sorted(kept[word] for word in labels & kept.keys()),
+        "usual": sorted((known[owner], kept[word]) for owner, word in inside if owner in known and word in kept),
+    }
+
+
+class Symbols(nn.Module):
+    ids: Tensor
+    """G: their ids in the target dictionary, which begin with its special ones."""
+    places: Tensor
+    """For each id of the dictionary, its place among the G, or that of <unk>."""
+    is_label: Tensor
+    """G: whether a value has followed it."""
+    prior: Tensor
+    """G x G: 0 if the second has stood directly inside the first, and else UNUSUAL. The top of a tree is <pad>."""
+
+    def __init__(self, target: Any, form: Form, ids: list[int], labels: list[int], usual: list[list[int]]) -> None:
+        super().__init__()
+        self._target, self._form, self.special = target, form, target.nspecial
+        places = torch.full((len(target),), target.unk())
+        places[ids] = torch.arange(len(ids))
+        is_label = torch.isin(torch.tensor(ids), torch.tensor(labels, dtype=torch.long))
+        # A program has no owners, and needs no table.
+        prior = torch.full((len(ids) if usual else 1, len(ids)), UNUSUAL if usual else 0.0)
+        if usual:
+            prior[places[torch.tensor(usual)].unbind(dim=1)] = 0
+            prior[target.unk()] = 0
+        for name, value in {"ids": torch.tensor(ids), "places": places, "is_label": is_label, "prior": prior}.items():
+            self.register_buffer(name, value, persistent=False)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def of(self, ids: Tensor) -> Tensor:
+        """Places among the G."""
+        return self.places[ids.masked_fill(ids >= len(self.places), self._target.unk())]
+
+    def owners(self, history: Tensor) -> Tensor:
+        """From B x T ids that begin with </s>, the row of `prior` for the token after each."""
+        if len(self.prior) == 1:
+            return torch.zeros_like(history)
+        words, known = self._target.symbols, self._target.indices
+        rows = ([words[index] if index < len(words) else "" for index in row[1:]] for row in history.tolist())
+        owners = [[known.get(owner, self._target.pad()) for owner in self._form.owners(tuple(row))] for row in rows]
+        return self.of(history.new_tensor(owners))
+
+
+def name_words(symbol: str) -> tuple[str, ...]:
+    """A symbol as a person would read it out: `FindEvents` is `find events`, and `SL:DATE_TIME="` is `date time`."""
+    own = symbol.rpartition(":")[2] if _NAME_PART.search(symbol.rpartition(":")[2]) else symbol
+    return tuple(_NAME_PART.findall(_HUMP.sub(" ", own).lower()))

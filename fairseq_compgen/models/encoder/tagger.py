@@ -1,0 +1,91 @@
+"""Scores each symbol at each word, and tags each word as outside a value, first in one, or further in one.
+
+A symbol with no copied value, such as the `4` for `four`, has no word to be tagged at. It learns its words from the
+sentences that have it: its scores, pooled over a sentence, say whether the target has that symbol at all.
+
+Shapes: B sentences, S source and T target positions, G symbols, H units, E units of the transformer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_compgen.models.encoder.symbols import Symbols
+from fairseq_compgen.models.encoder.values import find_values
+from fairseq_compgen.models.pointer import reordered
+from fairseq_compgen.online.layers import padded
+
+NEVER = -1e4
+"""In place of minus infinity, which would make gradients undefined."""
+
+OUTSIDE = 4.0
+"""Most words are in no value, and that one tag stands against 2G others."""
+
+ABSENT = 5.0
+"""Most symbols are not in a given target."""
+
+
+class Read(NamedTuple):
+    """What the encoder makes of a batch. The position of </s> stands for the whole sentence."""
+
+    states: Tensor  # B x S x H
+    scores: Tensor  # B x S x G, of each symbol at each word
+    tags: Tensor  # B x S x (1 + 2G), log probabilities: outside, first under each label, further under each label
+    present: Tensor  # B x G, the log odds that the target has each symbol
+    padding: Tensor  # B x S, true at padding
+    is_word: Tensor  # B x S, false at </s> too
+    copy_ids: Tensor  # B x S, the output that copying each position gives
+    spare_ids: int  # how many outputs there are beyond the target dictionary's
+    sentences: Tensor  # B, the sentence that each row is a copy of
+
+    def reordered(self, order: Tensor) -> Read:
+        read: Read = reordered(self, order)
+        return read
+
+    def sources(self) -> list[list[int | None]]:
+        """The `copy_ids` of the words, with None at the other positions."""
+        return [[None if one < 0 else one for one in row] for row in self.copy_ids.where(self.is_word, -1).tolist()]
+
+
+class Tagger(nn.Module):
+    names: Tensor
+    """G x E: the transformer's reading of each symbol's name, so that `cancel` starts close to `DELETE`."""
+
+    def __init__(self, size: int, hidden: int, symbols: Symbols) -> None:
+        super().__init__()
+        self.symbols = symbols
+        self.register_buffer("names", torch.zeros(len(symbols), size))
+        self.by_name = nn.Parameter(torch.ones(3, 1))
+        self.by_state = nn.Linear(hidden, 3 * len(symbols))
+        self.outside = nn.Linear(hidden, 1)
+
+    def forward(self, words: Tensor, states: Tensor, padding: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """From the transformer's vectors and the states, the `scores`, `tags` and `present` of a `Read`."""
+        named = self.by_name * (words @ self.names.T).unsqueeze(2)
+        first, further, own = (self.by_state(states).unflatten(2, (3, -1)) + named).float().unbind(dim=2)
+        inside = torch.cat([first, further], dim=2).masked_fill(~self.symbols.is_label.repeat(2), NEVER)
+        tags = torch.cat([self.outside(states).float() + OUTSIDE, inside], dim=2).log_softmax(dim=2)
+        present = own.masked_fill(padding.unsqueeze(2), NEVER).logsumexp(dim=1) - ABSENT
+        return torch.where(self.symbols.is_label, torch.logaddexp(first, own), own), tags, present
+
+    def log_prob(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> Tensor:
+        """Of each target's tags and symbols, given the sentence in its row and the slots that its functions take."""
+        symbols, sources = self.symbols, read.sources()
+        ids = padded([[0, *target] for target in targets], 1).to(read.copy_ids)
+        is_label = symbols.is_label.tolist()
+        tags = [[0] * len(sources[0]) for _ in targets]
+        for own, row, target, places in zip(tags, rows, targets, symbols.of(ids)[:, 1:].tolist(), strict=True):
+            for label, start, stop in find_values(sources[row], target):
+                if is_label[places[label]]:
+                    own[start:stop] = [1 + places[label]] + [1 + len(symbols) + places[label]] * (stop - start - 1)
+        prior = symbols.prior[symbols.owners(ids)].amax(dim=1, keepdim=True)
+        given = (read.tags[rows] + torch.cat([prior[..., :1] * 0, prior, prior], dim=2)).log_softmax(dim=2)
+        scores = given.gather(2, padded(tags).to(ids).unsqueeze(2)).squeeze(2)
+        has = torch.zeros_like(read.present[rows]).scatter_(1, symbols.of(ids), 1)
+        misses = functional.binary_cross_entropy_with_logits(read.present[rows] + prior[:, 0], has, reduction="none")
+        return (scores * read.is_word[rows]).sum(dim=1) - misses[:, symbols.special :].sum(dim=1)

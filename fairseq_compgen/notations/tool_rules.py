@@ -1,0 +1,73 @@
+"""What the JSON Schemas of `--schema` say about a target that is still being written.
+
+It follows `properties` and `items` down to the node in hand, and leaves the rest to the validator.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairseq_compgen.notations import schema
+from fairseq_compgen.notations.copying import folded
+from fairseq_compgen.notations.text import cut_text
+from fairseq_compgen.notations.tree_grammar import Path
+from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
+
+_TYPES = {
+    TEXT: {"string"},
+    ATOM: {"number", "integer", "boolean", "null"},
+    LIST: {"array"},
+    OBJECT: {"object"},
+    CALL: {"object"},
+}
+
+
+class ToolRules:
+    def __init__(self, tools: Mapping[str, Any], validators: Mapping[str, Any], learned: schema.Schema) -> None:
+        """A function or an argument that the tools lack is allowed if it is in `learned`, which is training's."""
+        self._tools, self._validators, self._learned = tools, validators, learned
+
+    def may_open(self, path: Path, node: Tree) -> bool:
+        lists_functions = "" not in self._tools
+        if node.kind == CALL and lists_functions and not (node.text in self._tools or node.text in self._learned):
+            return False
+        _, around = self._schema_at(path)
+        if node.key is not None and "properties" in around and node.key not in around["properties"]:
+            is_trained = path[-1].kind != CALL or node.key in self._learned.get(path[-1].text, ())
+            more = around.get("additionalProperties", is_trained)
+            if more is False and "patternProperties" not in around:
+                return False
+        types = self._schema_at((*path, node))[1].get("type") if node.kind != CALL else None
+        return types is None or not _TYPES[node.kind].isdisjoint([types] if isinstance(types, str) else types)
+
+    def may_go_on(self, path: Path, text: Tree) -> bool:
+        if (choices := self._schema_at((*path, text))[1].get("enum")) is None:
+            return True
+        begun = folded(text.words)
+        return any(isinstance(one, str) and folded(cut_text(one))[: len(begun)] == begun for one in choices)
+
+    def may_close(self, path: Path, node: Tree) -> bool:
+        tool, own = self._schema_at((*path, node))
+        if not own:
+            return True
+        if not node.is_leaf:
+            return {child.key for child in node.children}.issuperset(own.get("required", ()))
+        # A copied text may get other capitals when it is written.
+        texts = (
+            {node.text, node.text.lower(), node.text.title(), node.text.upper()} if node.kind == TEXT else [node.text]
+        )
+        validator = self._validators[tool].evolve(schema=own)
+        return any(validator.is_valid(schema.as_data(node._replace(text=text))) for text in texts)
+
+    def _schema_at(self, path: Path) -> tuple[str, dict[str, Any]]:
+        """The tool that the last node is part of, and that node's schema. It is empty if nothing is known."""
+        tool, own = "", None
+        for depth, node in enumerate(path):
+            if node.kind == CALL:
+                tool, own = node.text, self._tools.get(node.text)
+            elif not depth:
+                own = self._tools.get("")
+            elif isinstance(own, dict):
+                own = own.get("items") if node.key is None else own.get("properties", {}).get(node.key)
+        return tool, own if isinstance(own, dict) else {}

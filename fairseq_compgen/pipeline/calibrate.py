@@ -1,0 +1,39 @@
+"""Fits a run's confidence on its dev set."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairseq_compgen.data.prepared import Prepared
+from fairseq_compgen.evaluation.calibration import Calibration, distinct
+from fairseq_compgen.evaluation.predictions import Row
+from fairseq_compgen.evaluation.result import CHECKPOINT
+from fairseq_compgen.evaluation.tree_match import is_same
+
+if TYPE_CHECKING:
+    from fairseq_compgen.tasks.predictor import Predictor
+
+MOST_ROWS = 1000
+
+
+def open_model(run: Path, beam: int, unnormalized: bool) -> Predictor:
+    from fairseq_compgen import plugin  # fairseq takes seconds to import
+    from fairseq_compgen.tasks.predictor import Predictor
+
+    plugin.load()
+    return Predictor(run / CHECKPOINT, run / "data", beam, unnormalized)
+
+
+def calibrate(predictor: Predictor, prepared: Prepared) -> Calibration:
+    """Without a dev set of its own, a folder validates on its training pairs, which say nothing about new ones."""
+    if prepared.fingerprints["valid"] == prepared.fingerprints["train"]:
+        return Calibration()
+    dev, notation = prepared.pairs("valid"), prepared.notation()
+    dev = dev[:: -(-len(dev) // MOST_ROWS)]
+    lists = list(map(distinct, predictor.n_best([" ".join(pair.source) for pair in dev])))
+    right = [
+        next((at for at, (target, _) in enumerate(found) if is_same(Row.of(pair, target), notation)), None)
+        for pair, found in zip(dev, lists, strict=True)
+    ]
+    return Calibration.fit([[entry.score for entry in found] for found in lists], right)

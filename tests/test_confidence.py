@@ -1,0 +1,78 @@
+"""Calibration, and what the report says needs more examples."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from cafe import cafe, target_of, tool_call
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_compgen.evaluation.calibration import Calibration, Scored, distinct
+from fairseq_compgen.evaluation.confidence import Confidence
+from fairseq_compgen.evaluation.predictions import Row, read_n_best
+from fairseq_compgen.notations import learn_notation
+from fairseq_compgen.report.weak_spots import weak_spots
+
+SCORES = st.lists(st.floats(-200, 0) | st.just(-math.inf), max_size=6)
+
+
+def overconfident(rng, rows):
+    """Lists of two whose log odds are four times the true ones. In a tenth neither is right."""
+    odds = rng.exponential(1.5, rows)
+    lists = [[-np.logaddexp(0, -4 * one) - 0.01, -np.logaddexp(0, 4 * one) - 0.01] for one in odds]
+    return lists, [None if rng.random() < 0.1 else int(rng.random() > 1 / (1 + math.exp(-one))) for one in odds]
+
+
+def test_a_fit_on_some_rows_calibrates_others():
+    rng = np.random.default_rng(0)
+    fitted, (lists, right) = Calibration.fit(*overconfident(rng, 400)), overconfident(rng, 3000)
+
+    def error(calibration):
+        confidence = Confidence(calibration, [calibration.confidences(scores)[0] for scores in lists])
+        return confidence.scores([place == 0 for place in right])["calibration_error"]
+
+    assert fitted.rows == 400 and fitted.sharpness == pytest.approx(0.25, abs=0.1)
+    assert error(fitted) < 0.04 and error(Calibration(1, 1, 0)) > 0.15
+
+
+@given(SCORES, SCORES, st.lists(st.tuples(SCORES, st.booleans()), max_size=5))
+def test_confidences_are_probabilities_in_order_whatever_the_dev_set(scores, further, dev):
+    fitted = Calibration.fit([one for one, _ in dev], [0 if one and is_right else None for one, is_right in dev])
+    found = fitted.confidences(scores, further)
+    assert found == sorted(found, reverse=True) and all(one >= 0 for one in found) and sum(found) <= 1 + 1e-9
+    assert found[: len(scores)] == fitted.confidences(scores)
+
+
+def test_one_target_is_listed_once_and_a_broken_one_has_no_chance():
+    found = [Scored("a", math.log(0.3)), Scored("<ill-formed> b", -math.inf), Scored("a", math.log(0.2))]
+    assert distinct(found) == [("a", pytest.approx(math.log(0.5)))]
+    (only,) = distinct([Scored("a a <cut-off>", -0.1)])
+    assert Calibration().confidences([only.score]) == [0]
+
+
+def test_the_scores_of_confidence():
+    confidence, right = Confidence(Calibration(), [0.95, 0.95, 0.25, 1.0]), [True, False, False, True]
+    assert confidence.scores(right) == pytest.approx({"calibration_error": (0.9 + 0.25) / 4, "confident_half": 100})
+    assert confidence.cut_at(0.95, right) == pytest.approx((0.95, 75, 200 / 3))
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+def test_fairseqs_lists_are_read_in_nats_for_whole_targets(normalized, tmp_path):
+    (tmp_path / "out").write_text("S-1\tx\nH-1\t-1\ta b\nD-1\t-1\ta b\nP-1\t-1 -1 -1\nH-1\t-inf\tc\nP-1\t-1 -2\n")
+    best = ("a b", pytest.approx(math.log(0.125 if normalized else 0.5)))
+    assert read_n_best(tmp_path / "out", 2, normalized) == [[], [best, ("c", -math.inf)]]
+
+
+def test_the_weakest_spot_is_the_one_that_is_missed_and_rare():
+    train = cafe(60)
+    wrong = {
+        "make two rolls for Ada at noon": "make two rolls for Ada",
+        "cancel the order at noon": "make two rolls at 7pm",
+    }
+    rows = [Row(source, *(target_of(text, tool_call) for text in (source, read))) for source, read in wrong.items()]
+    run = SimpleNamespace(train=train, notation=learn_notation("json", train), rows=rows, right=[False, False])
+    time, cancel = weak_spots(run)
+    assert time == ("slot", "time", sum("at" in pair.source for pair in train), 2, 2, "cancel the order at noon")
+    assert (cancel.kind, cancel.name, cancel.wrong) == ("intent", "cancel", 1)

@@ -1,0 +1,20 @@
+"""A random, uncased BERT of Hugging Face's, small enough to train in seconds, with a WordPiece vocabulary of its own."""
+
+import string
+
+import torch
+from cafe import cafe
+
+
+def write_encoder(folder, **changes):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = sorted({word.lower() for pair in cafe(200) for word in pair.source if word.isascii() and word.isalpha()})
+    letters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters, *string.punctuation]
+    pieces += [f"##{letter}" for letter in letters]
+    BertTokenizer({piece: row for row, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes | {"max_position_embeddings": 40} | changes)).save_pretrained(folder)
+    return folder
