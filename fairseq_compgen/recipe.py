@@ -57,8 +57,6 @@ class Bart(Choice):
 class Encoder(Choice):
     FLAG, FAMILY = "--arch", ("encoder",)
     name: str = "encoder"
-    frozen_layers: int | None = None
-    word_dropout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,6 @@ class Adam(Choice):
 class TwoRateAdam(Choice):
     FLAG, FAMILY = "--optimizer", ("two_rate_adam",)
     name: str = "two_rate_adam"
-    pretrained_lr_scale: float | None = None
 
 
 @dataclass(frozen=True)

@@ -16,5 +16,7 @@ def write_encoder(folder, **changes):
     BertTokenizer({piece: row for row, piece in enumerate(pieces)}).save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes | {"max_position_embeddings": 40} | changes)).save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes | {"max_position_embeddings": 40} | changes)).save_pretrained(
+        folder
+    )
     return folder

@@ -105,7 +105,7 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         type=at_least(1),
         default=DEFAULT_COUNT,
         metavar="N",
-        help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
+        help=f"distinct new pairs wanted; fewer if the data has no more (default: {DEFAULT_COUNT}, or a model's own)",
     )
     parser.add_argument(
         "--depth",

@@ -20,6 +20,9 @@ logger = logging.getLogger(__name__)
 KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 """On a CPU torch keeps an LSTM kernel for each of 1,024 batch shapes. With long pairs that is most of a gigabyte."""
 
+KEEPS_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "32000000"}
+"""glibc would hand each step's gradients back to the system, and have them zeroed again for the next."""
+
 ENDS_WITH_READER = "import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
 """If we are killed outright, fairseq ends at its next line of output. Its logger would let it train on unseen."""
 
@@ -28,7 +31,11 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
     """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
     logger.info("$ %s", shlex.join([f"fairseq-{command}", *arguments]))
     environment = (
-        KERNEL_CACHES | ({"OMP_NUM_THREADS": str(threads)} if threads else {}) | os.environ | {"PYTHONUTF8": "1"}
+        KERNEL_CACHES
+        | KEEPS_MEMORY
+        | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+        | os.environ
+        | {"PYTHONUTF8": "1"}
     )
     program = f"{ENDS_WITH_READER}; from fairseq_cli.{command} import cli_main; cli_main()"
     last_line = ""

@@ -12,6 +12,7 @@ from fairseq_compgen.data.holdout import DEV_SHARE
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.offline.spansub import DEFAULT_COUNT
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.recipe import (
     Adam,
@@ -43,6 +44,8 @@ class Model:
     """Whether it starts from a BART's weights, and so reads that BART's subwords."""
     has_encoder: bool = False
     """Whether it starts from the weights that --encoder names. It reads whole words."""
+    count: int = DEFAULT_COUNT
+    """The default of -n."""
     dev_share: float = DEV_SHARE
     """Of the training rows, where there is no dev set."""
     splits: bool = False
@@ -138,13 +141,14 @@ _ENCODER = Recipe(
     weight_decay=0.01,
     augmenter_warmup=40,
     augmenter_samples=0,
+    clean_share=0.7,
     beam_margin=10,
 ).keeping_the_last()
 
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
-    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, dev_share=0.15),
+    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, count=20_000, dev_share=0.15),
     "bart": Model(_BART, _PAPER_BART, pretrained=True),
     "lasp": Model(
         _small_lasp(Lasp("lasp")),
@@ -166,7 +170,7 @@ def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
     if needs.has_encoder:
-        return replace(recipe, max_update=500)
+        return _for_encoder(recipe, data, pairs)
     if not isinstance(data, str):
         recipe = _for_own(model, size, *data)
     elif adapted := BENCHMARKS[data].recipe:
@@ -176,6 +180,14 @@ def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation
     if recipe.best == Best() and not isinstance(data, str) and data[1].title in PARSED:
         recipe = replace(recipe, best=Best("tree_match"))
     return recipe.with_decoding(print_spans=needs.splits)
+
+
+def _for_encoder(recipe: Recipe, data: str | tuple[Sequence[Pair], Notation], pairs: int) -> Recipe:
+    """Updates grow with the root of the pairs. Slots are learned as tags are, and need fewer than programs do."""
+    has_slots = not isinstance(data, str) and isinstance(data[1], Typed) and data[1].has_slots
+    updates = min(max(round((20 if has_slots else 45) * math.sqrt(pairs) / 50) * 50, 400), 2500)
+    recipe = replace(recipe, max_update=updates)
+    return replace(recipe.with_decoding(beam=3), beam_margin=5) if has_slots else recipe
 
 
 def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -> Recipe:

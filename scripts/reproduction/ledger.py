@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_compgen.data.files import read_versioned, write_lines
 from fairseq_compgen.evaluation.result import read_result
-from reproduction.tables import TABLES, Cell, Table
+from reproduction.tables import ERROR, TABLES, Cell, Table
 
 Figures = dict[str, float]
 Ledger = dict[str, dict[str, Figures]]
@@ -19,6 +19,8 @@ VERSION = 1
 RECORD = Path(__file__).parents[2] / "docs/results.json"
 PAGE = RECORD.with_suffix(".md")
 USUAL_SEEDS = 3
+MINUTES = "cpu_minutes"
+"""A measure, and the file in a run's folder that holds it."""
 
 _MEASURES = {cell.measure for table in TABLES.values() for row in table.rows.values() for cell in row if cell}
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -27,7 +29,10 @@ _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 def figures_of(folder: Path) -> Figures:
     result = read_result(folder)
     found = result | {case: scores["exact_match"] for case, scores in result.get("by_case", {}).items()}
-    return {measure: round(value, 2) for measure, value in found.items() if measure in _MEASURES}
+    found |= {MINUTES: float((folder / MINUTES).read_text())} if (folder / MINUTES).exists() else {}
+    return {
+        measure: round(value, 3 if measure == ERROR else 2) for measure, value in found.items() if measure in _MEASURES
+    }
 
 
 def recorded() -> Ledger:
@@ -60,7 +65,7 @@ def _shown(cell: Cell, ledger: Ledger) -> str:
     text = "not run"
     if values:
         mean = statistics.mean(values)
-        digits = 2 if 99.9 <= mean < 100 else 1
+        digits = 3 if cell.measure == ERROR else 2 if 99.9 <= mean < 100 else 1
         text = f"{mean:.{digits}f}" + (f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else "")
         text += "" if len(values) in (1, USUAL_SEEDS) else f", {len(values)} seeds"
     return text if cell.paper is None else f"{text} ({cell.paper:.1f})"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 ALL = "exact_match"
 TREE = "tree_match"
 SUBSET = "paper_subset"
+ERROR = "calibration_error"
 GENERATED = "test_pairs_generated"
 
 
@@ -64,7 +65,28 @@ _REAL = {
 }
 """Whether slot F1 is shown."""
 
+_ENCODER = {
+    # The published figure, and whether the table has a run without augmentation.
+    "sgd": (None, True),
+    "snips/train-350": (None, True),
+    "topv2/reminder-25": (55.7, True),
+    "topv2/reminder-500": (71.9, False),
+    "snips": (None, False),
+    "geoquery/query --aligner induced": (None, True),
+}
+
+
+def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell | None]:
+    run, others = f"{data} --model encoder", ("well_formed", ERROR, "confident_half", "cpu_minutes")
+    plain = Cell(f"{run} --method none", TREE) if has_plain else None
+    return [plain, Cell(run, TREE, published), *(Cell(run, measure) for measure in others)]
+
+
 TABLES = {
+    "encoder": Table(
+        ["Data", "`none`", "The default", "Well-formed", "Calibration error", "The surer half", "CPU-minutes"],
+        {f"`{data}`": _encoder(data, *settings) for data, settings in _ENCODER.items()},
+    ),
     "ablation": Table(
         ["Method", "MCD1", "MCD2", "MCD3", "COGS"],
         {

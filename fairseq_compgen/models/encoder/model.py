@@ -39,17 +39,19 @@ class EncoderModel(FairseqEncoderDecoderModel):
     def add_args(parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("--encoder", metavar="NAME_OR_FOLDER", help=f"a pre-trained encoder (default: {DEFAULT_ENCODER})")
-        add("--encoder-layers", type=int, metavar="N", help="use only its lowest N layers")
-        add("--frozen-layers", type=int, metavar="N", help="its lowest N layers learn nothing")
+        add("--encoder-layers", type=int, metavar="N", help="use only its lowest N layers (default: 8 of 12)")
+        add("--frozen-layers", type=int, metavar="N", help="its lowest N layers learn nothing (default: 2 of 8)")
         add("--decoder-hidden-size", type=int, metavar="N", help="units of the layers above it")
         add("--dropout", type=float, metavar="P", help="dropout probability in the layers above it")
-        add("--word-dropout", type=float, metavar="P", help="how often training reads a random word in a word's place")
 
     @classmethod
     @exit_on_error()
     def build_model(cls, args: Namespace, task: Any) -> EncoderModel:
         """`args.learned` is what a checkpoint needs to be built without the pre-trained files or the training data."""
         defaults(args)
+        for name, least in {"encoder_layers": 1, "frozen_layers": 0, "decoder_hidden_size": 2}.items():
+            if (value := getattr(args, name)) is not None and value < least:
+                raise CompgenError(f"--{name.replace('_', '-')} must be {least} or more, not {value}")
         if task.subwords:
             raise CompgenError("--arch encoder has its own tokenizer, so it needs a data folder of whole words")
         source, target, form = task.source_dictionary, task.target_dictionary, task.forms.model
@@ -57,7 +59,7 @@ class EncoderModel(FairseqEncoderDecoderModel):
             reader = Reader.pretrained(args.encoder, args.encoder_layers)
             symbols = learn_symbols(task.training_pairs(), target, form)
             args.learned = json.dumps({"config": reader.config, "symbols": symbols})
-        learned, hidden = json.loads(args.learned), args.decoder_hidden_size
+        learned, hidden = json.loads(args.learned), args.decoder_hidden_size // 2 * 2
         reader = reader if is_new else Reader.blank(learned["config"])
         reader.freeze(args.frozen_layers)
         tagger = Tagger(reader.size, hidden, Symbols(target, form, **learned["symbols"]))
@@ -96,7 +98,7 @@ class Encoder(FairseqEncoder):
     def __init__(self, args: Namespace, source: Any, target: Any, reader: Reader, tagger: Tagger) -> None:
         super().__init__(source)
         hidden = args.decoder_hidden_size
-        self.reader, self.tagger, self.word_dropout = reader, tagger, args.word_dropout
+        self.reader, self.tagger = reader, tagger
         self.norm = nn.LayerNorm(reader.size)
         self.shapes = nn.Embedding(len(SHAPES), SHAPE_SIZE)
         self.lstm = BiLstm(reader.size + SHAPE_SIZE, hidden // 2, 1, 0)
@@ -125,14 +127,9 @@ class Encoder(FairseqEncoder):
         return read
 
     def _varied(self, sentence: Words) -> Words:
-        """With a random word of the tokenizer's for each stand-in, and now and then for another word."""
-        draws = torch.rand(2, len(sentence)).tolist()
-        return tuple(
-            self._plain_words[int(which * len(self._plain_words))]
-            if word in STAND_INS or whether < self.word_dropout
-            else word
-            for word, whether, which in zip(sentence, *draws, strict=True)
-        )
+        """With a random word of the tokenizer's for each stand-in, which would itself be read as a heap of pieces."""
+        words = self._plain_words
+        return tuple(words[int(torch.randint(len(words), ()))] if word in STAND_INS else word for word in sentence)
 
     @functools.cached_property
     def _plain_words(self) -> list[str]:
@@ -157,6 +154,6 @@ def _read_names(reader: Reader, symbols: Sequence[str], descriptions: Mapping[st
 @register_model_architecture("encoder", "encoder")
 def defaults(args: Namespace) -> None:
     set_defaults(
-        args, encoder=DEFAULT_ENCODER, learned="", encoder_layers=None, frozen_layers=0, decoder_hidden_size=192
+        args, encoder=DEFAULT_ENCODER, learned="", encoder_layers=None, frozen_layers=None, decoder_hidden_size=192
     )
-    set_defaults(args, dropout=0.2, word_dropout=0.0)
+    set_defaults(args, dropout=0.2)

@@ -26,6 +26,8 @@ from fairseq_compgen.pretrained.encoders import fetch_encoder
 PRETRAINED = "pretrained"
 """The `param_group` of the transformer's weights."""
 
+ENOUGH_LAYERS = 8
+
 SPARE_POSITIONS = 2
 """RoBERTa's positions start at 2."""
 
@@ -50,7 +52,7 @@ class Reader(nn.Module):
 
     @classmethod
     def pretrained(cls, name: str, layers: int | None = None) -> Reader:
-        """With only its lowest `layers`, if it has more."""
+        """With only its lowest `layers`. By default a deep one loses its top third, which serves its pre-training."""
         folder = fetch_encoder(name)
         import transformers  # it takes seconds to import
 
@@ -58,7 +60,8 @@ class Reader(nn.Module):
         transformers.logging.disable_progress_bar()
         try:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            config.num_hidden_layers = min(config.num_hidden_layers, layers or config.num_hidden_layers)
+            depth = config.num_hidden_layers
+            config.num_hidden_layers = min(depth, layers or max(ENOUGH_LAYERS, 2 * depth // 3))
             model = transformers.AutoModel.from_pretrained(folder, config=config, trust_remote_code=False).float()
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
         except Exception as error:  # transformers raises many kinds for a broken folder
@@ -91,8 +94,9 @@ class Reader(nn.Module):
         tokenizer.enable_truncation(getattr(self.transformer.config, "max_position_embeddings", 512) - SPARE_POSITIONS)
         return tokenizer
 
-    def freeze(self, layers: int) -> None:
+    def freeze(self, layers: int | None) -> None:
         """The embeddings and the lowest layers learn nothing, which spares them the backward pass."""
+        layers = max(0, self.transformer.config.num_hidden_layers // 2 - 2) if layers is None else layers
         stack = next(module for module in self.transformer.modules() if isinstance(module, nn.ModuleList))
         self.transformer.requires_grad_(False)
         stack[layers:].requires_grad_(True)
