@@ -105,7 +105,7 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         type=at_least(1),
         default=DEFAULT_COUNT,
         metavar="N",
-        help=f"distinct new pairs wanted; fewer if the data has no more (default: {DEFAULT_COUNT}, or a model's own)",
+        help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
     )
     parser.add_argument(
         "--depth",

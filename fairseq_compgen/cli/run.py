@@ -37,14 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"for --model encoder: a Hugging Face name, or a folder of such a model (default: {DEFAULT_ENCODER})",
     )
     add_draw_arguments(parser)
-    parser.set_defaults(count=None)
     add_subword_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
     parts = {
         "data": data_of(args),
-        "draws": filled(Draws, args, count=args.count or MODELS[args.model].count),
+        "draws": filled(Draws, args),
         "pieces": filled(Pieces, args),
     }
     for line in run(filled(Run, args, method=args.method or MODELS[args.model].default_method, **parts)):

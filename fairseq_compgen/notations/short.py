@@ -14,6 +14,8 @@ from fairseq_compgen.pairs import Words
 OPENS, CLOSES = '="', '/"'
 """A text starts after a token that ends in the one, and stops at the other. `to_tokens` makes neither."""
 
+_ENDS = frozenset({CLOSES, *CLOSER.values()})
+
 
 def shortened(tokens: Words) -> Words:
     short: list[str] = []
@@ -55,11 +57,11 @@ def owners(short: Words) -> list[str]:
     """The function or key that is open before each token and after the last, or "" for none."""
     waiting, found = [""], [""]
     for before, token in zip(("", *short), short, strict=False):
-        if token.endswith(OPENS):
+        if token[-2:] == OPENS:
             waiting.append(token)
         elif token in CLOSER:
             waiting.append(before if token == "(" or before.endswith("=") else waiting[-1])
-        elif len(waiting) > 1 and (token == CLOSES or token in CLOSER.values()):
+        elif token in _ENDS and len(waiting) > 1:
             waiting.pop()
         found.append(waiting[-1])
     return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
@@ -158,7 +158,7 @@ class Typed(Form):
         def shape(tree: Tree) -> Tree:
             return Tree(TEXT, key=tree.key) if tree.is_leaf else tree.holding(list(map(shape, tree.children)))
 
-        tree = from_tokens(replace(self, for_model=False).encode(pair).target)
+        tree = from_tokens(self._in_trees.encode(pair).target)
         return to_tokens(shape(self.checked(tree))) if tree else pair.target
 
     def same(self, reference: Pair, prediction: Words) -> bool:
@@ -220,6 +220,14 @@ class Typed(Form):
             return None
 
     def decode(self, pair: Pair) -> Pair | None:
+        return self._decode_again(pair) if self.for_model else self._decode(pair)
+
+    @functools.cached_property
+    def _decode_again(self) -> Callable[[Pair], Pair | None]:
+        """A search decodes a hypothesis to let it end, and once more to print it."""
+        return functools.lru_cache(2048)(self._decode)
+
+    def _decode(self, pair: Pair) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
             return Pair(join(pair.source), join(pair.target[1:]))
         tree = from_tokens(self._in_full(pair.target) if self.for_model else pair.target)
@@ -277,7 +285,7 @@ class Typed(Form):
         return tree is not None and (not self.tools or self._obeys_tools(tree))
 
     def penalty(self, official: Pair) -> float:
-        source, target = replace(self, for_model=False).encode(official)
+        source, target = self._in_trees.encode(official)
         if (tree := from_tokens(target)) is None:
             return float("inf")
         faults = schema.faults(self.checked(tree), self.roles, only_keys=not self.has_slots, lenient=True)
@@ -291,6 +299,10 @@ class Typed(Form):
     def as_data(self, tree: Tree) -> Any:
         """A whole target, for a JSON Schema to judge."""
         return schema.as_data(tree)
+
+    @functools.cached_property
+    def _in_trees(self) -> Typed:
+        return replace(self, for_model=False)
 
     @functools.cached_property
     def _keys(self) -> set[str | None]:

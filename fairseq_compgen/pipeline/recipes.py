@@ -45,7 +45,7 @@ class Model:
     has_encoder: bool = False
     """Whether it starts from the weights that --encoder names. It reads whole words."""
     count: int = DEFAULT_COUNT
-    """The default of -n."""
+    """The offline pairs that it gets if -n is left at its default. A short training would not read more."""
     dev_share: float = DEV_SHARE
     """Of the training rows, where there is no dev set."""
     splits: bool = False

@@ -29,6 +29,7 @@ from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import ModelTokens
+from fairseq_compgen.offline.spansub import DEFAULT_COUNT
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.estimate import with_warning
@@ -50,6 +51,8 @@ def run(settings: Run) -> Iterator[str]:
     """Yields each result as a line of text, as soon as it is known."""
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {SET_BY_RUN[flag]}")
+    if settings.draws.count == DEFAULT_COUNT:
+        settings = replace(settings, draws=replace(settings.draws, count=MODELS[settings.model].count))
     source = _source_for(settings)
     everything = source.with_every_row() if settings.refit else None
     yield _scored(settings, source)

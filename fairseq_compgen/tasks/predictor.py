@@ -46,6 +46,7 @@ class Predictor:
     def __call__(self, sentences: Sequence[str]) -> list[str]:
         return [found[0].target if found else "" for found in self.n_best(sentences)]
 
+    @torch.inference_mode()
     def n_best(self, sentences: Sequence[str], beam: int = 0) -> list[list[Scored]]:
         """Up to `beam` predictions, or as many as the run's own beam, for each sentence, the best first. An empty sentence has none."""
         if not sentences:

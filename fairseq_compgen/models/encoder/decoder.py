@@ -6,7 +6,7 @@ missing. So the tagger tells it all three, and it has only to learn the order. S
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from fairseq.data import Dictionary
@@ -27,6 +27,27 @@ FIRST_WEIGHTS = (1.0, -3.0, -1.0, 4.0, -3.0, 0.0, 1.0)
 
 SURE = 12.0
 """The most nats that the tagger's opinion of one word counts for."""
+
+
+class Hints(NamedTuple):
+    """What the decoder needs of the tagger at every step, worked out once."""
+
+    symbols: Tensor  # B x G x S, each symbol's score at each word
+    goes_on: Tensor  # B x G x S, the log odds that a word is further in a value with each label
+    missing: Tensor  # B x S x 1, the nats against leaving a word out
+    inside: Tensor  # B x 1 x S, the probability that a word is in a value
+    top: Tensor  # B x 1 x G, each symbol's best score
+    below_top: Tensor  # B x S x G, the exponential of a score less that
+
+    @classmethod
+    def of(cls, read: Read, is_label: Tensor) -> Hints:
+        outside, (first, further) = read.tags[..., :1], read.tags[..., 1:].chunk(2, dim=2)
+        is_word = read.is_word.unsqueeze(2)
+        stops = torch.logaddexp(outside, first.logsumexp(dim=2, keepdim=True))
+        goes_on = (further - stops).clamp(-SURE, SURE).where(is_word, -SURE) * is_label
+        outside, top = outside.detach().where(is_word, 0), read.scores.amax(dim=1, keepdim=True).detach()
+        by_word = (read.scores.mT, goes_on.mT, (-outside).clamp(max=SURE), (1 - outside.exp()).mT)
+        return cls(*by_word, top, (read.scores - top).exp())
 
 
 class Memory(NamedTuple):
@@ -66,32 +87,34 @@ class SpanDecoder(FairseqIncrementalDecoder):
         tokens = prev_output_tokens[:, -length:]
         symbols = self.symbols.of(tokens)
         before: Memory = self.get_incremental_state(incremental_state, "memory") or self._begin(read)
+        hints = self._hints(read, incremental_state)
         here = self._aligned(tokens, read) if incremental_state is None else self._chosen(tokens, read, before)
         following, was_copied = functional.pad(here, (1, -1)), here.sum(dim=2, keepdim=True)
         covered = (before.covered.unsqueeze(1) + here.cumsum(dim=1)).clamp(max=1)
         beside = torch.cat([where.type_as(read.states) @ read.states for where in (here, following)], dim=2)
         inputs = self.dropout(self.embed(symbols) + self.read(beside))
-        states, (hidden, cell) = self.lstm(inputs, (before.hidden.unsqueeze(0), before.cell.unsqueeze(0)))
+        states, hidden, cell = self._recur(inputs, before)
 
         weights = self.weights(states).float()
         by_content = self.queries(states).unflatten(2, (2, -1)).flatten(1, 2) @ read.states.transpose(1, 2)
-        by_history = weights[..., :-1].unflatten(2, (2, LOOKS)) @ _looks(read, following, covered)
+        by_history = weights[..., :-1].unflatten(2, (2, LOOKS)) @ _looks(hints, following, covered)
         both = by_content.unflatten(1, (-1, 2)).float() / read.states.size(2) ** 0.25 + by_history
         at_symbol, at_copy = both.masked_fill(read.padding[:, None, None], NEVER).unbind(dim=2)
         at_symbol = at_symbol.log_softmax(dim=2)
         earlier = torch.cat([before.at_symbol.unsqueeze(1), at_symbol[:, :-1]], dim=1)
-        anchor = (earlier + _by_symbol(read.scores, symbols)).softmax(dim=2) * (1 - was_copied)
+        anchor = (earlier + _by_symbol(hints.symbols, symbols)).softmax(dim=2) * (1 - was_copied)
         copying = (at_copy + weights[..., -1:] * (anchor + 1e-4).log()).softmax(dim=2)
 
         contexts = [where.type_as(states) @ read.states for where in (at_symbol.exp(), anchor)]
         features = self.dropout(self.combine(torch.cat([states, *contexts], dim=2)).tanh())
-        prior = self.symbols.prior[self.symbols.owners(prev_output_tokens)[:, -length:]]
-        scores = self.next_symbol(features).float() + _anywhere(at_symbol, read.scores) + prior
-        scores[..., self.dictionary.eos()] -= _still_missing(read, covered)
+        prior = self.symbols.prior[self.symbols.owners(prev_output_tokens, length)]
+        scores = self.next_symbol(features).float() + _anywhere(at_symbol, hints) + prior
+        scores[..., self.dictionary.eos()] -= ((1 - covered) @ hints.missing).squeeze(2)
         labels = _carried(symbols, was_copied.squeeze(2).bool(), before.label)
-        gate = (self.gate(features).float() + self._goes_on(read, labels, following)).sigmoid()
+        goes_on = (following * _by_symbol(hints.goes_on, labels)).sum(dim=2, keepdim=True)
+        gate = (self.gate(features).float() + goes_on).sigmoid()
 
-        memory = Memory(hidden[0], cell[0], *(part[:, -1] for part in (covered, at_symbol, copying, labels)))
+        memory = Memory(hidden, cell, *(part[:, -1] for part in (covered, at_symbol, copying, labels)))
         self.set_incremental_state(incremental_state, "memory", memory)
         return self._mixed((1 - gate) * scores.softmax(dim=2), gate * copying, read), copying
 
@@ -104,6 +127,22 @@ class SpanDecoder(FairseqIncrementalDecoder):
         hidden, cell = self.start(read.states[~read.padding & ~read.is_word]).chunk(2, dim=1)
         nothing, label = torch.zeros_like(read.padding, dtype=torch.float), torch.zeros_like(read.sentences)
         return Memory(hidden.tanh().contiguous(), cell.contiguous(), nothing, read.padding * NEVER, nothing, label)
+
+    def _hints(self, read: Read, incremental_state: dict[str, Any] | None) -> Hints:
+        """A search hands in the same `read` until a sentence is finished."""
+        known, hints = self.get_incremental_state(incremental_state, "hints") or (None, None)
+        if known is not read:
+            hints = Hints.of(read, self.symbols.is_label)
+            self.set_incremental_state(incremental_state, "hints", (read, hints))
+        return cast(Hints, hints)
+
+    def _recur(self, inputs: Tensor, before: Memory) -> tuple[Tensor, Tensor, Tensor]:
+        """The states, and the last hidden state and cell. For one step the bare cell is several times faster."""
+        if inputs.size(1) == 1:
+            hidden, cell = torch.lstm_cell(inputs[:, 0], before[:2], *self.lstm.all_weights[0])
+            return hidden.unsqueeze(1), hidden, cell
+        states, (hidden, cell) = self.lstm(inputs, (before.hidden.unsqueeze(0), before.cell.unsqueeze(0)))
+        return states, hidden[0], cell[0]
 
     def _positions(self, target: Tensor, read: Read) -> Tensor:
         return target.new_tensor(list(map(positions, read.sources(), target.tolist())))
@@ -118,13 +157,6 @@ class SpanDecoder(FairseqIncrementalDecoder):
         matches = token.eq(read.copy_ids) & read.is_word
         best = torch.where(matches, before.copying, -1).argmax(dim=1)
         return (functional.one_hot(best, matches.size(1)) * matches).unsqueeze(1).float()
-
-    def _goes_on(self, read: Read, labels: Tensor, following: Tensor) -> Tensor:
-        """B x T x 1: the tagger's log odds that the next word is further in the value that is being copied."""
-        first, further = read.tags[..., 1:].chunk(2, dim=2)
-        stops = torch.logaddexp(read.tags[..., 0], first.logsumexp(dim=2)).unsqueeze(1)
-        odds = (_by_symbol(further, labels) - stops).clamp(-SURE, SURE).where(read.is_word.unsqueeze(1), -SURE)
-        return (following * odds).sum(dim=2, keepdim=True) * self.symbols.is_label[labels].unsqueeze(2)
 
     def _mixed(self, generating: Tensor, copying: Tensor, read: Read) -> Tensor:
         """In training the outputs are the G symbols and the S positions, which is far fewer than the dictionary has."""
@@ -150,15 +182,14 @@ class SpanDecoder(FairseqIncrementalDecoder):
 
 
 def _by_symbol(scores: Tensor, symbols: Tensor) -> Tensor:
-    """From B x S x G and B x T, the B x T x S scores of each token's symbol."""
-    return scores.transpose(1, 2).gather(1, symbols.unsqueeze(2).expand(-1, -1, scores.size(1)))
+    """From B x G x S and B x T, the B x T x S scores of each token's symbol."""
+    return scores.gather(1, symbols.unsqueeze(2).expand(-1, -1, scores.size(2)))
 
 
-def _anywhere(at_symbol: Tensor, scores: Tensor) -> Tensor:
+def _anywhere(at_symbol: Tensor, hints: Hints) -> Tensor:
     """B x T x G: each symbol's score, summed as a probability over the words that it may be written at."""
-    with torch.autocast(scores.device.type, enabled=False):  # the products are too small for half precision
-        top = scores.amax(dim=1, keepdim=True).detach()
-        return (at_symbol.exp() @ (scores - top).exp() + TINY).log() + top
+    with torch.autocast(at_symbol.device.type, enabled=False):  # the products are too small for half precision
+        return (at_symbol.exp() @ hints.below_top + TINY).log() + hints.top
 
 
 def _carried(symbols: Tensor, is_copied: Tensor, first: Tensor) -> Tensor:
@@ -167,15 +198,8 @@ def _carried(symbols: Tensor, is_copied: Tensor, first: Tensor) -> Tensor:
     return torch.cat([first.unsqueeze(1), symbols], dim=1).gather(1, (numbers * ~is_copied).cummax(dim=1).values)
 
 
-def _still_missing(read: Read, covered: Tensor) -> Tensor:
-    """B x T: the nats that the tagger has against leaving out the words that are not copied yet."""
-    return ((1 - covered) * (-read.tags[..., 0].detach()).clamp(max=SURE).where(read.is_word, 0).unsqueeze(1)).sum(
-        dim=2
-    )
-
-
-def _looks(read: Read, following: Tensor, covered: Tensor) -> Tensor:
+def _looks(hints: Hints, following: Tensor, covered: Tensor) -> Tensor:
     """B x T x LOOKS x S: whether a word follows the last copy, whether it is copied already, and how many words before
     it are in values that are still to be copied."""
-    waiting = (1 - covered) * (1 - read.tags[..., 0].detach().exp()).where(read.is_word, 0).unsqueeze(1)
+    waiting = (1 - covered) * hints.inside
     return torch.stack([following, covered, (waiting.cumsum(dim=2) - waiting).clamp(max=3)], dim=2)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from fairseq_compgen.models.encoder.values import find_values
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.online.layers import padded
 from fairseq_compgen.online.stand_ins import STAND_INS
 from fairseq_compgen.pairs import Pair
 
@@ -72,14 +73,15 @@ class Symbols(nn.Module):
         """Places among the G."""
         return self.places[ids.masked_fill(ids >= len(self.places), self._target.unk())]
 
-    def owners(self, history: Tensor) -> Tensor:
-        """From B x T ids that begin with </s>, the row of `prior` for the token after each."""
+    def owners(self, history: Tensor, last: int) -> Tensor:
+        """From ids that begin with </s>, B x last: the row of `prior` for the token after each of the last ones."""
         if len(self.prior) == 1:
-            return torch.zeros_like(history)
-        words, known = self._target.symbols, self._target.indices
-        rows = ([words[index] if index < len(words) else "" for index in row[1:]] for row in history.tolist())
-        owners = [[known.get(owner, self._target.pad()) for owner in self._form.owners(tuple(row))] for row in rows]
-        return self.of(history.new_tensor(owners))
+            return torch.zeros_like(history[:, -last:])
+        words, known, size, top = self._target.symbols, self._target.indices, len(self.places), self._target.pad()
+        rows = (tuple([words[index] if index < size else "" for index in row]) for row in history[:, 1:].tolist())
+        return self.of(
+            padded([[known.get(one, top) for one in self._form.owners(row)[-last:]] for row in rows]).to(history)
+        )
 
 
 def name_words(symbol: str) -> tuple[str, ...]:

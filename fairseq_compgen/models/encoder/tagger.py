@@ -83,7 +83,7 @@ class Tagger(nn.Module):
             for label, start, stop in find_values(sources[row], target):
                 if is_label[places[label]]:
                     own[start:stop] = [1 + places[label]] + [1 + len(symbols) + places[label]] * (stop - start - 1)
-        prior = symbols.prior[symbols.owners(ids)].amax(dim=1, keepdim=True)
+        prior = symbols.prior[symbols.owners(ids, ids.size(1))].amax(dim=1, keepdim=True)
         given = (read.tags[rows] + torch.cat([prior[..., :1] * 0, prior, prior], dim=2)).log_softmax(dim=2)
         scores = given.gather(2, padded(tags).to(ids).unsqueeze(2)).squeeze(2)
         has = torch.zeros_like(read.present[rows]).scatter_(1, symbols.of(ids), 1)
