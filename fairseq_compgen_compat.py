@@ -72,7 +72,10 @@ def allow_checkpoint_types(module: Any, run: Run) -> None:
     run(module)
     numpy_types: list[Any] = [np.ndarray, np.dtype, *(type(np.dtype(name)) for name in ("int64", "float32", "float64"))]
     numpy_builders: list[Any] = [np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0]]
-    torch.serialization.add_safe_globals([argparse.Namespace, *numpy_types, *numpy_builders])
+    # NumPy 2 renamed their module, and a checkpoint has the name that it was saved under.
+    modules = ("numpy.core.multiarray", "numpy._core.multiarray")
+    named = [(builder, f"{name}.{builder.__name__}") for builder in numpy_builders for name in modules]
+    torch.serialization.add_safe_globals([argparse.Namespace, *numpy_types, *named])
 
 
 def allow_old_meters(module: Any, run: Run) -> None:

@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 
 if TYPE_CHECKING:
-    from fairseq_compgen.api import predict, spansub
+    from fairseq_compgen.api import predict, read_pairs, spansub, train, write_pairs
 
 __version__ = "0.3.0"
-__all__ = ["CompgenError", "NothingToSubstituteError", "__version__", "predict", "spansub"]
+__all__ = [
+    "CompgenError",
+    "NothingToSubstituteError",
+    "__version__",
+    "predict",
+    "read_pairs",
+    "spansub",
+    "train",
+    "write_pairs",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -1,26 +1,59 @@
-"""SpanSub and prediction from Python."""
+"""The public Python functions. Each is a thin call into the pipeline that the commands use."""
 
 from __future__ import annotations
 
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from fairseq_compgen.aligners import DEFAULT_ALIGNER
-from fairseq_compgen.data.limits import checked
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.data import readers
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.objects import pairs_in
+from fairseq_compgen.data.writers.like import write_like
+from fairseq_compgen.data.writers.plain import write_plain
+from fairseq_compgen.errors import CompgenError, explaining_os_errors
+from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.notations import AUTO
 from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline import settings
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.predict import check_sentence, load_predictor
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data, Draws, Pieces
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.loops import SAMPLERS
 
+logger = logging.getLogger(__name__)
+
+File = str | os.PathLike[str]
+
+_FILES = ("root", "alignments", "schema", "values")
+
+
+def read_pairs(path: File, **layout: Any) -> list[tuple[str, str]]:
+    """The (source, target) pairs of any file that the commands read.
+
+    The keywords are `source_column`, `target_column`, `header`, `source_lang` and `target_lang`.
+    """
+    return _texts(readers.read_pairs(path, _layout(layout, "read_pairs")))
+
+
+def write_pairs(path: File, pairs: Iterable[Any], *, like: File | None = None) -> int:
+    """Writes a TSV, or CSV, JSON or JSON Lines if the name says so, or else as the file `like` is written.
+
+    It returns how many pairs the file has. A file of that name is replaced, all at once.
+    """
+    rows = pairs_in(pairs, Layout(), may_be_empty=True)
+    with explaining_os_errors():
+        return write_like(Path(path), rows, Path(like)) if like else write_plain(Path(path), rows)
+
 
 def spansub(
-    pairs: Iterable[tuple[str, str]],
+    pairs: Iterable[Any],
     n: int = DEFAULT_COUNT,
     *,
     depth: int = DEFAULT_DEPTH,
@@ -29,31 +62,71 @@ def spansub(
     classes: str | None = None,
     sampler: str = SAMPLERS[0],
     notation: str = AUTO,
-    schema: str | os.PathLike[str] | None = None,
-    values: str | os.PathLike[str] | None = None,
+    schema: File | None = None,
+    values: File | None = None,
 ) -> list[tuple[str, str]]:
     """Up to `n` distinct new (source, target) pairs, made by exchanging spans of the given ones.
 
     The arguments are those of `compgen augment`. Raises NothingToSubstituteError if no spans can be exchanged,
     and CompgenError for other bad input.
     """
-    draws = Draws(n, depth, sampler, seed)
-    train = tuple(_read(pair, f"pair {number}") for number, pair in enumerate(pairs, 1))
-    if not train:
-        raise CompgenError("there are no pairs")
+    draws, given = Draws(n, depth, sampler, seed), pairs_in(pairs, Layout())
     tools, more = (None if file is None else Path(file) for file in (schema, values))
-    source = read_source(Data(train, aligner=aligner, classes=classes, notation=notation, schema=tools, values=more))
-    return [(" ".join(pair.source), " ".join(pair.target)) for _, pair in new_pairs(source, "spansub", draws)]
+    source = read_source(Data(given, aligner=aligner, classes=classes, notation=notation, schema=tools, values=more))
+    return _texts(pair for _, pair in new_pairs(source, "spansub", draws))
 
 
-def _read(pair: tuple[str, str], where: str) -> Pair:
-    match pair:
-        case [str(source), str(target)]:
-            return checked(Pair.from_text(source, target), where)
-    raise CompgenError(f"{where}: expected a source and a target, both strings, not {pair!r:.80}")
+@dataclass(frozen=True)
+class Run:
+    """A finished run, in its folder."""
+
+    folder: Path
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """Its result.json."""
+        return read_result(self.folder)
+
+    def predict(self, sentences: Iterable[str]) -> list[str]:
+        return predict(self.folder, sentences)
 
 
-def predict(run: str | os.PathLike[str], sentences: Iterable[str]) -> list[str]:
+def train(
+    pairs: Iterable[Any] | File,
+    out: File,
+    *,
+    dev: Iterable[Any] | File | None = None,
+    test: Iterable[Any] | File | None = None,
+    fairseq_flags: Sequence[object] = (),
+    **flags: Any,
+) -> Run:
+    """Does what `compgen run` does, and resumes as it does. The keywords are its flags, with `root` for --from.
+
+    `pairs`, `dev` and `test` may each be pairs or a file, and `pairs` also a prepared folder or a benchmark's name.
+    """
+    from fairseq_compgen.pipeline.run import run  # it imports torch
+
+    if isinstance(fairseq_flags, str):
+        raise CompgenError(f"fairseq_flags must be a list, such as {fairseq_flags.split()!r:.80}")
+    flags = {"count" if name == "n" else name: value for name, value in flags.items() if value is not None}
+    flags = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
+    flags |= {name: Path(flags[name]) for name in _FILES if name in flags}
+    draws, pieces, data, own = (_taken(flags, kind) for kind in (Draws, Pieces, Data, settings.Run))
+    layout = _layout(flags, "train")
+
+    def split(given: Any, name: str) -> Any:
+        return given if given is None else Path(given) if _is_file(given) else pairs_in(given, layout, name)
+
+    source = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else pairs_in(pairs, layout)
+    where = Data(source, dev=split(dev, "dev pair"), test=split(test, "test pair"), layout=layout, **data)
+    own |= {"draws": Draws(**draws), "pieces": Pieces(**pieces), "fairseq_flags": tuple(map(str, fairseq_flags))}
+    with explaining_os_errors():
+        for line in run(settings.Run(Path(out), where, **own)):
+            logger.info("%s", line)
+    return Run(Path(out).resolve())
+
+
+def predict(run: File, sentences: Iterable[str]) -> list[str]:
     """The target that a finished run's model gives each raw sentence, in the notation of its training pairs.
 
     An empty sentence gets an empty target. The model stays loaded for the next call. Raises CompgenError for bad input.
@@ -62,3 +135,26 @@ def predict(run: str | os.PathLike[str], sentences: Iterable[str]) -> list[str]:
         raise CompgenError("sentences must be a list of strings, not one string")
     texts = [check_sentence(sentence, f"sentence {number}") for number, sentence in enumerate(sentences, 1)]
     return load_predictor(Path(run))(texts)
+
+
+def _is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _texts(pairs: Iterable[Pair]) -> list[tuple[str, str]]:
+    return [(" ".join(pair.source), " ".join(pair.target)) for pair in pairs]
+
+
+def _taken(keywords: dict[str, Any], kind: Any) -> dict[str, Any]:
+    """Removes those that are flags among the fields of these settings, and returns them."""
+    names = {field.name for field in fields(kind)} - {"source", "layout", "data", "draws"}
+    return {name: keywords.pop(name) for name in names & keywords.keys()}
+
+
+def _layout(keywords: dict[str, Any], function: str) -> Layout:
+    """From the last keywords that are left. A column may be a number from 1."""
+    given = _taken(keywords, Layout)
+    if keywords:
+        raise TypeError(f"{function}() got an unexpected keyword argument {min(keywords)!r}")
+    given |= {name: str(value) for name, value in given.items() if "column" in name and value is not None}
+    return Layout(**given)

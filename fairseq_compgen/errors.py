@@ -23,3 +23,14 @@ def exit_on_error() -> Iterator[None]:
         yield
     except CompgenError as error:
         raise SystemExit(f"error: {error}") from None
+
+
+@contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    """A full disk or a missing permission is the user's to put right, like any other bad input."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CompgenError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None

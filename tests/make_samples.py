@@ -11,6 +11,7 @@ from pathlib import Path
 
 from commands import ROOT, call, compgen, train, write_pairs
 from tiny_bart import write_hugging_face
+from tiny_encoder import write_encoder
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.notations.calls import Calls
@@ -94,6 +95,14 @@ def bart(out):
     compgen("convert-bart", write_hugging_face(Path("tiny"), d_model=16).resolve(), out=out, cwd=Path.cwd())
 
 
+def with_encoder(out):
+    """It also has the first confidence.json."""
+    options = {"decoder_hidden_size": 16, "lr": 0.02}
+    write_pairs(Path("json.tsv"), in_notation("json")[:-1])
+    every = write_pairs(Path("json-all.tsv"), in_notation("json"))
+    run(out, "encoder", options, "json.tsv", every, encoder=write_encoder(Path("tiny-encoder")), method="none")
+
+
 def preprocessed(out):
     for side, language in enumerate("xy"):
         Path(f"text.{language}").write_text(
@@ -144,6 +153,7 @@ MAKERS = {
         out, "bart", {"lr": 0.02, "adapter_rank": 8, "autocast": "off"}, bart="converted", method="spansub"
     ),
     "pieces": in_pieces,
+    "encoder": with_encoder,
     **{name: partial(parsed, name) for name in PARSED_TARGETS},
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},

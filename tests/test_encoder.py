@@ -51,8 +51,12 @@ def batch(task, pairs, left=False):
 
 
 def test_values_are_the_longest_runs_and_else_the_next():
-    source = "the cat and the dog and the".split()
-    assert find_values(source, "f x= the dog / y= the / z= cat".split()) == [(1, 3, 5), (5, 6, 7), (8, 1, 2)]
+    source = ["the", "cat", "and", "the", "dog", "and", "the"]
+    assert find_values(source, ["f", "x=", "the", "dog", "/", "y=", "the", "/", "z=", "cat"]) == [
+        (1, 3, 5),
+        (5, 6, 7),
+        (8, 1, 2),
+    ]
 
 
 @given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abcxy")))
@@ -102,6 +106,13 @@ def test_padding_and_searching_change_no_probability(model, task):
             searched = torch.cat(steps, dim=1).gather(2, alone.unsqueeze(2)).flatten()
             searched[0] += model.encoder.tagger.log_prob(read, [0], [alone[0, :-1].tolist()])[0]
             torch.testing.assert_close(searched, together[: len(searched)], atol=1e-3, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_no_tensor_is_made_on_the_default_device(model, task):
+    inputs, _ = batch(task, task.training_pairs()[:3])
+    with torch.device("meta"):
+        assert model(*inputs)[0].isfinite().all()
 
 
 def test_a_slot_that_a_function_never_had_is_unlikely_and_not_forbidden(model, task):

@@ -19,7 +19,7 @@ def run(encoder, tmp_path_factory):
     folder, pairs = tmp_path_factory.mktemp("encoder_run"), cafe(190)
     files = [write_pairs(folder / name, rows) for name, rows in [("train.tsv", pairs[:160]), ("test.tsv", pairs[160:])]]
     options = {"model": "encoder", "encoder": shutil.copytree(encoder, folder / "encoder"), "out": folder / "run"}
-    compgen("run", files[0], "-n", 500, "--", *SMALL, "--max-update", 150, test=files[1], **options)
+    compgen("run", files[0], "-n", 500, "--", *SMALL, "--max-update", 250, test=files[1], **options)
     shutil.rmtree(folder / "encoder")
     return folder / "run"
 
@@ -50,7 +50,9 @@ def test_json_lines_need_neither_the_network_nor_the_encoders_folder(run):
     assert [answer["confidence"] for answer in answers] == pytest.approx(stored["test"], abs=0.01)
     assert stored["calibration"]["rows"] == 24
     for answer in answers:
-        targets, confidences = zip(*((one["target"], one["confidence"]) for one in (answer, *answer["alternatives"])))
+        targets, confidences = (
+            [one[key] for one in (answer, *answer["alternatives"])] for key in ("target", "confidence")
+        )
         assert len(set(targets)) == 8 and all(map(json.loads, targets))
         assert list(confidences) == sorted(confidences, reverse=True) and sum(confidences) <= 1
     assert "goes with --format jsonl" in compgen("predict", run, n_best=2, fails=True)
@@ -86,9 +88,11 @@ def test_an_encoder_that_cannot_be_had_gets_one_error_and_leaves_nothing(files, 
 
 
 def test_refit_keeps_the_held_out_score_and_predicts_from_every_row(tmp_path):
-    rows = [f"{verb} {name}\t{verb}(who='{name}')" for verb in ("call", "text") for name in "Ada Bo Cy Di Ed".split()]
+    rows = [
+        f"{verb} {name}\t{verb}(who='{name}')" for verb in ("call", "text") for name in ["Ada", "Bo", "Cy", "Di", "Ed"]
+    ]
     (tmp_path / "train.tsv").write_text("\n".join(rows))
-    (tmp_path / "test.tsv").write_text("\n".join(f"wake {name}\talarm(who='{name}')" for name in "Ada Bo Cy".split()))
+    (tmp_path / "test.tsv").write_text("\n".join(f"wake {name}\talarm(who='{name}')" for name in ["Ada", "Bo", "Cy"]))
     line = ["run", tmp_path / "train.tsv", "--", "--max-update", 80, "--warmup-updates", 5]
     options = {"test": tmp_path / "test.tsv", "method": "none", "out": tmp_path / "run"}
     output = compgen(*line, refit=True, **options)

@@ -1,5 +1,6 @@
 """Mixed precision. What a CPU can do runs on both devices."""
 
+from argparse import Namespace
 from types import SimpleNamespace
 
 import pytest
@@ -17,10 +18,16 @@ from commands import (
     write_pairs,
 )
 from fairseq.optim.amp_optimizer import AMPOptimizer
+from fairseq.optim.sgd import SGD
 from mail import mail
+from test_lasp_models import build
 from tiny_bart import model_flags
 
-from fairseq_compgen.tasks.precision import overflowed
+from fairseq_compgen import plugin
+from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT
+from fairseq_compgen.pipeline.flags import parse_flags
+from fairseq_compgen.pipeline.train import _can_halve
+from fairseq_compgen.tasks.precision import Autocast, overflowed
 
 CUDA = pytest.mark.cuda
 
@@ -67,7 +74,7 @@ def test_bf16_changes_the_rounding_alone_and_every_weight_stays_single(bart_data
     [
         {"fp16": True, "fp16_init_scale": 2**16, "cpu": True, "fp16_no_flatten_grads": True},
         pytest.param({"fp16": True, "fp16_init_scale": 2**16}, marks=CUDA),
-        pytest.param({"amp": True, "amp_init_scale": 2**16, "amp_batch_retries": 20}, marks=CUDA),
+        pytest.param({"amp": True, "fp16_init_scale": 2**16, "amp_batch_retries": 20}, marks=CUDA),
     ],
     ids=["fp16 on a cpu", "fp16", "amp"],
 )
@@ -85,6 +92,48 @@ def test_an_overflow_under_amp_is_seen_in_the_gradients(gradient):
     optimizer = AMPOptimizer.__new__(AMPOptimizer)  # its scaler needs a GPU
     optimizer.fp32_optimizer = SimpleNamespace(optimizer=torch.optim.SGD([weight]))
     assert overflowed(optimizer) == (gradient != 1)
+
+
+def test_under_amp_the_gradients_are_unscaled_once():
+    plugin.load()
+    weight = torch.nn.Parameter(torch.ones(2))
+    optimizer = AMPOptimizer.__new__(AMPOptimizer)
+    optimizer.fp32_optimizer = SGD(Namespace(lr=[1], momentum=0, weight_decay=0), [weight])
+    optimizer._grad_scaler = torch.amp.GradScaler("cpu", init_scale=128)
+    optimizer.backward(weight.sum() / 2)
+    optimizer.clip_grad_norm(10)
+    optimizer.step()
+    assert weight.tolist() == [0.5, 0.5]
+
+
+def test_autocast_is_for_the_device_that_the_model_will_be_on():
+    model = torch.nn.Linear(1, 1)
+    assert Autocast("off", model, amp=True).dtype is None
+    assert Autocast("off", model, amp=True, device=torch.device("cuda")).dtype is torch.float16
+
+
+@pytest.mark.parametrize(("flags", "halved"), [("", True), ("--autocast off", True), ("--autocast bf16", False)])
+def test_a_recipe_drops_fp16_for_another_precision(flags, halved, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert _can_halve(parse_flags(flags.split())) == halved
+
+
+@pytest.mark.parametrize("precision", ["autocast", "another device"])
+def test_lasp_keeps_its_tensors_of_one_kind(precision):
+    """With `meta` as the default device, a tensor that is made without naming its device cannot meet the weights."""
+    model = build().train()
+    question, trajectory = model.question(tuple("abcd")), (SHIFT, SHIFT, 2, SHIFT, 2, SHIFT, FIN)
+    with torch.backends.mkldnn.flags(False), torch.autocast("cpu") if precision == "autocast" else torch.device("meta"):
+        log_prob = model.splitter.log_probs([question], [(0, trajectory)], model.span_vectors({}))
+    assert log_prob.isfinite().all() and log_prob.dtype == torch.float32
+
+
+def test_under_fp16_the_module_of_lasp_that_rests_takes_no_step(tmp_path):
+    compgen("prepare", write_pairs(tmp_path / "pairs.tsv", mail(30)), out=tmp_path / "data")
+    half = {"fp16": True, "fp16_no_flatten_grads": True, "fp16_init_scale": 1, "cpu": True, "disable_validation": True}
+    train(tmp_path / "data", tmp_path, task="lasp", arch="lasp", parser_updates=0, max_update=3, **half)
+    steps = {state["step"] for state in checkpoint(tmp_path)["last_optimizer_state"]["state"].values()}
+    assert steps == {1, 2}
 
 
 def test_two_kinds_of_precision_are_refused(data, tmp_path):

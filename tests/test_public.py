@@ -9,6 +9,7 @@ from dataclasses import fields
 from commands import ROOT
 from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY
+from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.scoring import SCORER_REGISTRY
 from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY
 from fairseq.tasks.translation import TranslationConfig
@@ -68,6 +69,7 @@ def surface():
     yield from (
         f"--arch {name}" for name in (*ours(ARCH_MODEL_REGISTRY), "transformer_3x3") if ARCH_MODEL_REGISTRY[name]
     )
+    yield from (f"--optimizer {name}" for name in ours(OPTIMIZER_REGISTRY))
     yield from (f"--criterion {name}" for name in ours(CRITERION_REGISTRY))
     yield from (f"--scoring {name}" for name in ours(SCORER_REGISTRY))
 
@@ -89,6 +91,8 @@ def test_the_manual_names_every_flag():
         "--task lasp": ("lasp",),
         "--arch lasp": ("lasp",),
         "--arch bart": ("bart",),
+        "--arch encoder": ("encoder",),
+        "--optimizer": ("encoder",),
         "--task": ("fairseq",),
         "--arch": ("fairseq",),
         "--criterion": ("fairseq", "lasp"),

@@ -14,6 +14,7 @@ from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.predict import load_predictor
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pretrained.folder import Bart
@@ -82,9 +83,17 @@ def test_a_benchmarks_stored_form_converts_back(name, written):
     assert form.penalty(IN_NOTATION_OF[name]) == 0
 
 
-def test_a_run_on_tool_calls_predicts():
+@pytest.mark.parametrize("run", ["json", "encoder"])
+def test_a_run_on_tool_calls_predicts(run):
     sources, targets = ([" ".join(pair[side]) for pair in in_notation("json")] for side in (0, 1))
-    assert predict(SAMPLES / "json", sources) == targets
+    assert predict(SAMPLES / run, sources) == targets
+
+
+@pytest.mark.parametrize("run", [*RUNS, "encoder"])
+def test_a_run_gives_confidences_whether_or_not_it_stored_a_calibration(run):
+    source, target, _ = (SAMPLES / run / "predictions.tsv").read_text().splitlines()[0].split("\t")
+    ((best, *others),) = load_predictor(SAMPLES / run).answers([source], 2)
+    assert best.target == target and best.confidence > 0.5 > sum(other.confidence for other in others)
 
 
 @pytest.mark.parametrize("name", PARSED_TARGETS)
@@ -118,6 +127,7 @@ def test_cached_spans_and_a_converted_bart_are_read(samples):
     ("file", "command"),
     [
         ("lstm/result.json", "report lstm --out report.html"),
+        ("encoder/confidence.json", "report encoder --out report.html"),
         ("lasp/splits.json", "report lasp --out report.html"),
         ("lstm/data/spans.json", "spans lstm/data"),
         ("lstm/run.json", "run lstm/data --out lstm"),

@@ -1,4 +1,4 @@
-"""A random, uncased BERT of Hugging Face's, small enough to train in seconds, with a WordPiece vocabulary of its own."""
+"""A random, uncased BERT of Hugging Face's, small enough to train in seconds, with its own WordPiece vocabulary."""
 
 import string
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import hashlib
 import http.client
 import logging
+import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from fairseq_compgen.data.files import cache_folder, plain_or_gzipped, read_bytes, write_bytes
 from fairseq_compgen.data.readers import read_pairs
@@ -19,9 +22,20 @@ logger = logging.getLogger(__name__)
 
 RAW = "https://raw.githubusercontent.com"
 
+BUSY = (429, 500, 502, 503, 504)
+
 PARTS = ("train", "dev", "test")
 
 
+def _may_pass(error: BaseException) -> bool:
+    """A busy server or a cut connection, unlike a wrong address or a missing network."""
+    if isinstance(error, urllib.error.HTTPError):
+        return error.code in BUSY
+    cause = error.reason if isinstance(error, urllib.error.URLError) else error
+    return isinstance(cause, ConnectionResetError | TimeoutError | http.client.HTTPException)
+
+
+@retry(retry=retry_if_exception(_may_pass), stop=stop_after_attempt(5), wait=wait_exponential(), reraise=True)
 def fetch(url: str) -> bytes:
     logger.info("downloading %s", url)
     with urllib.request.urlopen(url, timeout=60) as response:

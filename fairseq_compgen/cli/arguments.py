@@ -14,8 +14,8 @@ from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.data.holdout import HOLDOUTS
 from fairseq_compgen.data.known import OWN_ALIGNERS
 from fairseq_compgen.notations import AUTO, NOTATIONS
-from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
-from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.offline.spansub import DEFAULT_DEPTH
+from fairseq_compgen.pipeline.settings import USUAL_COUNT, Data
 from fairseq_compgen.pretrained.folder import DEFAULT_BART
 from fairseq_compgen.spans.loops import SAMPLERS
 from fairseq_compgen.subwords.codec import BPE_FILES
@@ -103,7 +103,7 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         "-n",
         dest="count",
         type=at_least(1),
-        default=DEFAULT_COUNT,
+        default=USUAL_COUNT,
         metavar="N",
         help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
     )

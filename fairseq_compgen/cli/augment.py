@@ -8,6 +8,7 @@ from pathlib import Path
 from fairseq_compgen.cli.arguments import add_draw_arguments, add_source_arguments, data_of, filled
 from fairseq_compgen.offline import BASELINES
 from fairseq_compgen.pipeline.augment import FORMATS, augment
+from fairseq_compgen.pipeline.outputs import telling_of_replaced
 from fairseq_compgen.pipeline.settings import Draws
 
 
@@ -26,4 +27,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    augment(data_of(args), args.method, filled(Draws, args), args.out, args.origins, args.format)
+    with telling_of_replaced(args.out, args.origins):
+        augment(data_of(args), args.method, filled(Draws, args), args.out, args.origins, args.format)

@@ -11,7 +11,7 @@ import sys
 from importlib import import_module
 
 from fairseq_compgen import __version__
-from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.errors import exit_on_error, explaining_os_errors
 
 COMMANDS = {
     "prepare": "write a folder that fairseq takes as its data argument",
@@ -61,11 +61,10 @@ def main(argv: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed, and fairseq is stopped
     with exit_on_error():
         try:
-            args.main(args)
+            with explaining_os_errors():
+                args.main(args)
         except BrokenPipeError:
             raise SystemExit(141) from None
-        except OSError as error:
-            raise CompgenError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
         except KeyboardInterrupt:
             print("interrupted" + "; the same command resumes" * (args.command == "run"), file=sys.stderr)
             raise SystemExit(130) from None

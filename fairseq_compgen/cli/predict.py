@@ -7,21 +7,29 @@ import json
 import sys
 from pathlib import Path
 
-from fairseq_compgen.cli.arguments import at_least
-from fairseq_compgen.data.files import decoded_lines, read_lines
+from fairseq_compgen.cli.arguments import add_layout_arguments, at_least, filled
+from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.files import decoded_lines, read_within_limit
+from fairseq_compgen.data.sentences import read_sentences
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pipeline.predict import Answer, Model, check_sentence, load_predictor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a folder that compgen run finished")
-    parser.add_argument("--input", type=Path, metavar="FILE", help="one sentence a line (default: standard input)")
+    parser.add_argument(
+        "--input",
+        type=Path,
+        metavar="FILE",
+        help="one sentence a line, or any file that run reads (default: standard input)",
+    )
     parser.add_argument(
         "--format", choices=["text", "jsonl"], default="text", help="jsonl adds a confidence (default: %(default)s)"
     )
     parser.add_argument(
         "--n-best", type=at_least(1), default=1, metavar="K", help="with jsonl: the target and K - 1 alternatives"
     )
+    add_layout_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
@@ -34,8 +42,12 @@ def main(args: argparse.Namespace) -> None:
         for line in sys.stdin:
             _print(model, [check_sentence(line.rstrip("\n"), name)], args)
         return
-    lines = read_lines(args.input) if args.input else decoded_lines(sys.stdin.buffer.read(), name)
-    sentences = [check_sentence(line, f"{name}, line {number}") for number, line in enumerate(lines, 1)]
+    if args.input:
+        placed = read_sentences(args.input, filled(Layout, args))
+    else:
+        lines = decoded_lines(read_within_limit(sys.stdin.buffer, name), name)
+        placed = [(f"{name}, line {number}", line) for number, line in enumerate(lines, 1)]
+    sentences = [check_sentence(sentence, where) for where, sentence in placed]
     _print(load_predictor(args.run), sentences, args)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pipeline.outputs import telling_of_replaced
 from fairseq_compgen.report.runs import read_runs
 
 logger = logging.getLogger(__name__)
@@ -24,5 +25,6 @@ def main(args: argparse.Namespace) -> None:
     runs = read_runs(args.runs)
     from fairseq_compgen.report.page import render  # matplotlib is slow to import
 
-    write_lines(args.out, [render(runs).strip()])
+    with telling_of_replaced(args.out):
+        write_lines(args.out, [render(runs).strip()])
     logger.info("wrote %s", args.out)

@@ -46,5 +46,5 @@ def main(args: argparse.Namespace) -> None:
         "draws": filled(Draws, args),
         "pieces": filled(Pieces, args),
     }
-    for line in run(filled(Run, args, method=args.method or MODELS[args.model].default_method, **parts)):
+    for line in run(filled(Run, args, method=args.method or "", **parts)):
         print(line, flush=True)

@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from fairseq_compgen.cli.arguments import add_source_arguments, data_of
+from fairseq_compgen.pipeline.outputs import telling_of_replaced
 from fairseq_compgen.pipeline.survey import survey
 
 
@@ -16,4 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    print(*survey(data_of(args), args.out, args.tokens), sep="\n")
+    with telling_of_replaced(args.tokens):
+        print(*survey(data_of(args), args.out, args.tokens), sep="\n")

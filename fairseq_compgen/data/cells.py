@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.data.columns import Names, named
+from fairseq_compgen.data.files import extension
 from fairseq_compgen.errors import CompgenError
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
@@ -50,7 +51,8 @@ def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
     cells = re.split("[,;|]", sample[0]) if sample and "\t" not in sample[0] else []
     # Below a header with another separator, a tab is part of a cell.
     has_other_header = len(cells) > 1 and all(named(cells, own) for own in names)
-    if not has_other_header and 2 * sum("\t" in line for line in sample) >= len(sample):
+    is_csv = extension(path) == ".csv" and _has_two_cells(sample)
+    if not (has_other_header or is_csv) and 2 * sum("\t" in line for line in sample) >= len(sample):
         return "\t"
 
     def merit(separator: str) -> tuple[bool, float, bool]:
@@ -68,6 +70,13 @@ def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
             f"{path}: either {best!r} or {second!r} could separate the columns; add a first line such as sep={best}"
         )
     return best
+
+
+def _has_two_cells(sample: list[str]) -> bool:
+    """Whether commas cut every line alike, and tabs do not."""
+    rows = list(csv.reader(sample))
+    by_comma = len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(_is_whole(c) for row in rows for c in row)
+    return by_comma and not all("\t" in line for line in sample)
 
 
 def _is_whole(cell: str) -> bool:

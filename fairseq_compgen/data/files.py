@@ -14,6 +14,9 @@ from typing import Any
 
 from fairseq_compgen.errors import CompgenError, NewerFormatError
 
+MAX_BYTES = 2**30
+"""Of a file that is read, once it is unpacked."""
+
 
 def plain_or_gzipped(path: Path) -> Path:
     """`path`, or `path.gz` if only that exists."""
@@ -21,12 +24,29 @@ def plain_or_gzipped(path: Path) -> Path:
     return gzipped if gzipped.exists() and not path.exists() else path
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limited: bool = True) -> bytes:
     """The content of a file, unpacked if its name ends in .gz."""
     try:
-        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+        if limited and path.stat().st_size > MAX_BYTES:
+            raise _too_large(str(path))
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return read_within_limit(file, str(path)) if limited else file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise CompgenError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_within_limit(file: Any, name: str) -> bytes:
+    """It stops reading as soon as the limit is passed."""
+    parts, size = [], 0
+    while part := file.read(2**22):
+        parts.append(part)
+        if (size := size + len(part)) > MAX_BYTES:
+            raise _too_large(name)
+    return b"".join(parts)
+
+
+def _too_large(name: str) -> CompgenError:
+    return CompgenError(f"{name} holds more than {MAX_BYTES // 2**20} MiB, which is the limit; use a part of it")
 
 
 def extension(path: Path) -> str:

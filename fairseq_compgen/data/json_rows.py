@@ -58,7 +58,7 @@ def _held(value: dict[str, Any], layout: Layout, is_alone: bool) -> tuple[str, l
     """The shape and the rows of an object that holds many rows, and is not itself one."""
     if is_chat(value) or tagged_keys(value):
         return None
-    if is_alone and (rows := _by_column(value)):
+    if is_alone and (rows := by_column(value)):
         return "columns", rows
     lists = [inner for inner in value.values() if is_rows(inner)]
     if len(lists) != 1 or named(list(value), SOURCE_NAMES[1:]) or has_pair(value, layout):
@@ -72,16 +72,27 @@ def _held(value: dict[str, Any], layout: Layout, is_alone: bool) -> tuple[str, l
     return ("wrapped", lists[0]) if may_be_rows and not is_named else None
 
 
-def _by_column(value: dict[str, Any]) -> list[Any] | None:
+def by_column(value: dict[str, Any]) -> list[Any] | None:
     """As pandas and Hugging Face's `to_dict` save a table."""
     names, data = value.get("columns"), value.get("data")
     if isinstance(names, list) and is_rows(data) and all(isinstance(name, str) for name in names):
         return [_keyed(names, row) for row in value["data"]]
+    if isinstance(value.get("schema"), dict) and is_rows(data):
+        return list(value["data"])
     columns = list(value.values())
+    if (
+        columns
+        and all(isinstance(row, dict) and has_pair(row, Layout()) for row in columns)
+        and not has_pair(value, Layout())
+    ):
+        return columns  # each row under its index
     if len(columns) < 2:
         return None
     if all(isinstance(column, dict) and list(column) == list(columns[0]) for column in columns):
-        if not all(map(str.isdecimal, columns[0])):
+        if all(map(str.isdecimal, value)) and not all(map(str.isdecimal, columns[0])):
+            return columns  # the same, with names that only a flag can choose from
+        is_flat = has_pair(value, Layout()) and all(isinstance(cell, str) for cell in columns[0].values())
+        if not (is_flat or all(map(str.isdecimal, columns[0]))):
             return None
         columns = [list(column.values()) for column in columns]
     elif not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):

@@ -43,7 +43,8 @@ class Constraint:
         """Before each batch."""
         self._outputs = outputs
         self._sources = [self._subwords.source.merge(source) or source for source in outputs.sources]
-        self._states = {(row, ()): self._grammar.start(source) for row, source in enumerate(self._sources)}
+        starts = enumerate(map(self._grammar.start, self._sources))
+        self._states: dict[tuple[int, Prefix], State] = {(row, ()): state for row, state in starts}
         self._ended: dict[int, float] = {}  # the best score that has
         self._refusals: Counter[int] = Counter()
 

@@ -33,7 +33,7 @@ class Scored(NamedTuple):
 
 
 def distinct(found: Iterable[Scored]) -> list[Scored]:
-    """Adds up the entries that are one target. Of those that cannot be right only a first is kept, at minus infinity."""
+    """Adds up the entries that are one target. One that cannot be right is kept only if first, at minus infinity."""
     merged: dict[str, float] = {}
     for target, score in found:
         if score > -math.inf and NEVER_RIGHT.isdisjoint(target.split()):

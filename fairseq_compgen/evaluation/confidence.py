@@ -40,7 +40,7 @@ class Confidence:
         write_versioned(run / CONFIDENCE, VERSION, asdict(self), indent=None)
 
     def scores(self, right: Sequence[bool]) -> dict[str, float]:
-        """For result.json. The calibration error is the mean gap between confidence and accuracy, over ten equal bins."""
+        """The calibration error is the mean gap between confidence and accuracy, over ten bins of equal width."""
         confidences, outcomes = np.array(self.test), np.array(right, dtype=float)
         bins = np.minimum((confidences * BINS).astype(int), BINS - 1)
         half = outcomes[np.argsort(-confidences, kind="stable")][: (len(outcomes) + 1) // 2]

@@ -10,6 +10,7 @@ from fairseq_compgen.evaluation.calibration import Calibration, distinct
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.evaluation.result import CHECKPOINT
 from fairseq_compgen.evaluation.tree_match import is_same
+from fairseq_compgen.pipeline.loading import import_fairseq
 
 if TYPE_CHECKING:
     from fairseq_compgen.tasks.predictor import Predictor
@@ -18,7 +19,8 @@ MOST_ROWS = 1000
 
 
 def open_model(run: Path, beam: int, unnormalized: bool) -> Predictor:
-    from fairseq_compgen import plugin  # fairseq takes seconds to import
+    import_fairseq()  # it takes seconds
+    from fairseq_compgen import plugin
     from fairseq_compgen.tasks.predictor import Predictor
 
     plugin.load()

@@ -42,7 +42,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
     with (
         writing(log),
         log.open("a", encoding="utf-8", buffering=1) as file,
-        tqdm(total=updates, unit=" updates", disable=None if updates else True, leave=False) as progress,
+        tqdm(total=updates, unit=" updates", disable=_is_hidden() if updates else True, leave=False) as progress,
         subprocess.Popen(
             [sys.executable, "-u", "-c", program, *arguments],
             env=environment,
@@ -63,6 +63,11 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
     if process.returncode:
         cause = f"signal {-process.returncode}" if process.returncode < 0 else last_line.split("error: ", 1)[-1]
         raise CompgenError(f"fairseq-{command} failed: {cause}\nIts output is in {log}")
+
+
+def _is_hidden() -> bool | None:
+    """A notebook is no terminal, and shows a progress bar all the same."""
+    return False if "ipykernel" in sys.modules else None
 
 
 def _show(line: str, progress: tqdm) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fairseq_compgen.data.prepared import Prepared
@@ -12,6 +15,8 @@ from fairseq_compgen.evaluation.result import PREDICTIONS, RESULT
 from fairseq_compgen.evaluation.splits import SPLITS
 from fairseq_compgen.pipeline.run_folder import RECORD
 from fairseq_compgen.pipeline.settings import Data
+
+logger = logging.getLogger(__name__)
 
 
 def refuse_inputs(data: Data, outputs: dict[str, Path | None]) -> None:
@@ -38,3 +43,12 @@ def _belongs_to_a_run(path: Path) -> bool:
     if path.parent.name == "checkpoints" and path.suffix == ".pt":
         return path.exists() and (path.parents[1] / RECORD).exists()
     return path.name in (RECORD, RESULT, PREDICTIONS, SPLITS, CONFIDENCE) and path.with_name(RECORD).exists()
+
+
+@contextmanager
+def telling_of_replaced(*outputs: Path | None) -> Iterator[None]:
+    """Says afterwards which of these files were there before."""
+    old = [path for path in outputs if path and path.is_file()]
+    yield
+    for path in old:
+        logger.info("replaced the earlier %s", path)

@@ -15,6 +15,7 @@ from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.online.stand_ins import STAND_INS
 from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.pipeline.settings import Data, Pieces
 from fairseq_compgen.pipeline.source import WITH_VALUES, Source, read_source
 from fairseq_compgen.pretrained.cache import fetch_bart
@@ -58,7 +59,9 @@ def plan_subwords(wanted: Pieces, data: Data, for_bart: bool = False) -> Plan:
     ]:
         if value and not met:
             raise CompgenError(f"{flag} goes with {needs}")
-    prepared = Prepared.find(Path(str(data.source)))
+    if bpe or wanted.tokenizer:
+        import_fairseq()
+    prepared = Prepared.find(Path(data.source)) if isinstance(data.source, str) else None
     if not (bpe or wanted.tokenizer):
         return Plan.stored(prepared) if prepared else Plan()
     made_for = ((prepared and prepared.subwords) or {}).get("bart", DEFAULT_BART)
@@ -80,7 +83,8 @@ def _holds(folder: Path, source: Source) -> bool:
 
 
 def write_prepared(source: Source, folder: Path) -> None:
-    from fairseq_compgen.tasks.data_bin import write_data_bin  # fairseq takes seconds to import
+    import_fairseq()  # it takes seconds
+    from fairseq_compgen.tasks.data_bin import write_data_bin
 
     analysis, splits = source.analysis, source.splits
     with new_folder(folder) as draft:

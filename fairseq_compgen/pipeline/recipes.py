@@ -166,7 +166,7 @@ RARE_WORDS = 0.2
 
 
 def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation], pairs: int = 0) -> Recipe:
-    """`data` is a benchmark's name, or a user's training pairs in tokens with their notation. It has so many `pairs`."""
+    """`data` is a benchmark's name, or a user's training pairs in tokens with their notation. `pairs` counts them."""
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
     if needs.has_encoder:

@@ -29,7 +29,6 @@ from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import ModelTokens
-from fairseq_compgen.offline.spansub import DEFAULT_COUNT
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.estimate import with_warning
@@ -37,7 +36,7 @@ from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
 from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run_folder import RunFolder, recorded
-from fairseq_compgen.pipeline.settings import METHODS, Run
+from fairseq_compgen.pipeline.settings import METHODS, Default, Run, check_choice
 from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import Source, read_source
 from fairseq_compgen.pipeline.survey import DRAWN, trial
@@ -51,8 +50,7 @@ def run(settings: Run) -> Iterator[str]:
     """Yields each result as a line of text, as soon as it is known."""
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {SET_BY_RUN[flag]}")
-    if settings.draws.count == DEFAULT_COUNT:
-        settings = replace(settings, draws=replace(settings.draws, count=MODELS[settings.model].count))
+    settings = _with_defaults(settings)
     source = _source_for(settings)
     everything = source.with_every_row() if settings.refit else None
     yield _scored(settings, source)
@@ -63,9 +61,16 @@ def run(settings: Run) -> Iterator[str]:
     if everything:
         _finish(replace(settings, out=settings.out / REFIT, compare=False), everything)
         add_refit(settings.out, rows := len(everything.splits.train))
-        yield f"predict uses a model refitted on all {rows} rows. The score is that of the one without the held-out rows."
+        yield f"predict uses a model refitted on all {rows} rows. The score is the held-out one, from before that."
     if settings.method != "none" and not source.benchmark:
         Analysis.load(settings.out / "data" / SPANS).warn_if_unexplained()
+
+
+def _with_defaults(settings: Run) -> Run:
+    check_choice("model", settings.model, MODELS)
+    model, draws = MODELS[settings.model], settings.draws
+    draws = replace(draws, count=model.count) if isinstance(draws.count, Default) else draws
+    return replace(settings, method=settings.method or model.default_method, draws=draws)
 
 
 def _source_for(settings: Run) -> Source:
@@ -74,7 +79,7 @@ def _source_for(settings: Run) -> Source:
     parsers = recorded(settings.out).get("--form") != ModelTokens.name
     source = read_source(data, needs_test=True, parsers=parsers)
     if not source.splits.test:
-        raise CompgenError(f"{data.source} has no test pairs to score; prepare it with --test FILE or --holdout")
+        raise CompgenError(f"{data.name} has no test pairs to score; prepare it with --test FILE or --holdout")
     subwords = plan_subwords(settings.pieces, data, for_bart=model.pretrained)
     if subwords.name and (model.has_encoder or not model.online):
         raise CompgenError(f"--model {settings.model} reads whole words, not the subwords {subwords.name}")
@@ -136,7 +141,7 @@ def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
             if not source.benchmark:  # an augmenter exchanges the same spans as SpanSub
                 trial(source, replace(settings.draws, count=DRAWN))
     except NothingToSubstituteError as error:
-        raise NothingToSubstituteError(f"{settings.data.source}: {error}. --method none trains without it") from None
+        raise NothingToSubstituteError(f"{settings.data.name}: {error}. --method none trains without it") from None
     return None
 
 

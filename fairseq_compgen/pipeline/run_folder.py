@@ -73,7 +73,7 @@ class RunFolder:
         """The results of earlier training stay until a checkpoint has changed, so a mistyped flag costs nothing."""
         if (self.path / CHECKPOINT).exists() and not (self.path / LAST).exists():
             logger.warning("warning: %s is missing, so training resumes from the best checkpoint", self.path / LAST)
-            write_bytes(self.path / LAST, read_bytes(self.path / CHECKPOINT))
+            write_bytes(self.path / LAST, read_bytes(self.path / CHECKPOINT, limited=False))
         before, finished_with, self.finished_with = self._checkpoints(), self.finished_with, None
         self.save()
         try:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.data.columns import Layout
+from fairseq_compgen.data.holdout import HOLDOUTS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import AUTO, NOTATIONS
 from fairseq_compgen.offline import BASELINES
 from fairseq_compgen.offline.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.loops import SAMPLERS
+from fairseq_compgen.subwords.codec import BPE_FILES
 
 
 class Method(NamedTuple):
@@ -33,6 +36,18 @@ METHODS = {
 SIZES = ("small", "paper")
 
 
+class Default(int):
+    """A number that the user did not give, so a model may have its own."""
+
+
+USUAL_COUNT = Default(DEFAULT_COUNT)
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if value not in choices:
+        raise CompgenError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
+
+
 @dataclass(frozen=True)
 class Data:
     """Where the pairs are, and how to take them apart. None leaves a choice to the data."""
@@ -40,8 +55,8 @@ class Data:
     source: str | tuple[Pair, ...]
     """A benchmark's name, the path of a file or a prepared folder, or the training pairs themselves."""
     root: Path | None = None
-    dev: Path | None = None
-    test: Path | None = None
+    dev: Path | tuple[Pair, ...] | None = None
+    test: Path | tuple[Pair, ...] | None = None
     holdout: str | None = None
     layout: Layout = field(default_factory=Layout)
     aligner: str | None = None
@@ -53,15 +68,23 @@ class Data:
     values: Path | None = None
 
     def __post_init__(self) -> None:
-        if self.notation not in NOTATIONS:
-            raise CompgenError(f"notation must be one of {', '.join(NOTATIONS)}, not {self.notation!r}")
+        check_choice("notation", self.notation, NOTATIONS)
+        check_choice("holdout", self.holdout, (None, *HOLDOUTS))
+        for one, other in (("test", "holdout"), ("aligner", "alignments")):
+            if getattr(self, one) and getattr(self, other):
+                raise CompgenError(f"{one} and {other} do not go together")
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return self.source if isinstance(self.source, str) else "the pairs"
 
 
 @dataclass(frozen=True)
 class Draws:
     """Of offline augmentation. A run also trains with this seed and sampler."""
 
-    count: int = DEFAULT_COUNT
+    count: int = USUAL_COUNT
     depth: int = DEFAULT_DEPTH
     sampler: str | None = None
     seed: int = 1
@@ -70,8 +93,7 @@ class Draws:
         for name, value in (("n", self.count), ("depth", self.depth)):
             if value < 1:
                 raise CompgenError(f"{name} must be 1 or more, not {value}")
-        if self.sampler not in (None, *SAMPLERS):
-            raise CompgenError(f"sampler must be one of {', '.join(SAMPLERS)}, not {self.sampler!r}")
+        check_choice("sampler", self.sampler, (None, *SAMPLERS))
 
 
 @dataclass(frozen=True)
@@ -84,12 +106,17 @@ class Pieces:
     tokenizer: str | None = None
     moses_lang: str | None = None
 
+    def __post_init__(self) -> None:
+        check_choice("bpe", self.bpe, (None, *BPE_FILES))
+        check_choice("tokenizer", self.tokenizer, (None, "moses"))
+
 
 @dataclass(frozen=True)
 class Run:
     out: Path
     data: Data
-    method: str
+    method: str = ""
+    """By default the model's own."""
     model: str = "lstm"
     size: str = SIZES[0]
     compare: bool = False
@@ -101,6 +128,8 @@ class Run:
     """For fairseq-train. They win over the recipe's."""
 
     def __post_init__(self) -> None:
+        check_choice("method", self.method or None, (None, *METHODS))
+        check_choice("size", self.size, SIZES)
         if ":" in str(self.out):
             raise CompgenError(f"--out {self.out} has a colon, which fairseq would read as a list of folders")
         if self.encoder and self.model != "encoder":

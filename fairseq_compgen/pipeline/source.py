@@ -155,7 +155,7 @@ def read_source(data: Data, needs_test: bool = False, parsers: bool = True) -> S
 
     splits = whole
     if data.holdout or (needs_test and not (whole.test or prepared)):
-        splits = _with_test(whole, data.holdout, notation, str(data.source))
+        splits = _with_test(whole, data.holdout, notation, data.name)
         notation = learn_notation(notation.title, splits.train, guide)
 
     known = [kind.name for kind in (benchmark.forms if benchmark else (Form,))]
@@ -198,7 +198,7 @@ def _with_classes(source: Source, wanted: str | None) -> Source:
 
 def _read_splits(data: Data) -> tuple[str, Splits, Prepared | None]:
     if not isinstance(data.source, str):
-        return "the pairs", Splits(list(data.source), [], []), None
+        return data.name, Splits(list(data.source), _pairs(data.dev, data), _pairs(data.test, data)), None
     path, benchmark, layout = Path(data.source), BENCHMARKS.get(data.source), data.layout
     for flag in ("dev", "test", "holdout", "alignments"):
         if (benchmark or path.is_dir()) and getattr(data, flag):
@@ -211,8 +211,12 @@ def _read_splits(data: Data) -> tuple[str, Splits, Prepared | None]:
         raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
     if files_of(path, layout) == (path,) and not path.exists():
         raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
-    train, dev, test = (read_pairs(file, layout) if file else [] for file in (path, data.dev, data.test))
+    train, dev, test = (_pairs(file, data) for file in (path, data.dev, data.test))
     return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
+
+
+def _pairs(given: Path | tuple[Pair, ...] | None, data: Data) -> list[Pair]:
+    return read_pairs(given, data.layout) if isinstance(given, Path) else list(given or ())
 
 
 def _with_test(splits: Splits, wanted: str | None, notation: Notation, name: str) -> Splits:

@@ -90,7 +90,8 @@ def _recipe(run: Run, source: Source) -> Recipe:
 def _can_halve(extra: Flags) -> bool:
     import torch  # it takes seconds to import
 
-    return torch.cuda.is_available() and extra.keys().isdisjoint(("--cpu", "--amp"))
+    has_other = extra.get("--autocast", ["off"]) != ["off"] or not extra.keys().isdisjoint(("--cpu", "--amp", "--bf16"))
+    return torch.cuda.is_available() and not has_other
 
 
 def _threads(run: Run) -> int | None:

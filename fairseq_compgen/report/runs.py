@@ -39,7 +39,7 @@ class Run:
         self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
         prepared = Prepared.find(folder / "data")
         self.train = prepared.pairs("train") if prepared else []
-        self.notation = stored_notation(prepared and prepared.read_forms(), self.train)
+        self.notation = stored_notation(prepared.read_forms() if prepared else None, self.train)
         self.right = [is_same(row, self.notation) for row in self.rows]
         self.confidence = Confidence.find(folder)
         if self.confidence and len(self.confidence.test) != len(self.rows):

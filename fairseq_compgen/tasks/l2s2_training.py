@@ -36,7 +36,7 @@ class L2S2Training(Training):
         self._check_flags(trainer.cfg)
         self.group = trainer.data_parallel_process_group if trainer.data_parallel_world_size > 1 else None
         self.rank = trainer.data_parallel_rank
-        self.autocast = Autocast(str(cfg.autocast), self.model, trainer.cfg.common.amp)
+        self.autocast = Autocast(str(cfg.autocast), self.model, trainer.cfg.common.amp, trainer.device)
         self._subwords = task.subwords
         if not task.prepared and (cfg.augmented or cfg.augmenter != "none"):
             self._subwords = find_subwords(self.pairs, trainer.cfg.bpe, trainer.cfg.tokenizer)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
+from fairseq.optim import FP16Optimizer
 from fairseq.tasks import register_task
 
 from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
@@ -74,6 +75,13 @@ class LaspTask(WordsTask):
     ) -> Step:
         sample = self._with_pairs(sample, model) | {"update": update_num}
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        """--fp16 gives the module that rests a gradient of zeros, and Adam's momentum would go on moving it."""
+        if isinstance(optimizer, FP16Optimizer) and not optimizer.has_flat_params:
+            for half, single in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
+                single.grad = None if half.grad is None else single.grad
+        super().optimizer_step(optimizer, model, update_num)
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> Step:
         sample = self._with_pairs(sample, model)

@@ -39,6 +39,8 @@ class LaspTraining(Training):
             raise CompgenError("LASP keeps one trajectory memory, so it needs --distributed-world-size 1")
         super().__init__(task, trainer, LASP_SETTINGS)
         self._mix_in(task.forms.model, task.subwords)
+        if trainer.cfg.common.fp16 and not trainer.cfg.common.fp16_no_flatten_grads:
+            logger.warning("under --fp16 both modules move at every update, unless --fp16-no-flatten-grads is given")
         self.memory = Memory(task.cfg.memory_size)
         # A parser that must find the first split points itself needs longer training first.
         given, usual = task.cfg.parser_updates, 300 if task.cfg.pretraining == "parser" else 50

@@ -15,7 +15,7 @@ from fairseq_compgen.models.encoder.reader import PRETRAINED
 class TwoRateConfig(FairseqDataclass):
     pretrained_lr_scale: float = field(default=0.1, metadata={"help": "pre-trained weights learn at this times --lr"})
     weight_decay: float = field(default=0.0, metadata={"help": "weight decay"})
-    lr: Any = II("optimization.lr")
+    lr: Any = II("optimization.lr")  # noqa: RUF009
 
 
 @register_optimizer("two_rate_adam", dataclass=TwoRateConfig)

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import portalocker
-from fairseq import checkpoint_utils
+from fairseq import checkpoint_utils, utils
 from fairseq.distributed import utils as distributed_utils
+from fairseq.hub_utils import GeneratorHubInterface
+from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.trainer import Trainer
 
 from fairseq_compgen.data.files import check_version
@@ -118,12 +120,40 @@ def _call_main(stock: Any, *args: Any, **kwargs: Any) -> Any:
         return stock(*args, **kwargs)
 
 
+def _amp_step(stock: Any, optimizer: Any) -> None:
+    """fairseq unscales torch's optimiser in order to clip, and then steps its own wrapper of that. The scaler takes the
+    two for different optimisers, and so would unscale the gradients again."""
+    optimizer.scaler.step(optimizer.optimizer)
+    optimizer.scaler.update()
+
+
+def _encode(stock: Any, hub: Any, sentence: str) -> Any:
+    """Lets `from_pretrained(...).translate` read a sentence as the task does, with its unseen words."""
+    if not hasattr(hub.task, "begin_training"):
+        return stock(hub, sentence)
+    return hub.task.get_interactive_tokens_and_lengths([sentence], lambda text: hub.apply_bpe(hub.tokenize(text)))[0][0]
+
+
+def _align_dict(stock: Any, path: str | None) -> Any:
+    """A bare --replace-unk gets the value of a bare --remove-bpe by mistake, and that would be opened as a file."""
+    return stock("" if path == "@@ " else path)
+
+
+def _replace_unk(stock: Any, hypothesis: str, source: str, alignment: Any, *args: Any) -> Any:
+    """Without --print-alignment there is nothing to replace by. A model that copies needs none."""
+    return hypothesis if alignment is None or not len(alignment) else stock(hypothesis, source, alignment, *args)
+
+
 PATCHES: list[tuple[Any, str, Callable[..., Any]]] = [
     (Trainer, "load_checkpoint", _resume),
     (Trainer, "zero_grad", _zero_grad),
     (checkpoint_utils, "load_checkpoint_to_cpu", exit_on_error()(_read)),
     (checkpoint_utils, "save_checkpoint", exit_on_error()(_save)),
     (distributed_utils, "call_main", _call_main),
+    (AMPOptimizer, "step", _amp_step),
+    (GeneratorHubInterface, "encode", _encode),
+    (utils, "load_align_dict", _align_dict),
+    (utils, "replace_unk", _replace_unk),
 ]
 
 

@@ -20,10 +20,13 @@ def has_bf16(device: torch.device) -> bool:
 
 
 class Autocast:
-    def __init__(self, choice: str, model: Any, amp: bool = False) -> None:
-        """`choice` is the value of --autocast, and `amp` that of fairseq's --amp. Under --fp16 this does nothing."""
+    def __init__(self, choice: str, model: Any, amp: bool = False, device: torch.device | None = None) -> None:
+        """`choice` is the value of --autocast, and `amp` that of fairseq's --amp. Under --fp16 this does nothing.
+
+        With several workers the model reaches its `device` only at the first step, so training must name that.
+        """
         weight = next(model.parameters())
-        device = weight.device
+        device = device or weight.device
         wanted = choice == "bf16" or (choice == "auto" and has_bf16(device))
         bf16 = wanted and not amp and weight.dtype == torch.float32
         self.dtype = torch.bfloat16 if bf16 else torch.float16 if amp and device.type == "cuda" else None

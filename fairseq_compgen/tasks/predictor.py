@@ -48,7 +48,7 @@ class Predictor:
 
     @torch.inference_mode()
     def n_best(self, sentences: Sequence[str], beam: int = 0) -> list[list[Scored]]:
-        """Up to `beam` predictions, or as many as the run's own beam, for each sentence, the best first. An empty sentence has none."""
+        """Up to `beam` for each sentence, by default the run's own, the best first. An empty sentence has none."""
         if not sentences:
             return []
         tokens, lengths = self._task.get_interactive_tokens_and_lengths(sentences, str)

@@ -30,7 +30,7 @@ from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.pairs import Pair, words_of
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import stored_subwords
-from fairseq_compgen.tasks import config
+from fairseq_compgen.tasks import config, patches
 from fairseq_compgen.tasks.data_bin import LANGUAGES
 from fairseq_compgen.tasks.training import Training
 
@@ -42,6 +42,7 @@ class WordsTask(TranslationTask):
 
     def __init__(self, cfg: Any, src_dict: OpenDictionary, tgt_dict: OpenDictionary) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
+        patches.apply()  # for a program that has imported the plugin, and loads a checkpoint itself
         self.folder = Path(utils.split_paths(cfg.data)[0])
         self.prepared = Prepared.find(self.folder)
         self.training: Any = None

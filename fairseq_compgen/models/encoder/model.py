@@ -122,7 +122,8 @@ class Encoder(FairseqEncoder):
         words, states = (part.take_along_dim(places, dim=1) for part in (words, in_order + self.direct(normed)))
         states = self.dropout(states)
         rows = torch.arange(len(states), device=states.device)
-        read = Read(states, *self.tagger(words, states, padding), padding, is_word, copy_ids, spare_ids, rows)
+        scores, tags, present = self.tagger(words, states, padding)
+        read = Read(states, scores, tags, present, padding, is_word, copy_ids, spare_ids, rows)
         self.searched = read if spare_ids else None
         return read
 

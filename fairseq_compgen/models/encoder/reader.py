@@ -115,8 +115,8 @@ class Reader(nn.Module):
                     links += [(len(rows), piece, number * width + word) for word in sorted(owners)]
                 rows.append(part.ids or [0])
         device = self.tokenizer_file.device
-        row, piece, vector = padded(links or [(0, 0, 0)]).to(device).unbind(dim=1)
-        pieces = self._run(padded(rows, -1).to(device))[row, piece]
+        row, place, vector = padded(links or [(0, 0, 0)]).to(device).unbind(dim=1)
+        pieces = self._run(padded(rows, -1).to(device))[row, place]
         counts = torch.bincount(vector, minlength=len(sentences) * width).clamp(min=1).unsqueeze(1)
         sums = pieces.new_zeros(len(counts), self.size).index_add_(0, vector, pieces)
         return (sums / counts).unflatten(0, (-1, width))

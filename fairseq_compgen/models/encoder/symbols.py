@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -29,7 +30,7 @@ def learn_symbols(train: Sequence[Pair], target: Any, form: Form) -> dict[str, l
     inside = set(form.declared)
     for source, words in train:
         copied |= set(words) & set(source)
-        functions = (word for word, after in zip(words, words[1:], strict=False) if after == "(")
+        functions = (word for word, after in pairwise(words) if after == "(")
         generated |= set(words).difference(source).union(functions)  # `cancel (` is also what `drop it` means
         labels |= {words[value.label] for value in find_values(source, words)}
         inside |= set(zip(form.owners(words), (*words, target.eos_word), strict=False))

@@ -60,7 +60,7 @@ class WordEncoder(nn.Module):
         ids = padded([[item.id if isinstance(item, Word) else -1 for item in row] for row in rows]).to(device)
         words = self.embed(ids.clamp(min=0))
         if stand_ins is not None:
-            words = words.masked_scatter(ids.lt(0).unsqueeze(2), stand_ins)
+            words = words.masked_scatter(ids.lt(0).unsqueeze(2), stand_ins.type_as(words))
         inputs = words = self.dropout(words)
         if self.tags is not None:
             tags = padded([[item.tag if isinstance(item, Word) else 0 for item in row] for row in rows]).to(device)

@@ -77,11 +77,15 @@ class Splitter(nn.Module):
         number, row, word, height, reduced = torch.tensor(facts, device=stacks.words.device).T
         pushed = stacks.words[row, word]
         if spans := [one.stack[-1] for one in after if isinstance(one.stack[-1], Span)]:
-            pushed = pushed.masked_scatter(reduced.bool().unsqueeze(1), self.as_element(vectors(spans)).tanh())
+            pushed = pushed.masked_scatter(
+                reduced.bool().unsqueeze(1), self.as_element(vectors(spans)).tanh().type_as(pushed)
+            )
         # Popped elements need no erasing: they lie above the new height. The GRU goes on from the element below.
         state = self.stack_gru(pushed, stacks.elements[number, height - 1, self._hidden :])
         elements = stacks.elements.index_select(0, number)
-        elements[torch.arange(len(moves), device=row.device), height] = torch.cat([pushed, state], dim=1)
+        elements[torch.arange(len(moves), device=row.device), height] = torch.cat([pushed, state], dim=1).type_as(
+            elements
+        )
         return Stacks(stacks.words, row.tolist(), after, elements)
 
     def log_probs(
