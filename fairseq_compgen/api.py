@@ -47,6 +47,8 @@ def write_pairs(path: File, pairs: Iterable[Any], *, like: File | None = None) -
 
     It returns how many pairs the file has. A file of that name is replaced, all at once.
     """
+    if _is_file(pairs) and not _is_file(path):  # as json.dump and torch.save take them
+        return write_pairs(pairs, path, like=like)  # type: ignore[arg-type]
     rows = pairs_in(pairs, Layout(), may_be_empty=True)
     with explaining_os_errors():
         return write_like(Path(path), rows, Path(like)) if like else write_plain(Path(path), rows)

@@ -70,7 +70,7 @@ def test_what_is_written_is_read_again(tmp_path_factory, pairs, ending):
 
 def test_an_object_is_a_json_target_and_a_file_can_be_imitated(tmp_path):
     (tmp_path / "like.csv").write_text("program;question\nR;red\nB;blue\n")
-    write_pairs(tmp_path / "new.csv", PAIRS[2:3], like=tmp_path / "like.csv")
+    write_pairs(PAIRS[2:3], tmp_path / "new.csv", like=tmp_path / "like.csv")
     write_pairs(tmp_path / "calls.tsv", [("at 9", {"name": "wake", "arguments": {"at": 9.5}})])
     assert (tmp_path / "new.csv").read_text().endswith("G;green\n")
     assert read_pairs(tmp_path / "calls.tsv") == [("at 9", '{"name": "wake", "arguments": {"at": 9.5}}')]

@@ -20,7 +20,7 @@ from fairseq_compgen.cli.main import COMMANDS, build_parser
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT = ["--max-update", "2"]
-RUN_FOLDERS = ("data/", "checkpoints/", "none/")
+RUN_FOLDERS = ("data/", "checkpoints/", "none/", "refit/")
 
 
 def blocks(page, language):
@@ -212,6 +212,8 @@ def test_the_commands_run(page, start, request, tmp_path):
             arguments += ["-n", "20"]
         if "bart" in arguments:
             arguments += ["--bart", request.getfixturevalue("bart")]
+        if "encoder" in arguments:
+            arguments += ["--encoder", request.getfixturevalue("encoder")]
         if arguments[0] == "run":
             arguments += ["--", *SHORT, "--max-target-positions", "64"]
         arguments += {
@@ -222,9 +224,12 @@ def test_the_commands_run(page, start, request, tmp_path):
         call(program, *arguments, cwd=folder, afresh="hydra" in program)
 
 
-def test_the_python_example_runs():
-    (code,) = blocks(ROOT / "docs/commands.md", "python")
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_the_python_example_runs_and_leaves_the_programs_log_alone(tmp_path):
+    (code,) = blocks(ROOT / "docs/python.md", "python")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    code += "import logging; assert not logging.root.handlers"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "") and "INFO" not in done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

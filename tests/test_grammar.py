@@ -102,12 +102,18 @@ def test_no_training_target_of_a_benchmark_is_refused(name, benchmarks):
         (python, "cafe.order ( count= 2 3", "3"),
         (tags, 'cancel ( name=" to /" time=" to /"', None),
         (tags, 'cancel ( name=" New York /" time=" York', "York"),
+        (tags, 'cancel ( name=" York /" time=" New', "New"),
+        (tags, 'cancel ( name=" stay /" time="', 'time="'),
         (tags, "cancel ( order", "order"),
         (worded_tree, 'IN:CANCEL ( SL:NAME=" New /" [', "["),
     ],
 )
 def test_what_cannot_become_a_target_is_refused_at_once(written, target, token):
     assert refused(learned(cafe(60, written))[1], "to New York to stay", target) == token
+
+
+def test_two_tags_cannot_share_a_word():
+    assert refused(learned(cafe(60, tags))[1], "at 7pm sharp", 'cancel ( time=" 7 /" name=" ￭pm') == "￭pm"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from fairseq_compgen.notations import worded
 from fairseq_compgen.notations.text import SPACE, touch
-from fairseq_compgen.notations.tree_grammar import Path
+from fairseq_compgen.notations.tree_grammar import Path, Texts
 from fairseq_compgen.notations.trees import CALL, TEXT, Tree
 from fairseq_compgen.notations.typed import Style, Typed
 from fairseq_compgen.pairs import Pair, Words
@@ -94,6 +94,9 @@ class Tags(Typed):
 
     def may_hold(self, path: Path, node: Tree) -> bool:
         return node.kind == TEXT if path else node.kind == CALL and node.text in self.roles
+
+    def allowed_texts(self, any_text: bool) -> Texts:
+        return super().allowed_texts(any_text)._replace(whole_words=True)
 
     def sorted(self, tree: Tree) -> Tree:
         return tree

@@ -9,7 +9,7 @@ from fairseq_compgen.notations.copying import plain_number
 from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.notations.short import CLOSES, OPENS
 from fairseq_compgen.notations.terms import MAX_NESTING
-from fairseq_compgen.notations.text import cut_text, text_of
+from fairseq_compgen.notations.text import SPACE, cut_text, text_of, touch
 from fairseq_compgen.notations.trees import ATOM, BRACKETS_OF, CALL, LIST, OBJECT, TEXT, Tree, name_in
 from fairseq_compgen.pairs import Words
 
@@ -43,8 +43,8 @@ class Place(NamedTuple):
     """The text that is open."""
     starts: Sequence[int] = ()
     """Where the sentence has that text's words."""
-    taken: frozenset[int] = frozenset()
-    """The words that earlier texts hold, in a tree that has each word once."""
+    free: int = 0
+    """The first word after the earlier texts, in a tree whose texts keep the order of the sentence."""
     after_value: bool = False
     after_comma: bool = False
 
@@ -56,8 +56,10 @@ class Texts(NamedTuple):
     """None allows any text."""
     longest: int = 0
     may_be_empty: bool = False
-    once: bool = False
-    """Whether no two texts may hold the same word of the sentence."""
+    in_order: bool = False
+    """Whether each text comes after the one before in the sentence too."""
+    whole_words: bool = False
+    """Whether a text also uses up the tokens that touch its end, as a tag is for all of `12km`."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Texts:
@@ -142,16 +144,12 @@ class TreeGrammar(Grammar):
         place = place._replace(key=None, after_comma=False)
         if kind != TEXT:
             return place._replace(path=(*place.path, node))
-        _require(not self._texts.once or len(place.taken) < len(place.source))
-        return place._replace(text=node, starts=range(len(place.source)))
+        _require(not self._texts.in_order or place.free < len(place.source))
+        return place._replace(text=node, starts=range(place.free, len(place.source)))
 
     def _go_on(self, place: Place, text: Tree, token: str) -> Place:
         known, size, source = self._texts.known, len(text.words), place.source
-        starts = [
-            start
-            for start in place.starts
-            if start + size < len(source) and source[start + size] == token and start + size not in place.taken
-        ]
+        starts = [start for start in place.starts if start + size < len(source) and source[start + size] == token]
         text = text._replace(words=(*text.words, token))
         _require(known is None or bool(starts) or (size < self._texts.longest and known.issuperset(text.words)))
         _require(self._rules.may_go_on(place.path, text))
@@ -161,15 +159,20 @@ class TreeGrammar(Grammar):
         _require(bool(text.words) or self._texts.may_be_empty)
         text = text._replace(text=text_of(text.words))
         _require(self._rules.may_close(place.path, text))
-        if self._texts.once:
-            last = max(place.taken, default=-1)
-            start = next((start for start in place.starts if start > last), place.starts[0])
-            place = place._replace(taken=place.taken.union(range(start, start + len(text.words))))
+        if self._texts.in_order:
+            source, free = place.source, place.starts[0] + len(text.words)
+            while self._texts.whole_words and free < len(source) and _is_in_word(*source[free - 1 : free + 1]):
+                free += 1
+            place = place._replace(free=free)
         return self._finished(place._replace(text=None), text)
 
     def _finished(self, place: Place, node: Tree) -> Place:
         path = place.path and (*place.path[:-1], place.path[-1].holding([*place.path[-1].children, node]))
         return place._replace(path=path, key=None, after_value=True, after_comma=False)
+
+
+def _is_in_word(before: str, token: str) -> bool:
+    return token != SPACE and touch(before, token)
 
 
 def _require(condition: bool) -> None:

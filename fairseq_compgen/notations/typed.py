@@ -264,8 +264,12 @@ class Typed(Form):
         return not self.tools or self._obeys_tools(self.with_texts(tree, made.source))
 
     def grammar(self, any_text: bool = False) -> Grammar:
-        texts = Texts(None, may_be_empty=True) if any_text or not self.has_slots else Texts.of(self.texts)
-        return TreeGrammar(self, Texts(frozenset(), once=True) if self.has_words else texts, self.has_slots)
+        return TreeGrammar(self, self.allowed_texts(any_text), self.has_slots)
+
+    def allowed_texts(self, any_text: bool) -> Texts:
+        if self.has_words:
+            return Texts(frozenset(), in_order=True)
+        return Texts(None, may_be_empty=True) if any_text or not self.has_slots else Texts.of(self.texts)
 
     def may_open(self, path: Path, node: Tree) -> bool:
         """Slots have names that training or the schema has, though any function may take any of them."""
