@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
+from fairseq_compgen.aligners.flat import layers
 from fairseq_compgen.aligners.flat.compression import compress
 from fairseq_compgen.aligners.flat.lexicon import learn_lexicon
 from fairseq_compgen.aligners.flat.templates import ANY, Template, abstract
@@ -33,6 +34,8 @@ the other rules give those sources another target."""
 def align(pairs: Sequence[Pair]) -> list[Node]:
     usable = [pair for pair in dict.fromkeys(pairs) if len(pair.source) <= MAX_SOURCE]
     lexicon = learn_lexicon(usable)
+    if layered := layers.derive(usable, lexicon):
+        return [layered.get(pair) or opaque(pair) for pair in pairs]
     templates, kind_of = abstract(usable, lexicon)
     operators = compress(_simplest(templates))
     if operators is None:

@@ -71,13 +71,13 @@ def abstract(pairs: Sequence[Pair], lexicon: dict[str, Words]) -> tuple[list[Tem
 
 def _abstract_target(target: Pattern, meanings: list[Words]) -> Pattern | None:
     for slot in sorted(range(len(meanings)), key=lambda slot: -len(meanings[slot])):
-        target = _replace(target, meanings[slot], slot)
+        target = replaced(target, meanings[slot], slot)
         if slot not in target:  # an earlier word took the tokens
             return None
     return target
 
 
-def _replace(pattern: Pattern, part: Pattern, slot: int) -> Pattern:
+def replaced(pattern: Pattern, part: Pattern, slot: int) -> Pattern:
     """The pattern with a slot for each match of `part`, from the left."""
     result: Pattern = ()
     done = 0
@@ -99,7 +99,7 @@ def factorings(template: Template) -> Iterator[tuple[Template, Template]]:
             if len(part) == len(source) or len(part) == len(slots) == 1:
                 continue
             for piece in _pieces(target, slots):
-                rest = _replace(target, piece, new)
+                rest = replaced(target, piece, new)
                 if slots.isdisjoint(rest):
                     inner = _renumbered(part, piece, types)
                     outer = _renumbered((*source[:start], new, *source[stop:]), rest, (*types, ANY))
