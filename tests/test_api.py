@@ -102,6 +102,8 @@ def test_a_tab_inside_a_cell_of_a_csv(header, tmp_path):
         ("unquoted.csv", "text\nhi, Ann\ncall Bo\n"),
         ("unlabelled.tsv", "id\tquestion\tprogram\n1\thi, Ann\t\n2\tcall Bo\t\n"),
         ("rows.jsonl", '{"id": 1, "text": "hi, Ann"}\n{"id": 2, "text": "call Bo"}\n'),
+        ("commas.tsv", "hi, Ann\ncall Bo\n"),
+        ("column.json", '{"text": ["hi, Ann", "call Bo"]}'),
         ("list.json", '["hi, Ann", "call Bo"]'),
         (
             "chat.jsonl",
@@ -113,6 +115,14 @@ def test_a_tab_inside_a_cell_of_a_csv(header, tmp_path):
 def test_the_sentences_of_a_file(name, text, tmp_path):
     (tmp_path / name).write_text(text, newline="")
     assert [sentence for _, sentence in read_sentences(tmp_path / name, Layout())] == ["hi, Ann", "call Bo"]
+
+
+def test_a_file_that_is_only_lines_keeps_them_all_and_one_in_doubt_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "lines.csv").write_text("call Sam\n\ntext Bo\n")
+    assert [text for _, text in read_sentences(tmp_path / "lines.csv", Layout())] == ["call Sam", "", "text Bo"]
+    (tmp_path / "doubt.csv").write_text("hi, call Sam\nplease, text Bo\n")
+    read_sentences(tmp_path / "doubt.csv", Layout())
+    assert "whose first sentence is 'hi'" in caplog.text
 
 
 def test_predict_does_not_parse_a_header(tmp_path):

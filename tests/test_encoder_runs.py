@@ -61,6 +61,7 @@ def test_json_lines_need_neither_the_network_nor_the_encoders_folder(run):
 def test_fairseqs_own_commands_decode_it(run):
     options = TASK | {"path": run / "checkpoints/checkpoint_best.pt", "stdin": "cancel the order for Ivy\n"}
     output = call("fairseq-interactive", run / "data", **options)
+    assert (run / "generate-test.txt").read_text().count("\nH-") == 30
     assert lines_of("D", output) == {0: '{"name": "cancel", "arguments": {"name": "Ivy"}}'}
     assert len(lines_of("H", generate(run / "data", run / "checkpoints", score_reference=True))) == 30
 

@@ -139,7 +139,6 @@ def test_a_given_schema_is_binding(target, token):
     [
         ('SELECT t.a WHERE t.b = " AND ) " ORDER_BY t.a', None),
         ("SELECT t.a WHERE t.a IN ( SELECT t.b ) UNION SELECT t.b", None),
-        ("t.a", "t.a"),
         ("SELECT t.a WHERE AND", "AND"),
         ("SELECT t.a ORDER_BY t.a WHERE", "WHERE"),
         ("SELECT t.a )", ")"),
@@ -149,6 +148,43 @@ def test_a_given_schema_is_binding(target, token):
 def test_sql(target, token):
     _, form = learned([pair('which x → SELECT a FROM t WHERE b = "x"')], "sql")
     assert refused(form, "which AND )", target) == token
+
+
+GO = {
+    "type": "object",
+    "properties": {"to": {"type": "string"}, "at": {"prefixItems": [{"type": "string"}], "items": {"type": "integer"}}},
+    "required": ["to"],
+}
+ITEMS = {"properties": {"items": {"items": {"required": ["name", "qty"]}}}}
+
+
+@pytest.mark.parametrize(
+    ("title", "target", "tool"),
+    [
+        ("sql", "UPDATE t SET a = 1 WHERE b = 'Rome'", None),
+        ("sql", "DELETE FROM t WHERE b = 'Rome'", None),
+        ("python", "go(to=1+2)", None),
+        ("python", 'go(to="iPhone")', None),
+        ("python", 'go("Rome")', GO),
+        ("python", 'go(to=home_of(who="Rome"))', GO),
+        ("python", "go(to=Place.HOME)", GO),
+        ("python", 'go(to="Rome", at=("Rome", 3))', GO),
+        ("python", 'go(to="Rome", at=["Rome", 3])', GO),
+        ("python", 'go(at=["Rome", 3])', {"properties": {"at": {"items": [{"type": "string"}, {"type": "integer"}]}}}),
+        ("json", '{"name": "go", "arguments": {"items": [{"name": "Cola", "qty": 2}]}}', ITEMS),
+    ],
+)
+def test_what_training_has_can_be_written(title, target, tool):
+    train = [Pair.from_text(f"{word} iphone to Rome", target) for word in ("an", "my", "the")]
+    assert is_allowed(learned(train, title, tool and {"go": tool})[1], train[0])
+
+
+def test_a_schema_that_training_breaks_is_not_enforced(caplog):
+    train = [pair('to Rome → go(to="Rome")'), pair("anywhere → go(to=None)"), pair("stop → stop()")]
+    _, form = learned(train, "python", {"go": GO, "stop": {"properties": {}}})
+    lenient = form.for_decoding(lambda: train)
+    assert not is_allowed(form, train[1]) and is_allowed(lenient, train[1]) and "schema of go," in caplog.text
+    assert not is_allowed(lenient, pair('Rome → stop(to="Rome")'))
 
 
 class Babbling(FairseqIncrementalDecoder):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from fairseq_compgen.data.json_rows import json_rows
 from fairseq_compgen.data.readers import files_of, kind_of, read_rows
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
+
+logger = logging.getLogger(__name__)
 
 Placed = list[tuple[str, str]]
 """Each sentence after the file and line that it stands in."""
@@ -35,28 +38,44 @@ def read_sentences(path: Path, layout: Layout) -> Placed:
     if kind == "json" and (extension(path) in STRUCTURED or filled[0].lstrip().startswith(('{"', "[{"))):
         return _of_records(path, lines, layout)
     if kind == "table" and is_table:
-        return _of_table(path, lines, layout) or [row for row in plain if row[1].strip()]
+        return _of_table(path, lines, layout) or plain
     has_tabs = all("\t" in line.strip() for line in filled)
-    return _sources(path, layout) if kind not in ("table", "json") or has_tabs else plain
+    if kind in ("table", "json"):
+        return _first_column(path, layout) if has_tabs else plain
+    return _sources(path, layout)
 
 
 def _sources(path: Path, layout: Layout) -> Placed:
     return [(where, " ".join(pair.source)) for where, pair in read_rows(path, layout)]
 
 
+def _first_column(path: Path, layout: Layout) -> Placed:
+    found = _sources(path, layout)
+    if not layout.source_column:
+        logger.warning(
+            "warning: %s is read as pairs, whose first sentence is %.60r. --source-column chooses another column,"
+            " and standard input is read as whole lines",
+            *(path, found[0][1]),
+        )
+    return found
+
+
 def _of_table(path: Path, lines: list[str], layout: Layout) -> Placed:
-    """Empty if it has no header and its rows are of several widths: they are then sentences with commas."""
+    """Empty if it is only lines: it has no header, and no quotes around one column or no like number of columns."""
     names = layout.names[:1]
-    is_narrow = not any(separator in line for line in lines for separator in "\t,;|")
-    table = read_table(path, ["sep=,", *lines] if is_narrow else lines, names)
+    separators = ",;|\t" if extension(path) == ".csv" or any(layout.columns) else "\t"
+    is_narrow = not any(separator in line for line in lines for separator in separators)
+    table = read_table(path, [f"sep={separators[0]}", *lines] if is_narrow else lines, names)
     rows = {line - is_narrow: row for line, row in table.rows.items()}
     table, widths = table._replace(rows=rows), set(map(len, rows.values()))
     first = next(iter(rows), 0)
+    if widths == {1} and (layout.source_column or "").isdecimal():
+        choose((), [0], layout, str(path))  # raises for any column but the first
     header = first if rows and named(rows[first], names[0]) else named_header(path, table, names)
     if layout.header is False or header is None:
-        if widths == {1}:
+        if widths == {1} and (layout.header or any(line.startswith('"') for line in lines)):
             return [(f"{path}, line {line}", row[0]) for line, row in rows.items()][bool(layout.header) :]
-        return _sources(path, layout) if 1 not in widths else []
+        return _first_column(path, layout) if 1 not in widths else []
     where, width = f"{path}, line {header}", len(rows[header])
     column = _column(rows[header], layout, where)
     below = {line: row for line, row in rows.items() if line > header}
@@ -75,8 +94,12 @@ def _column(names: list[str], layout: Layout, where: str) -> int:
 
 def _of_records(path: Path, lines: list[str], layout: Layout) -> Placed:
     rows = json_rows(path, "\n".join(lines), layout).rows
-    if len(rows) == 1 and isinstance(rows[0][1], list) and not any(layout.columns):
-        rows = [(f"{rows[0][0]}, item {number}", item) for number, item in enumerate(rows[0][1], 1)]
+    if len(rows) == 1:  # a list of sentences, alone or as the one column
+        where, only = rows[0]
+        if isinstance(only, dict) and len(only) == 1 and not chat.is_chat(only):
+            (only,) = only.values()
+        if isinstance(only, list):
+            rows = [(f"{where}, item {number}", item) for number, item in enumerate(only, 1)]
     try:
         return [(where, sentence) for where, row in rows for sentence in _said(row, layout, where)]
     except CompgenError:

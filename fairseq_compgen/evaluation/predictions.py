@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.data.cells import Table, read_table
 from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
-from fairseq_compgen.data.files import read_lines
+from fairseq_compgen.data.files import read_lines, write_lines
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.calibration import Scored
@@ -95,6 +95,17 @@ def read_n_best(path: Path, count: int, normalized: bool) -> list[list[Scored]]:
             elif normalized:
                 found[-1] = Scored(found[-1].target, found[-1].score * len(score.split()))
     return lists
+
+
+def keep_the_best(path: Path) -> None:
+    """Cuts such an output down to what fairseq-generate prints without --nbest."""
+    seen: set[str] = set()
+    kept = []
+    for line in read_lines(path):
+        label = line.partition("\t")[0]
+        kept += [line] * (label not in seen or label[:2] not in ("H-", "D-", "P-"))
+        seen.add(label)
+    write_lines(path, kept)
 
 
 def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ours: bool) -> list[Row]:

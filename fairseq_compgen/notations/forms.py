@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -82,6 +82,10 @@ class Form:
         """The start and stop of each call in a target of this form, or in one of its calls."""
         tree = parse_terms(target)
         return {term.start: term.stop for term in tree.walk() if term.kind is Kind.CALL} if tree else {}
+
+    def for_decoding(self, train: Callable[[], Sequence[Pair]]) -> Form:
+        """The form whose grammar a search obeys. `train` reads the training pairs, as the data set has them."""
+        return self
 
     def grammar(self, any_text: bool = False) -> Grammar:
         """What a model may write, token by token. With `any_text` it may also spell values that its sentence lacks."""

@@ -38,3 +38,19 @@ class Balanced(Grammar):
         if token in BRACKETS:
             return state[:-1] if state[-1:] == (token,) else None
         return state
+
+
+class OrUnparsed(Grammar):
+    """After the mark of a target that does not parse, anything goes. A model has that mark only if training has."""
+
+    def __init__(self, grammar: Grammar, mark: str) -> None:
+        self._grammar, self._mark = grammar, mark
+
+    def start(self, source: Words) -> State:
+        return True, self._grammar.start(source)
+
+    def after(self, state: State, token: str) -> State | None:
+        is_first, inner = state
+        if inner is None or (is_first and token == self._mark):
+            return False, None
+        return None if (inner := self._grammar.after(inner, token)) is None else (False, inner)

@@ -117,6 +117,10 @@ class Json(Typed):
             (tuple if tree.kind == LIST else frozenset)(map(self.meaning, tree.children)),
         )
 
+    def arguments_of(self, call: Tree) -> Any:
+        """An object inside may have been read as a call, for its `name` or `type`."""
+        return {one.key: schema.as_data(self._with_objects(one, one.key or "")) for one in call.children}
+
     def as_data(self, tree: Tree) -> Any:
         return schema.as_data(self._with_objects(tree, ""))
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fairseq_compgen.notations.schema import name_of
+from fairseq_compgen.notations.schema import COMPUTED, as_data, name_of, properties
 from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree, from_tokens
 from fairseq_compgen.notations.typed import Typed
@@ -98,6 +98,12 @@ class Python(Typed):
         receivers = ((node.text, name_of(child, node, 0)) for node in methods for child in node.children[:1])
         return all(name in self.roles.get(method, ()) for method, name in receivers) and super().admits(made)
 
+    def arguments_of(self, call: Tree) -> Any:
+        """Those without a keyword are the schema's first properties."""
+        placed = (_data(child) for child in call.children if child.key is None)
+        named = {child.key: _data(child) for child in call.children if child.key is not None}
+        return dict(zip(properties(self.tools, call.text), placed, strict=False)) | named
+
     def meaning(self, tree: Tree) -> object:
         """The order of keywords does not count, nor the kind of quotes or how a number is spelled."""
         if tree.is_leaf:
@@ -106,6 +112,14 @@ class Python(Typed):
         placed = tuple(self.meaning(child) for child in tree.children if child.key is None)
         named = frozenset(self.meaning(child) for child in tree.children if child.key is not None)
         return tree.key, tree.kind, tree.text, placed, named
+
+
+def _data(tree: Tree) -> Any:
+    if tree.kind == LIST or (tree.kind, tree.text) == (CALL, TUPLE):
+        return list(map(_data, tree.children))
+    if tree.kind == OBJECT:
+        return {child.key: _data(child) for child in tree.children}
+    return as_data(tree) if tree.kind == TEXT or (tree.kind == ATOM and _is_constant(tree.text)) else COMPUTED
 
 
 def _tree(node: ast.expr, code: bytes) -> Tree:

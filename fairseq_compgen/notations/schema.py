@@ -18,6 +18,9 @@ Schema = dict[str, dict[str, tuple[int, int, list[str]]]]
 
 ITEM = "*"
 
+COMPUTED = object()
+"""As data, a name or a call, whose value is known only when the program runs."""
+
 VARIED = 0.3
 """Targets are made of slots if this share of them has a call whose arguments differ from one use to another."""
 

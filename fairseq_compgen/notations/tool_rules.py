@@ -14,13 +14,21 @@ from fairseq_compgen.notations.text import cut_text
 from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
 
-_TYPES = {
-    TEXT: {"string"},
-    ATOM: {"number", "integer", "boolean", "null"},
-    LIST: {"array"},
-    OBJECT: {"object"},
-    CALL: {"object"},
-}
+_TYPES = {TEXT: "string", LIST: "array", OBJECT: "object"}
+"""An atom is judged by its value. A call may return anything."""
+
+
+def validator_of(given: Any) -> Any:
+    """One that fetches nothing. A schema that names no draft may be of draft 7, as `"items": [...]` is."""
+    from jsonschema import Draft7Validator, SchemaError, validators  # it is slow to import
+    from referencing import Registry
+
+    kind = validators.validator_for(given)
+    try:
+        kind.check_schema(given)
+    except SchemaError:
+        kind = Draft7Validator
+    return kind(given, registry=Registry())
 
 
 class ToolRules:
@@ -38,8 +46,8 @@ class ToolRules:
             more = around.get("additionalProperties", is_trained)
             if more is False and "patternProperties" not in around:
                 return False
-        types = self._schema_at((*path, node))[1].get("type") if node.kind != CALL else None
-        return types is None or not _TYPES[node.kind].isdisjoint([types] if isinstance(types, str) else types)
+        types = self._schema_at((*path, node))[1].get("type") if node.kind in _TYPES else None
+        return types is None or _TYPES[node.kind] in types
 
     def may_go_on(self, path: Path, text: Tree) -> bool:
         if (choices := self._schema_at((*path, text))[1].get("enum")) is None:
@@ -52,7 +60,10 @@ class ToolRules:
         if not own:
             return True
         if not node.is_leaf:
-            return {child.key for child in node.children}.issuperset(own.get("required", ()))
+            keys = {child.key for child in node.children}
+            return node.kind == LIST or None in keys or keys.issuperset(own.get("required", ()))
+        if node.kind == ATOM and isinstance(schema.as_data(node), str):  # a name
+            return True
         # A copied text may get other capitals when it is written.
         texts = (
             {node.text, node.text.lower(), node.text.title(), node.text.upper()} if node.kind == TEXT else [node.text]
@@ -69,5 +80,6 @@ class ToolRules:
             elif not depth:
                 own = self._tools.get("")
             elif isinstance(own, dict):
-                own = own.get("items") if node.key is None else own.get("properties", {}).get(node.key)
+                items = None if "prefixItems" in own else own.get("items")
+                own = items if node.key is None else own.get("properties", {}).get(node.key)
         return tool, own if isinstance(own, dict) else {}

@@ -149,7 +149,9 @@ class TreeGrammar(Grammar):
 
     def _go_on(self, place: Place, text: Tree, token: str) -> Place:
         known, size, source = self._texts.known, len(text.words), place.source
-        starts = [start for start in place.starts if start + size < len(source) and source[start + size] == token]
+        read = str if self._texts.in_order else str.casefold  # `iPhone` may be the value for `iphone`
+        word = read(token)
+        starts = [at for at in place.starts if at + size < len(source) and read(source[at + size]) == word]
         text = text._replace(words=(*text.words, token))
         _require(known is None or bool(starts) or (size < self._texts.longest and known.issuperset(text.words)))
         _require(self._rules.may_go_on(place.path, text))

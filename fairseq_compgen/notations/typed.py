@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,16 +12,18 @@ from typing import Any, ClassVar
 
 from fairseq_compgen.notations import copying, schema, short
 from fairseq_compgen.notations.forms import Form, Forms
-from fairseq_compgen.notations.grammar import Grammar
+from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.order import Order, learn_order, ordered
 from fairseq_compgen.notations.terms import Term, parse_terms
 from fairseq_compgen.notations.text import cut, join
 from fairseq_compgen.notations.tokens import closed, opened
-from fairseq_compgen.notations.tool_rules import ToolRules
+from fairseq_compgen.notations.tool_rules import ToolRules, validator_of
 from fairseq_compgen.notations.tree_grammar import Path, Texts, TreeGrammar
 from fairseq_compgen.notations.trees import CALL, TEXT, Tree, from_tokens, to_tokens
 from fairseq_compgen.pairs import Pair, Words, words_of
+
+logger = logging.getLogger(__name__)
 
 UNPARSED = "<unparsed>"
 """Starts the tokens of a target that does not parse. Its own words follow, so it can still be trained on."""
@@ -264,7 +267,7 @@ class Typed(Form):
         return not self.tools or self._obeys_tools(self.with_texts(tree, made.source))
 
     def grammar(self, any_text: bool = False) -> Grammar:
-        return TreeGrammar(self, self.allowed_texts(any_text), self.has_slots)
+        return OrUnparsed(TreeGrammar(self, self.allowed_texts(any_text), self.has_slots), UNPARSED)
 
     def allowed_texts(self, any_text: bool) -> Texts:
         if self.has_words:
@@ -284,7 +287,9 @@ class Typed(Form):
         return not self.tools or self._tool_rules.may_close(path, node)
 
     def accepts(self, written: Pair) -> bool:
-        official = self.decode(written) if written.target[:1] != (UNPARSED,) else None
+        if written.target[:1] == (UNPARSED,):
+            return len(written.target) > 1
+        official = self.decode(written)
         tree = official and self.tree(official)
         return tree is not None and (not self.tools or self._obeys_tools(tree))
 
@@ -296,9 +301,28 @@ class Typed(Form):
         return OFF_SCHEMA * faults + NOT_SAID * sum(text not in self.texts for text in _unsaid(tree, source))
 
     def _obeys_tools(self, tree: Tree) -> bool:
-        calls = [(node.text, schema.as_data(node)) for node in tree.walk() if node.kind == CALL]
-        given = [*calls, ("", self.as_data(tree))] if "" in self.tools else calls
-        return all(self._validators[name].is_valid(data) for name, data in given if name in self.tools)
+        return not self._broken_tools(tree)
+
+    def _broken_tools(self, tree: Tree) -> set[str]:
+        """Those whose schema a call of the tree fails. A value that is only known when the program runs fits any."""
+        calls = (node for node in tree.walk() if node.kind == CALL and node.text in self.tools)
+        given = [(node.text, self.arguments_of(node)) for node in calls]
+        given += [("", self.as_data(tree))] if "" in self.tools else []
+        errors = ((name, error) for name, data in given for error in self._validators[name].iter_errors(data))
+        return {name for name, error in errors if error.instance is not schema.COMPUTED}
+
+    def for_decoding(self, train: Callable[[], Sequence[Pair]]) -> Typed:
+        """A schema that training itself breaks would forbid what the model has learned, so it is not enforced."""
+        trees = filter(None, map(self.tree, train() if self.tools else ()))
+        if not (broken := {name for tree in trees for name in self._broken_tools(tree)}):
+            return self
+        names = ", ".join(sorted(name or "the whole target" for name in broken))
+        logger.warning("warning: training targets break the schema of %.200s, so decoding does not enforce that", names)
+        return replace(self, tools={name: {} if name in broken else own for name, own in self.tools.items()})
+
+    def arguments_of(self, call: Tree) -> Any:
+        """For the JSON Schema of its function to judge."""
+        return schema.as_data(call)
 
     def as_data(self, tree: Tree) -> Any:
         """A whole target, for a JSON Schema to judge."""
@@ -318,10 +342,7 @@ class Typed(Form):
 
     @functools.cached_property
     def _validators(self) -> dict[str, Any]:
-        from jsonschema.validators import validator_for  # it is slow to import
-        from referencing import Registry
-
-        return {name: validator_for(given)(given, registry=Registry()) for name, given in self.tools.items()}
+        return {name: validator_of(given) for name, given in self.tools.items()}
 
 
 def _unsaid(tree: Tree, source: Words) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
 MOST_ROWS = 1000
 
 
-def open_model(run: Path, beam: int, unnormalized: bool) -> Predictor:
+def open_model(run: Path, beam: int, unnormalized: bool, flags: Container[str]) -> Predictor:
     import_fairseq()  # it takes seconds
     from fairseq_compgen import plugin
     from fairseq_compgen.tasks.predictor import Predictor
 
     plugin.load()
-    return Predictor(run / CHECKPOINT, run / "data", beam, unnormalized)
+    return Predictor(run / CHECKPOINT, run / "data", beam, unnormalized, flags)
 
 
 def calibrate(predictor: Predictor, prepared: Prepared) -> Calibration:

@@ -27,10 +27,10 @@ MAY_CHANGE = frozenset(
     --log-interval --log-format --log-file --no-progress-bar --tensorboard-logdir --wandb-project --aim-repo
     --save-interval --save-interval-updates --keep-interval-updates --keep-last-epochs --keep-best-checkpoints
     --no-epoch-checkpoints --validate-interval --validate-interval-updates --validate-after-updates
-    --num-workers --data-buffer-size --distributed-world-size
+    --num-workers --data-buffer-size --distributed-world-size --no-grammar
     """.split()  # noqa: SIM905
 )
-"""Stopping limits, logging, saving and worker counts: the flags that may differ when a run is resumed."""
+"""Stopping limits, logging, saving, worker counts and the grammar: the flags that may differ when a run is resumed."""
 
 SET_BY_RUN = {
     "--seed": "--seed",

@@ -37,10 +37,10 @@ class Model:
     def __init__(self, run: Path, weights: Path) -> None:
         if not (prepared := Prepared.find(weights / "data")):
             raise CompgenError(f"{weights / 'data'} is not a folder that compgen prepared")
-        signature = read_result(run).get("signature")
         with damaged(run / RESULT):
-            self._beam, unnormalized = signature["beam"], signature["unnormalized"]  # type: ignore[index]
-        self._run, self._prepared, self._predictor = run, prepared, open_model(weights, self._beam, unnormalized)
+            signature = read_result(run)["signature"]
+            beam, unnormalized, flags = signature["beam"], signature["unnormalized"], signature["flags"].split()
+        self._run, self._prepared, self._predictor = run, prepared, open_model(weights, beam, unnormalized, flags)
 
     def __call__(self, sentences: Sequence[str]) -> list[str]:
         return self._predictor(sentences)

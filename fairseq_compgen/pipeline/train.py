@@ -11,7 +11,7 @@ from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.calibration import distinct
 from fairseq_compgen.evaluation.confidence import Confidence
-from fairseq_compgen.evaluation.predictions import read_n_best, read_predictions, respelled
+from fairseq_compgen.evaluation.predictions import keep_the_best, read_n_best, read_predictions, respelled
 from fairseq_compgen.evaluation.result import AUGMENTED, CHECKPOINT, PREDICTIONS, write_result
 from fairseq_compgen.evaluation.splits import SPLITS, read_printed, write_splits
 from fairseq_compgen.pipeline.augment import sampler_of
@@ -69,14 +69,15 @@ def evaluate(run: Run, source: Source) -> None:
     if recipe.decoding.print_spans:
         write_splits(folder / SPLITS, read_printed(folder / "generate.log", len(test)))
     decoding = {"beam": recipe.decoding.beam, "unnormalized": recipe.decoding.unnormalized}
-    confidence = _confidence(folder, recipe.decoding, len(test))
+    confidence = _confidence(folder, recipe.decoding, flags, len(test))
+    keep_the_best(folder / "generate-test.txt")
     confidence.save(folder)
     write_result(folder, rows, source.notation, source.splits.cases, signature(run, source) | decoding, confidence)
 
 
-def _confidence(run: Path, decoding: Decoding, rows: int) -> Confidence:
+def _confidence(run: Path, decoding: Decoding, flags: Flags, rows: int) -> Confidence:
     prepared = cast(Prepared, Prepared.find(run / "data"))
-    calibration = calibrate(open_model(run, decoding.beam, decoding.unnormalized), prepared)
+    calibration = calibrate(open_model(run, decoding.beam, decoding.unnormalized, flags), prepared)
     lists = map(distinct, read_n_best(run / "generate-test.txt", rows, not decoding.unnormalized))
     best = (calibration.confidences([entry.score for entry in found])[:1] or [0] for found in lists)
     return Confidence(calibration, [round(chance, 4) for (chance,) in best])

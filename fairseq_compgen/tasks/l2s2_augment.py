@@ -26,6 +26,7 @@ from fairseq_compgen.notations.forms import Form, encode_all
 from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.online.choosers import LearnedChooser
+from fairseq_compgen.pairs import Pair
 from fairseq_compgen.subwords.codec import build_bpe
 from fairseq_compgen.tasks import config
 from fairseq_compgen.tasks.l2s2_training import L2S2Training
@@ -147,9 +148,9 @@ class L2S2AugmentTask(WordsTask):
 
     def constraint(self) -> Constraint | None:
         """The form's grammar and schema. A folder from fairseq-preprocess has neither."""
-        form, eos = self.forms.model, self.tgt_dict.eos()
-        if self.cfg.no_grammar or type(form) is Form:
+        if self.cfg.no_grammar or type(self.forms.model) is Form:
             return None
+        form, eos = self._decoded_form, self.tgt_dict.eos()
         if not self.subwords:
             return Constraint(form, form.grammar(), self.subwords, eos)
         if self.subwords.target.moses:  # it may join a word to the ones before, so only the whole target is judged
@@ -158,8 +159,16 @@ class L2S2AugmentTask(WordsTask):
 
     @functools.cached_property
     def _target_words(self) -> set[str]:
-        form, train = self.forms.model, self.prepared.pairs("train") if self.prepared else []
-        return {word for pair in encode_all(form, train) for word in pair.target}.union(form.symbols)
+        form = self.forms.model
+        return {word for pair in encode_all(form, self._stored_pairs()) for word in pair.target}.union(form.symbols)
+
+    @functools.cached_property
+    def _decoded_form(self) -> Form:
+        return self.forms.model.for_decoding(self._stored_pairs)
+
+    def _stored_pairs(self) -> list[Pair]:
+        """Empty where a run was shipped without its training text."""
+        return self.prepared.pairs("train") if self.prepared and (self.folder / "train.tsv").exists() else []
 
     def masks(self, models: list[Any]) -> list[Mask]:
         if not all(isinstance(model, BARTModel) for model in models):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,13 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.calibration import Scored
 
 BATCH = 64
+HYPOTHESES = 640
+"""The most in a batch, which bounds the memory of a wide beam."""
 
 
 class Predictor:
-    def __init__(self, checkpoint: Path, data: Path, beam: int, unnormalized: bool) -> None:
+    def __init__(self, checkpoint: Path, data: Path, beam: int, unnormalized: bool, flags: Container[str] = ()) -> None:
+        """Of the `flags` that the run was given, it heeds --cpu and --no-grammar."""
         try:
             self._models, _, self._task = checkpoint_utils.load_model_ensemble_and_task(
                 [str(checkpoint)], arg_overrides={"data": str(data)}
@@ -27,9 +30,11 @@ class Predictor:
             raise CompgenError(str(error).removeprefix("error: ")) from None
         except Exception as error:  # torch raises many kinds for a broken file
             raise CompgenError(f"{checkpoint} or {data} is damaged ({type(error).__name__}: {error!s:.80})") from None
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = torch.device("cuda" if torch.cuda.is_available() and "--cpu" not in flags else "cpu")
         for model in self._models:
             model.to(self._device).eval()
+        if "--no-grammar" in flags:
+            self._task.cfg.no_grammar = True
         self._beam, self._unnormalized = beam, unnormalized
         self._generators: dict[int, Any] = {}
 
@@ -55,8 +60,9 @@ class Predictor:
         dataset = self._task.build_dataset_for_inference(tokens, lengths)
         rows = sorted((row for row, length in enumerate(lengths) if length > 1), key=lengths.__getitem__)
         lists: list[list[Scored]] = [[] for _ in sentences]
-        for start in range(0, len(rows), BATCH):
-            batch = dataset.collater([dataset[row] for row in rows[start : start + BATCH]])
+        size = min(BATCH, max(1, HYPOTHESES // (beam or self._beam)))
+        for start in range(0, len(rows), size):
+            batch = dataset.collater([dataset[row] for row in rows[start : start + size]])
             batch = utils.apply_to_sample(lambda tensor: tensor.to(self._device), batch)
             found = self._task.inference_step(self.generator(beam), self._models, batch)
             for row, hypotheses in zip(batch["id"].tolist(), found, strict=True):

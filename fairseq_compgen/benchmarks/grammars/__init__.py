@@ -1,4 +1,4 @@
-"""Random flat command languages, each with one pairing of two operators that training lacks, as in SCAN's `around right`.
+"""Random flat languages, each with a pairing of two operators that training lacks, like SCAN's `around right`.
 
 A phrase is a verb, perhaps with an object. Each level may wrap it in one of its operators, and an infix may join two.
 """

@@ -40,9 +40,7 @@ def _after(place: Place, item: str) -> Place | None:
     clauses, last, in_string = place
     if in_string:
         return Place(clauses, item, not CLOSING.fullmatch(item))
-    if (not last and item not in ("SELECT", "WITH", "(")) or (
-        last in _NEEDS_OPERAND and item in _NEEDS_OPERAND | {")"}
-    ):
+    if last in _NEEDS_OPERAND and item in _NEEDS_OPERAND | {")"}:
         return None
     if item in CLAUSES:
         return Place((*clauses[:-1], at), item) if (at := CLAUSES.index(item)) > clauses[-1] else None

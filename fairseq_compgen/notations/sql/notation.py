@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 from fairseq_compgen.notations.calls import VALUE
 from fairseq_compgen.notations.forms import Form, Forms
-from fairseq_compgen.notations.grammar import Grammar
+from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import faults
 from fairseq_compgen.notations.sql.aliases import Remover, Restorer
@@ -151,10 +151,7 @@ class Sql(Form):
         return join(tokens)
 
     def grammar(self, any_text: bool = False) -> Grammar:
-        return SqlGrammar(self._merger)
-
-    def accepts(self, written: Pair) -> bool:
-        return self.query(written.target) is not None
+        return OrUnparsed(SqlGrammar(self._merger), UNPARSED)
 
     def penalty(self, official: Pair) -> float:
         source, query = cut(official.source), self.read(official.target)
