@@ -10,6 +10,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, in_notation
 
 from fairseq_compgen import predict
+from fairseq_compgen.data.known import KNOWN
 from fairseq_compgen.data.prepared import Prepared
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair
@@ -108,6 +109,11 @@ def test_a_class_file_of_version_2_is_read(samples, caplog):
     source = read_source(Data(str(file), classes=str(samples / "classes-2.txt")))
     assert [pair for _, pair in new_pairs(source, "spansub", Draws())] == in_notation("python")[-1:]
     assert source.notation.title == "python" and "no such rule" not in caplog.text
+
+
+def test_a_benchmarks_folder_has_its_notation_for_a_report_which_imports_no_benchmark(monkeypatch):
+    monkeypatch.delitem(KNOWN, "geoquery/query")
+    assert Prepared.find(SAMPLES / "geoquery").notation().title == "calls"
 
 
 def test_stored_subwords_cut_and_join():

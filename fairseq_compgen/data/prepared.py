@@ -77,7 +77,9 @@ class Prepared:
             return Forms(**{role: kinds[form["name"]](**form["learned"]) for role, form in self.forms.items()})
 
     def notation(self) -> Notation:
-        return stored_notation(self.read_forms(), self.pairs("train"))
+        """It needs no benchmark's forms, which are known only once the benchmarks are imported."""
+        is_parsed = any(form.get("name") in PARSED for form in self.forms.values())
+        return stored_notation(self.read_forms() if is_parsed else None, [] if is_parsed else self.pairs("train"))
 
     @property
     def files(self) -> list[Path]:

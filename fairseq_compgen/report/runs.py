@@ -20,7 +20,7 @@ from fairseq_compgen.evaluation.scores import FURTHER, tree_score
 from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
 from fairseq_compgen.evaluation.tree_match import is_same
-from fairseq_compgen.notations import stored_notation
+from fairseq_compgen.notations.calls import Flat
 from fairseq_compgen.spans.analysis import Analysis
 
 
@@ -39,7 +39,7 @@ class Run:
         self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
         prepared = Prepared.find(folder / "data")
         self.train = prepared.pairs("train") if prepared else []
-        self.notation = stored_notation(prepared.read_forms() if prepared else None, self.train)
+        self.notation = prepared.notation() if prepared else Flat()
         self.right = [is_same(row, self.notation) for row in self.rows]
         self.confidence = Confidence.find(folder)
         if self.confidence and len(self.confidence.test) != len(self.rows):
