@@ -190,9 +190,11 @@ def test_a_schema_that_training_breaks_is_not_enforced(caplog):
 class Babbling(FairseqIncrementalDecoder):
     """Any word is about as likely as any other, but for a liking for ends that grows."""
 
+    RELUCTANCE = 6
+
     def forward(self, tokens, encoder_out=None, incremental_state=None):
         logits = torch.randn(len(tokens), 1, len(self.dictionary))
-        logits[..., self.dictionary.eos()] += tokens.size(1) / 2 - 6
+        logits[..., self.dictionary.eos()] += tokens.size(1) / 2 - self.RELUCTANCE
         return logits, None
 
 
@@ -249,6 +251,12 @@ def test_so_does_one_that_writes_subwords(written):
     notation, form = learned(train := cafe(40, written))
     found = babbled(form, train, subwords=Subwords(Codec(Letters()), Codec(Letters())))
     assert len(found) >= 12 and all(map(notation.well_formed, found))
+
+
+def test_a_model_that_never_wants_to_end_gives_the_best_end_that_it_passed(monkeypatch):
+    monkeypatch.setattr(Babbling, "RELUCTANCE", 200)
+    notation, form = learned(train := cafe(40, worded_tree))
+    assert all(map(notation.well_formed, babbled(form, train, margin=5)))
 
 
 def test_a_margin_drops_hypotheses_but_never_the_last():

@@ -9,7 +9,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import torch
@@ -47,12 +47,14 @@ class Constraint:
         self._states: dict[tuple[int, Prefix], State] = {(row, ()): state for row, state in starts}
         self._ended: dict[int, float] = {}  # the best score that has
         self._refusals: Counter[int] = Counter()
+        self._passed: dict[int, list[tuple[float, Prefix]]] = defaultdict(list)
 
     def allowed(self, totals: Tensor, prefixes: Tensor, rows: list[int], wanted: int) -> Tensor:
         """B x K x W, from the scores that the candidates would have. `wanted` of a sentence's may go on."""
         size, beam, width = totals.shape
         flat, histories = totals.flatten(1), prefixes.view(size, beam, -1 if prefixes.numel() else 0).tolist()
         best = flat.topk(min(TRIED * wanted, flat.size(1)))
+        ends = totals[:, 0, self._eos].tolist()
         before, self._states = self._states, {}
         allowed = torch.zeros_like(flat, dtype=torch.bool)
         places: tuple[list[int], list[int]] = [], []
@@ -60,6 +62,8 @@ class Constraint:
             own = list(map(tuple, histories[number]))
             states = [before.get((row, prefix)) for prefix in own]
             found: list[int] = []
+            if self._form.has_slots and states[0] is not None:
+                self._passed[row].append((ends[number], own[0]))
             if self._refusals[row] < PATIENCE and any(state is not None for state in states):
                 found = self._first(row, own, states, zip(scores, candidates, strict=True), width, wanted)
                 if not (found or row in self._ended):
@@ -72,6 +76,18 @@ class Constraint:
             places[1].extend(found)
         allowed[places] = True
         return allowed.view_as(totals)
+
+    def has_ended(self, row: int) -> bool:
+        return row in self._ended
+
+    def passed_end(self, row: int) -> tuple[float, Prefix] | None:
+        """The likeliest well-formed end that the best hypothesis went past, with its score.
+
+        It is for a search that then ran on for ever, as after a slot that it can no longer fill. A frame that lacks a
+        slot is still a frame, but a program that lacks its end is not, so only slots have one.
+        """
+        ends = sorted(self._passed[row], reverse=True)
+        return next((end for end in ends if end[0] > -math.inf and self._may_end(row, end[1])), None)
 
     def _first(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -18,7 +19,8 @@ from fairseq_compgen.online.batches import Batch
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.subwords.codec import Subwords
 
-Hypotheses = list[list[dict[str, Any]]]
+Hypothesis = dict[str, Any]
+Hypotheses = list[list[Hypothesis]]
 """For each sentence an n-best list in fairseq's format, sorted by `score`, the best first."""
 
 
@@ -77,15 +79,20 @@ class Decoding:
         found: Hypotheses = generator.generate(models, known, prefix_tokens=prefix_tokens, constraints=constraints)
 
         length_penalty = generator.len_penalty if generator.normalize_scores else 0
-        if all(hasattr(model, "rescore") for model in models):
-            _rescore(models, found, length_penalty)
-
         source_width = batch["net_input"]["src_tokens"].size(1)
         limit = min(int(generator.max_len_a * source_width + generator.max_len_b), generator.max_len - 1)
         for row, hypotheses in enumerate(found):
             if generator.search.forbids:  # if every hypothesis broke a mask, the best one stays
                 allowed = [one for one in hypotheses if not broke_mask(one["positional_scores"]).any()]
                 hypotheses[:] = allowed or hypotheses[:1]
+            constraint = generator.search.constraint
+            is_lost = constraint and (len(hypotheses[0]["tokens"]) > limit or not constraint.has_ended(row))
+            if is_lost and (end := constraint.passed_end(row)):
+                hypotheses[:] = [self._ended(hypotheses[0], *end, length_penalty)]
+        if all(hasattr(model, "rescore") for model in models):
+            _rescore(models, found, length_penalty)
+
+        for row, hypotheses in enumerate(found):
             for hypothesis in hypotheses:
                 ids = outputs.to_ids(row, hypothesis["tokens"].tolist())
                 # At the limit fairseq forces an end, but keeps the probability that the model gave it.
@@ -94,6 +101,14 @@ class Decoding:
                 hypothesis["tokens"] = hypothesis["tokens"].new_tensor(ids)
         self.make_official(batch, found, length_penalty)
         return found
+
+    def _ended(self, like: Hypothesis, score: float, prefix: Sequence[int], length_penalty: float) -> dict[str, Any]:
+        """A hypothesis for an end that the search did not take. Only its total score is known."""
+        tokens = like["tokens"].new_tensor([*prefix, self._target.eos()])
+        each = like["positional_scores"].new_full(tokens.shape, score / len(tokens))
+        attention = like["attention"][..., : len(tokens)]
+        total = each.sum() / len(tokens) ** length_penalty
+        return like | {"tokens": tokens, "score": total, "positional_scores": each, "attention": attention}
 
     def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
         """Rewrites the predictions, and the sources and references that fairseq will print, as the data set has them.

@@ -19,6 +19,9 @@ class Form:
     is_own: ClassVar[bool] = False
     """Whether it is for a user's sentences, which must stay ones that a person might say."""
 
+    has_slots = False
+    """Whether its targets fill optional slots, and are no programs."""
+
     @classmethod
     def learn(cls, train: Sequence[Pair]) -> Form:
         return cls()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
-from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.offline.new_pairs import first_new, shuffled_options
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
@@ -17,7 +16,7 @@ def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[Pair]:
     subtrees: dict[Hashable, dict[Node, None]] = defaultdict(dict)
     sites = []
     # Where targets fill slots a class can be as narrow as one value, so there any subtree that fits is taken.
-    has_slots = isinstance(bank.form, Typed) and bank.form.has_slots
+    has_slots = bank.form.has_slots
     for example in bank.examples:
         for node, path, slot in places(example):
             if path and not node.rule.opaque:

@@ -12,7 +12,6 @@ from fairseq_compgen.data.prepared import SPANS, Prepared, as_stored, by_fairseq
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.forms import encode_all
-from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.online.stand_ins import STAND_INS
 from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.pipeline.loading import import_fairseq
@@ -99,7 +98,7 @@ def write_prepared(source: Source, folder: Path) -> None:
         given = [subwords.split(source.forms.to_model(pair) or pair) for pair in _given_pairs(analysis)]
         words, symbols = ([word for pair in given for word in pair[side]] for side in (0, 1))
         more = Pair(tuple(words), (*symbols, *subwords.target.split(form.symbols)))
-        unseen = STAND_INS if isinstance(form, Typed) and form.has_slots and not subwords else ()
+        unseen = STAND_INS if form.has_slots and not subwords else ()
         write_data_bin(draft, pieces, more, bart.folder / DICTIONARY if bart else None, unseen)
     logger.info(
         "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",

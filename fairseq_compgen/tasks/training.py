@@ -15,7 +15,6 @@ from fairseq_compgen.data.files import cache_folder
 from fairseq_compgen.data.prepared import SPANS
 from fairseq_compgen.errors import CompgenError, NewerFormatError, exit_on_error
 from fairseq_compgen.notations.forms import Form
-from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.online.batches import Batcher
 from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.spans.analysis import Analysis
@@ -65,8 +64,7 @@ class Training:
         if self._cfg.augmented:
             rows, self.settings["--augmented"] = read_augmented(Path(self._cfg.augmented), form, subwords, self.batcher)
             logger.info("mixing %d generated pairs one to one with %d training pairs", len(rows), len(self.pairs))
-            has_slots = isinstance(form, Typed) and form.has_slots
-            self.dataset = MixedDataset(self.dataset, rows, self._cfg.seed, by_function=has_slots and not subwords)
+            self.dataset = MixedDataset(self.dataset, rows, self._cfg.seed, by_function=form.has_slots and not subwords)
 
     def _prepared_analysis(self, task: Any) -> Analysis | None:
         """The spans that `compgen prepare` stored, if this run trains on the pairs that they were found in."""
