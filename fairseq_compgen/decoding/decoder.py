@@ -88,7 +88,7 @@ class Decoding:
             constraint = generator.search.constraint
             is_lost = constraint and (len(hypotheses[0]["tokens"]) > limit or not constraint.has_ended(row))
             if is_lost and (end := constraint.passed_end(row)):
-                hypotheses[:] = [self._ended(hypotheses[0], *end, length_penalty)]
+                hypotheses[:] = [self._ended(hypotheses[0], end[0], end[1], length_penalty)]
         if all(hasattr(model, "rescore") for model in models):
             _rescore(models, found, length_penalty)
 
