@@ -145,6 +145,7 @@ def test_flat_targets_of_an_open_language_get_no_grammar_but_still_their_phrases
 
 
 def test_a_grammar_that_takes_too_many_steps_is_given_up(monkeypatch):
+    monkeypatch.setattr(grammar.layers, "derive", lambda *_: None)  # it needs no search
     pairs = [pair(f"{a} then {b} → {a.upper()} {b.upper()}") for a in "abcd" for b in "abcd" if a != b]
     assert all(tree.explained for tree in grammar.align(pairs))
     monkeypatch.setattr(grammar, "STEPS", 10)

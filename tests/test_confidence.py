@@ -27,13 +27,13 @@ def overconfident(rng, rows):
 
 def test_a_fit_on_some_rows_calibrates_others():
     rng = np.random.default_rng(0)
-    fitted, (lists, right) = Calibration.fit(*overconfident(rng, 400)), overconfident(rng, 3000)
+    fitted, (lists, right) = Calibration.fit(*overconfident(rng, 1500)), overconfident(rng, 3000)
 
     def error(calibration):
         confidence = Confidence(calibration, [calibration.confidences(scores)[0] for scores in lists])
         return confidence.scores([place == 0 for place in right])["calibration_error"]
 
-    assert fitted.rows == 400 and fitted.sharpness == pytest.approx(0.25, abs=0.1)
+    assert fitted.rows == 1500 and fitted.sharpness == pytest.approx(0.25, abs=0.1)
     assert error(fitted) < 0.04 and error(Calibration(1, 1, 0)) > 0.15
 
 

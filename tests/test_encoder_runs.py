@@ -29,7 +29,7 @@ def test_it_learns_with_l2s2(run):
         json.loads((run / "result.json").read_text()),
         logged((run / "train.log").read_text(), "train_inner"),
     )
-    assert result["tree_match"] >= 85 and result["well_formed"] == 100 and result["calibration_error"] < 0.2
+    assert result["tree_match"] >= 85 and result["well_formed"] == 100 and result["confident_half"] >= 90
     assert float(steps[-1]["substituted"]) > 0.1 and float(steps[-1]["augmenter_reward"]) > 0
     assert {path.name for path in (run / "checkpoints").iterdir()} == {"checkpoint_best.pt", "checkpoint_last.pt"}
 

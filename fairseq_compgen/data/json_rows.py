@@ -81,7 +81,7 @@ def by_column(value: dict[str, Any]) -> list[Any] | None:
         return list(value["data"])
     columns = list(value.values())
     if (
-        columns
+        len(columns) > 1
         and all(isinstance(row, dict) and has_pair(row, Layout()) for row in columns)
         and not has_pair(value, Layout())
     ):
