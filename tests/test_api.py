@@ -125,6 +125,11 @@ def test_a_file_that_is_only_lines_keeps_them_all_and_one_in_doubt_gets_a_warnin
     assert "whose first sentence is 'hi'" in caplog.text
 
 
+def test_a_header_alone_is_no_sentence(tmp_path):
+    (tmp_path / "empty.csv").write_text("id,question\n")
+    assert read_sentences(tmp_path / "empty.csv", Layout()) == []
+
+
 def test_predict_does_not_parse_a_header(tmp_path):
     (tmp_path / "new.csv").write_text("id,said\n1,call ann\n")
     assert (

@@ -38,7 +38,8 @@ def read_sentences(path: Path, layout: Layout) -> Placed:
     if kind == "json" and (extension(path) in STRUCTURED or filled[0].lstrip().startswith(('{"', "[{"))):
         return _of_records(path, lines, layout)
     if kind == "table" and is_table:
-        return _of_table(path, lines, layout) or plain
+        found = _of_table(path, lines, layout)
+        return plain if found is None else found
     has_tabs = all("\t" in line.strip() for line in filled)
     if kind in ("table", "json"):
         return _first_column(path, layout) if has_tabs else plain
@@ -60,8 +61,8 @@ def _first_column(path: Path, layout: Layout) -> Placed:
     return found
 
 
-def _of_table(path: Path, lines: list[str], layout: Layout) -> Placed:
-    """Empty if it is only lines: it has no header, and no quotes around one column or no like number of columns."""
+def _of_table(path: Path, lines: list[str], layout: Layout) -> Placed | None:
+    """None if it is only lines: it has no header, and no quotes around one column or no like number of columns."""
     names = layout.names[:1]
     separators = ",;|\t" if extension(path) == ".csv" or any(layout.columns) else "\t"
     is_narrow = not any(separator in line for line in lines for separator in separators)
@@ -75,7 +76,7 @@ def _of_table(path: Path, lines: list[str], layout: Layout) -> Placed:
     if layout.header is False or header is None:
         if widths == {1} and (layout.header or any(line.startswith('"') for line in lines)):
             return [(f"{path}, line {line}", row[0]) for line, row in rows.items()][bool(layout.header) :]
-        return _first_column(path, layout) if 1 not in widths else []
+        return _first_column(path, layout) if 1 not in widths else None
     where, width = f"{path}, line {header}", len(rows[header])
     column = _column(rows[header], layout, where)
     below = {line: row for line, row in rows.items() if line > header}
