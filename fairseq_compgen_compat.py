@@ -62,6 +62,30 @@ def find_hydra_plugins(module: Any, run: Run) -> None:
     )
 
 
+def copy_settings_alone(module: Any, run: Run) -> None:
+    """omegaconf 2.0 copies a setting's parent with it, and so the whole config for each flag: seconds a command."""
+    import copy
+
+    import omegaconf
+    from omegaconf.nodes import ValueNode
+
+    def copy_node(node: Any, memo: dict[int, Any]) -> Any:
+        twin = object.__new__(type(node))
+        metadata = copy.copy(node._metadata)
+        metadata.flags, metadata.resolver_cache = dict(metadata.flags), copy.copy(metadata.resolver_cache)
+        twin.__dict__.update(vars(node), _metadata=metadata)
+        if not isinstance(node, ValueNode):
+            twin.__dict__["_content"] = copy.deepcopy(vars(node)["_content"], memo)
+            twin._re_parent()
+        return twin
+
+    if omegaconf.__version__.startswith("2.0."):
+        kinds: list[Any] = [omegaconf.DictConfig, omegaconf.ListConfig, *ValueNode.__subclasses__()]
+        for kind in kinds:
+            kind.__deepcopy__ = copy_node
+    run(module)
+
+
 def allow_checkpoint_types(module: Any, run: Run) -> None:
     """Let `weights_only` read the inert types in fairseq's checkpoints: its settings, and arrays in its meters."""
     import argparse
@@ -180,6 +204,7 @@ FIXES: dict[str, Fix] = {
     "hydra._internal.utils": report_hydra_errors,
     "fairseq.dataclass.configs": allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,
+    "fairseq.dataclass.utils": copy_settings_alone,
     "fairseq.checkpoint_utils": allow_checkpoint_types,
     "fairseq.logging.meters": allow_old_meters,
     "fairseq.distributed.utils": trust_fellow_workers,

@@ -34,7 +34,7 @@ setup(
     py_modules=["fairseq_compgen_compat"],
     package_data={"fairseq_compgen": ["py.typed", "config/*.yaml", "report/page.html", "benchmarks/*/*.txt"]},
     install_requires=[
-        "fairseq==0.12.2",
+        "fairseq>=0.12.2,<=0.12.3",  # the later one is on conda-forge alone
         "torch>=2.6",
         "huggingface-hub",
         "jinja2",

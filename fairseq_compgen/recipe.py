@@ -33,6 +33,7 @@ class Lstm(Choice):
     stem_backoff: bool = False
     word_shapes: bool = False
     copy_runs: bool = False
+    position_tokens: str | None = None
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,7 @@ class Recipe:
     augmenter_size: str | None = None
     clean_share: float | None = None
     beam_margin: float | None = None
+    pretraining: str | None = None
 
     def with_arch(self, **settings: Any) -> Recipe:
         return replace(self, arch=replace(self.arch, **settings))

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fairseq_compgen import NothingToSubstituteError, spansub
-from fairseq_compgen.benchmarks.grammars import Language
+from fairseq_compgen.benchmarks.grammars.language import Language
 from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.pairs import Pair
 

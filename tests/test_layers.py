@@ -6,7 +6,7 @@ from languages import chains
 from fairseq_compgen import spansub
 from fairseq_compgen.aligners.flat import layers
 from fairseq_compgen.aligners.flat.lexicon import learn_lexicon
-from fairseq_compgen.benchmarks.grammars import Language
+from fairseq_compgen.benchmarks.grammars.language import Language
 from fairseq_compgen.pairs import Pair
 
 

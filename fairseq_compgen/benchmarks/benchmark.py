@@ -26,6 +26,16 @@ class Gold:
 
 
 @dataclass(frozen=True)
+class Paper:
+    """What `--size paper` takes for a benchmark, from appendix B.3 of SpanSub's paper. None is the benchmark's own."""
+
+    depth: int
+    count: int
+    form: str | None = None
+    aligner: str | None = None
+
+
+@dataclass(frozen=True)
 class Benchmark:
     read: Callable[[Path | None], Splits]
     """Reads the splits from the folder given with --from, or else from the download cache."""
@@ -41,6 +51,9 @@ class Benchmark:
     sampler: str = "balanced"
     fragment: int | None = None
     """The most words in a GECA fragment, if GECA's author changes the default for this benchmark."""
+    paper: Paper | None = None
+    form_recipes: Mapping[str, Callable[[Recipe, str, str], Recipe]] = field(default_factory=dict)
+    """By a form's name, what replaces `recipe` when the model has that form."""
 
     def learn_forms(self, train: Sequence[Pair], wanted: str | None = None) -> Forms:
         trees, kind = self.tree_form.learn(train), next(kind for kind in self.forms if wanted in (None, kind.name))

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fairseq_compgen.aligners import ALIGNERS, CLASSES, DEFAULT_ALIGNER
-from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks import BENCHMARKS, LISTED
 from fairseq_compgen.data.columns import Layout
 from fairseq_compgen.data.holdout import HOLDOUTS
 from fairseq_compgen.data.known import OWN_ALIGNERS
 from fairseq_compgen.notations import AUTO, NOTATIONS
-from fairseq_compgen.offline.spansub import DEFAULT_DEPTH
-from fairseq_compgen.pipeline.settings import USUAL_COUNT, Data
+from fairseq_compgen.pipeline.settings import USUAL_COUNT, USUAL_DEPTH, Data
 from fairseq_compgen.pretrained.folder import DEFAULT_BART
 from fairseq_compgen.spans.loops import SAMPLERS
 from fairseq_compgen.subwords.codec import BPE_FILES
@@ -28,7 +27,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
-        help=f"a file of training pairs, a prepared folder, or one of {', '.join(BENCHMARKS)}",
+        help=f"a file of training pairs, a prepared folder, or one of {LISTED}",
     )
     parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read a benchmark here; do not download")
     parser.add_argument("--dev", type=Path, metavar="FILE", help="dev pairs, when SOURCE is a file")
@@ -110,7 +109,7 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--depth",
         type=at_least(1),
-        default=DEFAULT_DEPTH,
+        default=USUAL_DEPTH,
         metavar="K",
         help="the most substitutions between a training pair and a new one (default: %(default)s)",
     )

@@ -22,7 +22,10 @@ class AdversarialNll(FairseqCriterion):
         self.per_token = per_token
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, float]]:
-        """`sample` holds φ's `actions` for B examples, and `batches` of the B x T generated ones, numbered by `id`."""
+        """`sample` holds φ's `actions` for B examples, and `batches` of the B x T generated ones, numbered by `id`.
+
+        It gains their `rewards`, B x T.
+        """
         probability = sample["actions"].probability
         rewards = probability.new_zeros(probability.numel())
         training = model.training
@@ -30,6 +33,7 @@ class AdversarialNll(FairseqCriterion):
         for batch in sample["batches"]:
             rewards[batch["id"]] = self.nll(model, batch)
         model.train(training)
+        sample["rewards"] = rewards.view_as(probability)
         return self.rewarded(sample["actions"], rewards)
 
     def rewarded(self, actions: Any, rewards: Tensor) -> tuple[Tensor, int, dict[str, float]]:

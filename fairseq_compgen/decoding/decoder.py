@@ -46,6 +46,8 @@ class Decoding:
                 known["net_input"]["src_tokens"] = src_tokens
             if all(getattr(model, "stem_backoff", False) for model in models):
                 known["net_input"]["src_tokens"] = self._source.by_stem(src_tokens)
+            if all(getattr(model, "word_vectors", False) for model in models):
+                known["net_input"]["open_ids"] = src_tokens
             if all(getattr(model, "word_shapes", False) for model in models):
                 words = [[self._source[index] for index in row] for row in src_tokens.tolist()]
                 read = models[0].encoder.shapes.read(words, known["net_input"]["src_tokens"])

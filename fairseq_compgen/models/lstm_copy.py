@@ -10,10 +10,14 @@ from fairseq.data import Dictionary
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_model, register_model_architecture
 from torch import Tensor, nn
 
+from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.models import both_sides, set_defaults
+from fairseq_compgen.models.narrow_pointer import NarrowPointerDecoder
 from fairseq_compgen.models.pointer import Encoded, PointerDecoder, Sizes, embedding
+from fairseq_compgen.models.position_pointer import PositionPointerDecoder
 from fairseq_compgen.models.run_pointer import RunPointerDecoder
 from fairseq_compgen.models.shapes import WordShapes
+from fairseq_compgen.models.word_vectors import HELP, VectorLayer, WordVectors
 from fairseq_compgen.online.layers import BiLstm
 
 FLOAT_FLAGS = {
@@ -27,7 +31,7 @@ FLOAT_FLAGS = {
 @register_model("lstm_copy")
 class LstmCopyModel(FairseqEncoderDecoderModel):
     accepts_copy_ids = True
-    stem_backoff = word_shapes = narrows = False
+    stem_backoff = word_shapes = word_vectors = narrows = False
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -45,18 +49,20 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         )
         parser.add_argument("--word-shapes", action="store_true", help="read a word as its lower case and its shape")
         parser.add_argument("--copy-runs", action="store_true", help="favour the word after the one just copied")
+        parser.add_argument(
+            "--position-tokens", metavar="PREFIX", help="write PREFIX0, PREFIX1... by pointing at that source word"
+        )
+        parser.add_argument("--word-vectors", metavar="NAME_OR_FOLDER", help=HELP)
 
     @classmethod
+    @exit_on_error()
     def build_model(cls, args: Namespace, task: Any) -> LstmCopyModel:
         small(args)
         source, target = task.source_dictionary, task.target_dictionary
-        decoder, sizes = (
-            RunPointerDecoder if args.copy_runs else PointerDecoder,
-            decoder_sizes(args, args.decoder_layers),
-        )
-        model = cls(Encoder(args, source, target), decoder(sizes, target))
+        model = cls(Encoder(args, source, target), _decoder(args, target))
         model.stem_backoff, model.word_shapes = args.stem_backoff, args.word_shapes
-        model.narrows = args.copy_runs
+        model.word_vectors = bool(args.word_vectors)
+        model.narrows = isinstance(model.decoder, NarrowPointerDecoder)
         return model
 
     def forward(
@@ -66,13 +72,23 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         prev_output_tokens: Tensor,
         copy_ids: Tensor | None = None,
         shapes: Tensor | None = None,
+        open_ids: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
-        encoded = self.encoder(src_tokens, src_lengths, copy_ids, shapes, targets=prev_output_tokens)
+        encoded = self.encoder(src_tokens, src_lengths, copy_ids, shapes, prev_output_tokens, open_ids)
         return self.decoder(prev_output_tokens, encoded)
 
     def get_targets(self, sample: dict[str, Any], net_output: tuple[Tensor, ...]) -> Tensor:
         target: Tensor = sample["target"]
         return net_output[2].gather(1, target) if len(net_output) > 2 else target
+
+
+def _decoder(args: Namespace, target: Dictionary) -> PointerDecoder:
+    sizes = decoder_sizes(args, args.decoder_layers)
+    if not args.position_tokens:
+        return (RunPointerDecoder if args.copy_runs else PointerDecoder)(sizes, target)
+    if args.copy_runs:
+        raise CompgenError("--position-tokens and --copy-runs do not go together")
+    return PositionPointerDecoder(sizes, target, args.position_tokens)
 
 
 def decoder_sizes(args: Namespace, layers: int = 1) -> Sizes:
@@ -100,6 +116,8 @@ class Encoder(FairseqEncoder):
         )
         rarity[: source.nspecial] = 0
         self.register_buffer("rarity", rarity, persistent=False)
+        vectors = WordVectors.build(args, source)
+        self.vectors = VectorLayer(vectors, args.encoder_embed_dim) if vectors else None
 
     def forward(
         self,
@@ -108,8 +126,12 @@ class Encoder(FairseqEncoder):
         copy_ids: Tensor | None = None,
         shapes: Tensor | None = None,
         targets: Tensor | None = None,
+        open_ids: Tensor | None = None,
     ) -> Encoded:
-        """`copy_ids` may use V + position for a word that the target dictionary lacks. Without them it is <unk>."""
+        """`copy_ids` may use V + position for a word that the target dictionary lacks. Without them it is <unk>.
+
+        `open_ids` are `src_tokens` with an id for each unseen word.
+        """
         spare_ids = 0 if copy_ids is None else src_tokens.size(1)
         if copy_ids is None:
             copy_ids = self.as_target[src_tokens]
@@ -125,6 +147,9 @@ class Encoder(FairseqEncoder):
             embedded = embedded + self.shapes.embed(
                 (self.shapes.of_word[words] if shapes is None else shapes).gather(1, order)
             )
+        if self.vectors:
+            ids = words if open_ids is None else open_ids
+            embedded = embedded + self.vectors(ids.gather(1, order), src_tokens.ne(words).gather(1, order))
         embedded = self.dropout(embedded)
         states, summary = self.lstm(embedded, src_lengths)
         back = order.argsort(dim=1).unsqueeze(2)
@@ -154,7 +179,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
     set_defaults(args, encoder_hidden_size=hidden // 2, decoder_hidden_size=hidden, dropout=dropout)
     set_defaults(args, **both_sides(embed_dim=embed, layers=layers))
     set_defaults(args, copy_dropout=0.1, rare_dropout=0.0, embed_spread=None, lexical=False, stem_backoff=False)
-    set_defaults(args, word_shapes=False, copy_runs=False)
+    set_defaults(args, word_shapes=False, copy_runs=False, position_tokens=None, word_vectors=None)
 
 
 @register_model_architecture("lstm_copy", "lstm_copy")

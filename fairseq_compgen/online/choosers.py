@@ -117,6 +117,7 @@ class LearnedChooser(RandomChooser):
             self.augmenter = Augmenter(self.bank, SIZES[str(cfg.augmenter_size)]).to(device)
         self.optimizer = torch.optim.Adam(self.augmenter.parameters(), lr=cfg.augmenter_lr, foreach=True)
         self._criterion, self._samples, self._device = criterion, cfg.augmenter_samples, device
+        self._picks_hardest = str(cfg.augmenter_pick) == "hardest"
         self._examples_since_step = 0
         self._unrewarded: tuple[Actions, list[int]] | None = None
         self.watch = Watch(self.augmenter)
@@ -124,7 +125,7 @@ class LearnedChooser(RandomChooser):
     def _generate(
         self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
     ) -> tuple[list[Pair], Log]:
-        """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on the first."""
+        """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on one of them."""
         actions = self.augmenter(examples, choices, self._samples or 1, rng)
         generated = [
             self._apply(example, site, span) or row
@@ -135,7 +136,9 @@ class LearnedChooser(RandomChooser):
             self._unrewarded = actions, list(rows)
             return generated, {}
         sample = {"actions": actions, "batches": self.batcher.batches(generated, self._device)}
-        return generated[:: self._samples], self._learn(*self._criterion(model, sample))
+        loss, count, log = self._criterion(model, sample)
+        picked = sample["rewards"].argmax(dim=1).tolist() if self._picks_hardest else [0] * len(examples)
+        return [generated[row * self._samples + at] for row, at in enumerate(picked)], self._learn(loss, count, log)
 
     @contextmanager
     def watching(self, model: Any, batches: list[Batch], log: Log) -> Iterator[None]:

@@ -66,7 +66,10 @@ def update_limit(flags: Flags) -> int | None:
 
 
 def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
-    """The learning rate reaches its end at the last update, wherever the user has put that."""
+    """The learning rate reaches its end at the last update, wherever the user has put that.
+
+    A user's `--no-FLAG` takes `--FLAG` out of the recipe.
+    """
     updates, schedule = update_limit(extra) or recipe.max_update or 0, recipe.schedule
     if "".join(extra.get(schedule.FLAG, [schedule.name])).startswith(schedule.FAMILY):
         warmup = updates // 10 if updates <= (schedule.warmup_updates or 0) else schedule.warmup_updates
@@ -74,7 +77,8 @@ def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
     flags = _task_flags(task) | parse_flags(_TRAINING.split()) | _flags_of(replace(recipe, schedule=schedule), extra)
     if epochs := (flags | extra).get("--max-epoch"):  # fairseq would end the last epoch without validating or saving
         flags |= {"--validate-interval": epochs, "--save-interval": epochs}
-    return flags | extra
+    switched_off = {flag for name in flags if f"--no-{name[2:]}" in extra for flag in (name, f"--no-{name[2:]}")}
+    return {name: values for name, values in (flags | extra).items() if name not in switched_off}
 
 
 def generate_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:

@@ -62,7 +62,8 @@ class Model:
 
 
 def _paper(arch: Choice, lr: float, schedule: Schedule) -> Recipe:
-    return Recipe(arch, lr, schedule, batch_size=128, max_update=4800, augmenter_warmup=160, augmenter_size="paper")
+    recipe = Recipe(arch, lr, schedule, batch_size=128, max_update=4800)
+    return replace(recipe, augmenter_warmup=160, augmenter_size="paper", clean_share=0)
 
 
 def _small_lasp(arch: Lasp) -> Recipe:
@@ -113,6 +114,7 @@ _PAPER_BART = Recipe(
     truncate_source=True,
     fp16=True,
     augmenter_size="paper",
+    clean_share=0,
 )
 
 _BART = Recipe(
@@ -165,7 +167,9 @@ RARE_WORDS = 0.2
 """In a command language, fewer than this share of the source words occur in one pair only."""
 
 
-def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation], pairs: int = 0) -> Recipe:
+def recipe_for(
+    model: str, size: str, data: str | tuple[Sequence[Pair], Notation], pairs: int = 0, form: str = ""
+) -> Recipe:
     """`data` is a benchmark's name, or a user's training pairs in tokens with their notation. `pairs` counts them."""
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
@@ -173,7 +177,7 @@ def recipe_for(model: str, size: str, data: str | tuple[Sequence[Pair], Notation
         return _for_encoder(recipe, data, pairs)
     if not isinstance(data, str):
         recipe = _for_own(model, size, *data)
-    elif adapted := BENCHMARKS[data].recipe:
+    elif adapted := BENCHMARKS[data].form_recipes.get(form, BENCHMARKS[data].recipe):
         recipe = adapted(recipe, model, size)
     if needs.pretrained:  # a pre-trained model gets worse if it is trained too long, so the dev set always chooses
         recipe = replace(recipe, best=Best(), save_interval_updates=500).with_decoding(batch_size=16)

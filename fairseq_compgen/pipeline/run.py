@@ -31,12 +31,13 @@ from fairseq_compgen.notations.forms import encode_all
 from fairseq_compgen.notations.spaced import ModelTokens
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.estimate import with_warning
 from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
 from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run_folder import RunFolder, recorded
-from fairseq_compgen.pipeline.settings import METHODS, Default, Run, check_choice
+from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import Source, read_source
 from fairseq_compgen.pipeline.survey import DRAWN, trial
@@ -50,7 +51,7 @@ def run(settings: Run) -> Iterator[str]:
     """Yields each result as a line of text, as soon as it is known."""
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use compgen run's own {SET_BY_RUN[flag]}")
-    settings = _with_defaults(settings)
+    settings = with_defaults(settings)
     source = _source_for(settings)
     everything = source.with_every_row() if settings.refit else None
     yield _scored(settings, source)
@@ -64,13 +65,6 @@ def run(settings: Run) -> Iterator[str]:
         yield f"predict uses a model refitted on all {rows} rows. The score is the held-out one, from before that."
     if settings.method != "none" and not source.benchmark:
         Analysis.load(settings.out / "data" / SPANS).warn_if_unexplained()
-
-
-def _with_defaults(settings: Run) -> Run:
-    check_choice("model", settings.model, MODELS)
-    model, draws = MODELS[settings.model], settings.draws
-    draws = replace(draws, count=model.count) if isinstance(draws.count, Default) else draws
-    return replace(settings, method=settings.method or model.default_method, draws=draws)
 
 
 def _source_for(settings: Run) -> Source:

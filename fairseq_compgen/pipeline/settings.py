@@ -37,10 +37,11 @@ SIZES = ("small", "paper")
 
 
 class Default(int):
-    """A number that the user did not give, so a model may have its own."""
+    """A number that the user did not give, so a model or a paper may have its own."""
 
 
 USUAL_COUNT = Default(DEFAULT_COUNT)
+USUAL_DEPTH = Default(DEFAULT_DEPTH)
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
@@ -85,7 +86,7 @@ class Draws:
     """Of offline augmentation. A run also trains with this seed and sampler."""
 
     count: int = USUAL_COUNT
-    depth: int = DEFAULT_DEPTH
+    depth: int = USUAL_DEPTH
     sampler: str | None = None
     seed: int = 1
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from fairseq_compgen.aligners import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner, learn_classes
 from fairseq_compgen.aligners.given_values import with_values
 from fairseq_compgen.aligners.supplied import Alignments
-from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.benchmarks import BENCHMARKS, LISTED
 from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
 from fairseq_compgen.data.holdout import DEV_SHARE, HOLDOUTS, hold_out, hold_out_test
 from fairseq_compgen.data.known import OWN_ALIGNERS
@@ -210,7 +210,7 @@ def _read_splits(data: Data) -> tuple[str, Splits, Prepared | None]:
     if path.is_dir():
         raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
     if files_of(path, layout) == (path,) and not path.exists():
-        raise CompgenError(f"{path}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
+        raise CompgenError(f"{path}: no such file, and not a benchmark ({LISTED})")
     train, dev, test = (_pairs(file, data) for file in (path, data.dev, data.test))
     return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
 

@@ -19,6 +19,8 @@ from fairseq_compgen.pipeline.calibrate import calibrate, open_model
 from fairseq_compgen.pipeline.fairseq_command import run_fairseq
 from fairseq_compgen.pipeline.flags import Flags, as_words, generate_flags, parse_flags, train_flags, update_limit
 from fairseq_compgen.pipeline.recipes import MODELS, covering, recipe_for
+from fairseq_compgen.pipeline.resuming import as_started
+from fairseq_compgen.pipeline.run_folder import LAST
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import signature
 from fairseq_compgen.pipeline.source import Source
@@ -29,7 +31,7 @@ KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last
 
 def train(run: Run, source: Source) -> None:
     model, (offline, augmenter), extra = MODELS[run.model], METHODS[run.method], parse_flags(run.fairseq_flags)
-    recipe = _recipe(run, source)
+    recipe = as_started(_recipe(run, source), run.out / LAST)
     if not source.splits.test:  # --refit, whose dev rows are trained on and can choose nothing
         recipe = recipe.keeping_the_last()
     if recipe.fp16 and not _can_halve(extra):
@@ -85,7 +87,7 @@ def _confidence(run: Path, decoding: Decoding, flags: Flags, rows: int) -> Confi
 
 def _recipe(run: Run, source: Source) -> Recipe:
     data = source.name if source.benchmark else (source.tokens, source.notation)
-    return recipe_for(run.model, run.size, data, len(set(source.splits.train)))
+    return recipe_for(run.model, run.size, data, len(set(source.splits.train)), source.forms.model.name)
 
 
 def _can_halve(extra: Flags) -> bool:

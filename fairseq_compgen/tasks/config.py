@@ -17,6 +17,7 @@ SizeChoice: Any = ChoiceEnum(["small", "paper"])
 SamplerChoice: Any = ChoiceEnum(list(SAMPLERS))
 AutocastChoice: Any = ChoiceEnum(["off", "bf16", "auto"])
 PretrainingChoice: Any = ChoiceEnum(["auto", "parser", "heuristic", "induced"])
+PickChoice: Any = ChoiceEnum(["first", "hardest"])
 RewardChoice: Any = ChoiceEnum(["mean", "sum"])
 
 
@@ -40,6 +41,7 @@ class L2S2Config(WordsConfig):
     sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")
     augmenter_samples: int = _flag(4, "T, the substitutions scored for φ on each example; 0 reuses θ's training loss")
+    augmenter_pick: PickChoice = _flag("first", "which of an example's T substitutions θ trains on")
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
     augmenter_size: SizeChoice = _flag("small", "size of φ; paper is that of appendix B.1")
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")

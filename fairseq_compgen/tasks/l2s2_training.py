@@ -11,7 +11,7 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.data.known import GOLD
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
-from fairseq_compgen.models.run_pointer import RunPointerDecoder
+from fairseq_compgen.models.narrow_pointer import NarrowPointerDecoder
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.notations.glued import Unglued
 from fairseq_compgen.online.choosers import LearnedChooser, RandomChooser, Trees
@@ -44,7 +44,7 @@ class L2S2Training(Training):
         if getattr(trainer.cfg.model, "cut_vocabulary", False):
             symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
             cut_vocabulary(self.model, self.batcher.dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
-        if isinstance(decoder := getattr(self.model, "decoder", None), RunPointerDecoder):
+        if isinstance(decoder := getattr(self.model, "decoder", None), NarrowPointerDecoder):
             decoder.only_copy(_always_copied(self.dataset))
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer)
 

@@ -1,6 +1,8 @@
 """COGS."""
 
-from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
+from dataclasses import replace
+
+from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold, Paper
 from fairseq_compgen.benchmarks.cogs import files, forms, trees
 from fairseq_compgen.recipe import Recipe, for_many_pairs
 
@@ -9,6 +11,25 @@ def recipe(recipe: Recipe, model: str, size: str) -> Recipe:
     return for_many_pairs(recipe, model, size).keeping_the_last().with_decoding(beam=3, batch_size=128)
 
 
+def official_recipe(general: Recipe, model: str, size: str) -> Recipe:
+    """Variables are pointed at. Lemmas cannot be copied, and are learned from the word alone."""
+    adapted = recipe(general, model, size)
+    if (model, size) != ("lstm", "small"):
+        return adapted
+    adapted = adapted.with_arch(position_tokens=forms.VARIABLE, lexical=True, embed_spread=None)
+    return replace(adapted, max_update=2000).with_decoding(beam=1)
+
+
 _GOLD = Gold(lambda root: trees, {trees.CLASSES: trees.learn_frame_classes}, trees.CLASSES, trees.derive)
 
-BENCHMARKS = {"cogs": Benchmark(files.read, recipe, _GOLD, (forms.Bracketed, forms.Official), forms.Bracketed)}
+BENCHMARKS = {
+    "cogs": Benchmark(
+        files.read,
+        recipe,
+        _GOLD,
+        (forms.Bracketed, forms.Official),
+        forms.Bracketed,
+        paper=Paper(depth=4, count=400_000, form=forms.Official.name),
+        form_recipes={forms.Official.name: official_recipe},
+    )
+}

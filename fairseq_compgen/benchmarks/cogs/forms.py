@@ -19,6 +19,7 @@ from fairseq_compgen.spans.bank import GROWTH
 
 ROLES = frozenset({"agent", "theme", "recipient", "ccomp", "xcomp"})
 DEFINITE, INDEFINITE = "*", "a"
+VARIABLE = "x_"
 _MARKS = frozenset({"(", ")", ",", "=", DEFINITE, INDEFINITE})
 
 _NOUN = re.compile(r"(?:^|AND |; )(\* )?\S+ \( x _ (\d+) \)")
@@ -199,10 +200,10 @@ class Official(Form):
 
     @property
     def symbols(self) -> Words:
-        return tuple(f"x_{position}" for position in range(self.positions))
+        return tuple(f"{VARIABLE}{position}" for position in range(self.positions))
 
     def encode(self, pair: Pair) -> Pair:
-        return Pair(pair.source, tuple(" ".join(pair.target).replace("x _ ", "x_").split()))
+        return Pair(pair.source, tuple(" ".join(pair.target).replace("x _ ", VARIABLE).split()))
 
     def decode(self, pair: Pair) -> Pair:
-        return Pair(pair.source, tuple(" ".join(pair.target).replace("x_", "x _ ").split()))
+        return Pair(pair.source, tuple(" ".join(pair.target).replace(VARIABLE, "x _ ").split()))

@@ -1,21 +1,27 @@
 """SCAN."""
 
+from dataclasses import replace
 from functools import partial
 
-from fairseq_compgen.benchmarks.benchmark import Benchmark
+from fairseq_compgen.benchmarks.benchmark import Benchmark, Paper
 from fairseq_compgen.benchmarks.scan import files
 from fairseq_compgen.recipe import Recipe
 
 
-def mcd_recipe(recipe: Recipe, model: str, size: str) -> Recipe:
+def mcd_recipe(split: str, recipe: Recipe, model: str, size: str) -> Recipe:
+    if size == "paper" and split == "mcd2" and recipe.augmenter_warmup and recipe.max_update:
+        recipe = replace(recipe, augmenter_warmup=recipe.max_update * 80 // 150)  # of the paper's epochs
     return recipe.with_arch(name="lstm_copy_1x512") if (model, size) == ("lstm", "paper") else recipe
 
 
-BENCHMARKS = {
-    f"scan/{split}": Benchmark(partial(read, split), recipe, fragment=2)
-    for splits, read, recipe in [
-        (files.TEXT_SPLITS, files.read_text_split, lambda recipe, model, size: recipe),
-        (files.MCD_SPLITS, files.read_mcd_split, mcd_recipe),
-    ]
-    for split in splits
-}
+def _benchmark(split: str) -> Benchmark:
+    is_mcd = split in files.MCD_SPLITS
+    return Benchmark(
+        partial(files.read_mcd_split if is_mcd else files.read_text_split, split),
+        partial(mcd_recipe, split) if is_mcd else lambda recipe, model, size: recipe,
+        fragment=2,
+        paper=Paper(depth=2 if is_mcd else 1, count=100_000, aligner="simple-align"),
+    )
+
+
+BENCHMARKS = {f"scan/{split}": _benchmark(split) for split in (*files.TEXT_SPLITS, *files.MCD_SPLITS)}

@@ -21,6 +21,7 @@ from fairseq_compgen.models.lasp.search import Beams
 from fairseq_compgen.models.lasp.trajectory import Span
 from fairseq_compgen.models.lstm_copy import decoder_sizes
 from fairseq_compgen.models.pointer import Encoded, GruPointerDecoder
+from fairseq_compgen.models.word_vectors import WordVectors
 from fairseq_compgen.online.layers import padded
 from fairseq_compgen.spans.derivation import Pattern
 
@@ -40,9 +41,11 @@ class Parse(NamedTuple):
 
 
 class BaseParser(nn.Module):
-    def __init__(self, args: Namespace, source: Dictionary, target: Dictionary) -> None:
+    def __init__(
+        self, args: Namespace, source: Dictionary, target: Dictionary, vectors: WordVectors | None = None
+    ) -> None:
         super().__init__()
-        self.encoder = WordEncoder(args, source, args.encoder_embed_dim, args.encoder_hidden_size)
+        self.encoder = WordEncoder(args, source, args.encoder_embed_dim, args.encoder_hidden_size, vectors)
         size = args.encoder_embed_dim
         self.as_word = nn.Sequential(nn.Linear(2 * args.encoder_hidden_size, size), nn.Tanh(), nn.Linear(size, size))
         self.decoder = GruPointerDecoder(decoder_sizes(args), target)

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from fairseq.data import Dictionary
 from torch import Tensor, nn
 
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.trajectory import Span, Word
 from fairseq_compgen.models.pointer import embedding
+from fairseq_compgen.models.word_vectors import VectorLayer, WordVectors
 from fairseq_compgen.online.layers import BiLstm, padded
 from fairseq_compgen.pairs import Words
 
@@ -45,12 +45,16 @@ def tags_of(words: Words) -> list[int]:
 class WordEncoder(nn.Module):
     """A BiGRU over embeddings of words, and of their tags."""
 
-    def __init__(self, args: Namespace, source: Dictionary, size: int, hidden: int) -> None:
+    def __init__(
+        self, args: Namespace, source: Any, size: int, hidden: int, vectors: WordVectors | None = None
+    ) -> None:
         super().__init__()
+        self._source = source
         self.embed = embedding(source, size, args.embed_spread)
         self.tags = nn.Embedding(len(TAGS) + 1, TAG_SIZE) if args.pos_tags else None
         self.gru = BiLstm(size + TAG_SIZE * args.pos_tags, hidden, layers=1, dropout=0, kind=nn.GRU)
         self.dropout = nn.Dropout(args.dropout)
+        self.vectors = VectorLayer(vectors, size) if vectors else None
 
     def forward(
         self, rows: Sequence[Sequence[Word | Span]], stand_ins: Tensor | None = None
@@ -59,6 +63,10 @@ class WordEncoder(nn.Module):
         device = self.embed.weight.device
         ids = padded([[item.id if isinstance(item, Word) else -1 for item in row] for row in rows]).to(device)
         words = self.embed(ids.clamp(min=0))
+        if self.vectors:
+            index = self._source.open_index
+            own = padded([[index(item.text) if isinstance(item, Word) else 0 for item in row] for row in rows])
+            words = words + self.vectors(own.to(device), ids.eq(self._source.unk()))
         if stand_ins is not None:
             words = words.masked_scatter(ids.lt(0).unsqueeze(2), stand_ins.type_as(words))
         inputs = words = self.dropout(words)

@@ -17,6 +17,7 @@ from fairseq_compgen.models.lasp.composition import composition_named, find_comp
 from fairseq_compgen.models.lasp.encoder import tagger, tags_of
 from fairseq_compgen.models.lasp.splitter import SpanVectors, Splitter
 from fairseq_compgen.models.lasp.trajectory import Question, Span, Word
+from fairseq_compgen.models.word_vectors import HELP, WordVectors
 from fairseq_compgen.pairs import Words
 
 SIZES = {
@@ -38,8 +39,9 @@ class LaspModel(BaseFairseqModel):
         super().__init__()
         self._source, self._args = task.source_dictionary, args
         self.composition = composition_named(args.composition, task.forms.model)
-        self.parser = BaseParser(args, self._source, task.target_dictionary)
-        self.splitter = Splitter(args, self._source) if args.splits else None
+        vectors = WordVectors.build(args, self._source)
+        self.parser = BaseParser(args, self._source, task.target_dictionary, vectors)
+        self.splitter = Splitter(args, self._source, vectors) if args.splits else None
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -51,6 +53,7 @@ class LaspModel(BaseFairseqModel):
         parser.add_argument("--embed-spread", type=float, metavar="S", help="as for lstm_copy")
         parser.add_argument("--lexical", action=BooleanOptionalAction, help="as for lstm_copy")
         parser.add_argument("--pos-tags", action="store_true", help="also embed each word's English part of speech")
+        parser.add_argument("--word-vectors", metavar="NAME_OR_FOLDER", help=HELP)
 
     @classmethod
     @exit_on_error()
@@ -105,6 +108,7 @@ class LaspModel(BaseFairseqModel):
 
 def _set_sizes(args: Namespace, sizes: tuple[int, ...], **others: Any) -> None:
     set_defaults(args, **dict(zip(SIZES, sizes, strict=True)), **others, rare_dropout=0.5, pos_tags=False, splits=True)
+    set_defaults(args, word_vectors=None)
 
 
 @register_model_architecture("lasp", "lasp")

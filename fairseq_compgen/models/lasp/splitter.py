@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from fairseq_compgen.models.lasp.encoder import WordEncoder
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Question, Span, Trajectory
+from fairseq_compgen.models.word_vectors import WordVectors
 
 SpanVectors = Callable[[list[Span]], Tensor]
 """Gives the base parser's vector of each span."""
@@ -30,11 +31,11 @@ class Stacks(NamedTuple):
 
 
 class Splitter(nn.Module):
-    def __init__(self, args: Namespace, source: Dictionary) -> None:
+    def __init__(self, args: Namespace, source: Dictionary, vectors: WordVectors | None = None) -> None:
         super().__init__()
         self.max_span, self._hidden = args.max_span, 2 * (args.splitter_hidden_size // 2)
         hidden = self._hidden
-        self.encoder = WordEncoder(args, source, args.splitter_embed_dim, hidden // 2)
+        self.encoder = WordEncoder(args, source, args.splitter_embed_dim, hidden // 2, vectors)
         self.as_element = nn.Linear(2 * args.encoder_hidden_size, hidden)
         self.stack_gru = nn.GRUCell(hidden, hidden)
         self.choose = nn.Sequential(nn.Linear(3 * hidden, hidden), nn.Tanh(), nn.Linear(hidden, 3))
