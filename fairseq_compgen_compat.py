@@ -50,12 +50,14 @@ def report_hydra_errors(module: Any, run: Run) -> None:
 
 
 def find_hydra_plugins(module: Any, run: Run) -> None:
-    """hydra loads its plugins through a finder's `find_module`, which Python 3.12 removed."""
+    """hydra 1.0 loads its plugins through a finder's `find_module`, which Python 3.12 removed."""
     import pkgutil
     from importlib import import_module
     from types import SimpleNamespace
 
     run(module)
+    if "find_spec" in module.Plugins._scan_all_plugins.__code__.co_names:  # a later hydra
+        return
     finder = SimpleNamespace(find_module=lambda name: SimpleNamespace(load_module=import_module))
     module.pkgutil = SimpleNamespace(
         walk_packages=lambda **where: ((finder, *found[1:]) for found in pkgutil.walk_packages(**where))

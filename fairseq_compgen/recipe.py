@@ -33,6 +33,7 @@ class Lstm(Choice):
     stem_backoff: bool = False
     word_shapes: bool = False
     copy_runs: bool = False
+    copy_stems: bool = False
     position_tokens: str | None = None
 
 
@@ -142,6 +143,8 @@ class Recipe:
     autocast: str | None = None
 
     augmenter_samples: int | None = None
+    augmenter_pick: str | None = None
+    augmenter_lr: float | None = None
     augmenter_warmup: int | None = None
     augmenter_size: str | None = None
     clean_share: float | None = None

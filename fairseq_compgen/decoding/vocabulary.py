@@ -59,15 +59,25 @@ class OpenDictionary(Dictionary):
     def by_stem(self, ids: Tensor) -> Tensor:
         """Replaces each unseen word by the training word with the longest common stem, or else by <unk>."""
         for index in ids[ids >= FIRST_UNSEEN].unique().tolist():
-            word = self[index]
-            alike = [
-                (stem, self.count[known], known)
-                for known, other in enumerate(self.symbols)
-                if other[:MIN_STEM] == word[:MIN_STEM]
-                and (stem := _shared_start(word, other)) >= max(len(word), len(other)) - MAX_ENDING
-            ]
+            alike = [(stem, self.count[known], known) for stem, known in self._sharing_stem(self[index])]
             ids = ids.masked_fill(ids == index, max(alike)[2] if alike else self.unk_index)
         return ids
+
+    def stem_of(self, word: str) -> int:
+        """The word itself, or the shortest of those with the longest common stem: `bake` for `baked`, not `bakery`."""
+        if word in self.indices:
+            return int(self.indices[word])
+        alike = [(stem, -len(self.symbols[known]), known) for stem, known in self._sharing_stem(word)]
+        return max(alike)[2] if alike else int(self.unk_index)
+
+    def _sharing_stem(self, word: str) -> list[tuple[int, int]]:
+        """The stem's length and the id, for each training word that differs from this one only in its ending."""
+        return [
+            (stem, known)
+            for known, other in enumerate(self.symbols)
+            if other[:MIN_STEM] == word[:MIN_STEM]
+            and (stem := _shared_start(word, other)) >= max(len(word), len(other)) - MAX_ENDING
+        ]
 
     def known(self, ids: Tensor) -> Tensor:
         """Replaces unseen words by <unk>."""

@@ -50,6 +50,9 @@ class LstmCopyModel(FairseqEncoderDecoderModel):
         parser.add_argument("--word-shapes", action="store_true", help="read a word as its lower case and its shape")
         parser.add_argument("--copy-runs", action="store_true", help="favour the word after the one just copied")
         parser.add_argument(
+            "--copy-stems", action="store_true", help="copy `baked` as `bake`, if targets have only that"
+        )
+        parser.add_argument(
             "--position-tokens", metavar="PREFIX", help="write PREFIX0, PREFIX1... by pointing at that source word"
         )
         parser.add_argument("--word-vectors", metavar="NAME_OR_FOLDER", help=HELP)
@@ -107,7 +110,8 @@ class Encoder(FairseqEncoder):
         self.dropout = nn.Dropout(args.dropout)
         self.copy_dropout = args.copy_dropout
         self.target_size = len(target)
-        as_target = torch.tensor([target.index(word) for word in source.symbols])
+        self.copy_stems = args.copy_stems
+        as_target = torch.tensor(list(map(target.stem_of if args.copy_stems else target.index, source.symbols)))
         self.register_buffer("as_target", as_target, persistent=False)
         self.rare_dropout = args.rare_dropout
         self.shapes = WordShapes(source, args.encoder_embed_dim, args.embed_spread) if args.word_shapes else None
@@ -135,6 +139,9 @@ class Encoder(FairseqEncoder):
         spare_ids = 0 if copy_ids is None else src_tokens.size(1)
         if copy_ids is None:
             copy_ids = self.as_target[src_tokens]
+        elif self.copy_stems:
+            stems = self.as_target[src_tokens]
+            copy_ids = torch.where(copy_ids.ge(self.target_size) & stems.ne(self.dictionary.unk()), stems, copy_ids)
         # The LSTM wants the padding on the right, and attention must be reported for the batch as it came.
         padding = src_tokens.eq(self.dictionary.pad())
         order = padding.int().argsort(dim=1, stable=True)
@@ -179,7 +186,7 @@ def _set_sizes(args: Namespace, embed: int, hidden: int, layers: int, dropout: f
     set_defaults(args, encoder_hidden_size=hidden // 2, decoder_hidden_size=hidden, dropout=dropout)
     set_defaults(args, **both_sides(embed_dim=embed, layers=layers))
     set_defaults(args, copy_dropout=0.1, rare_dropout=0.0, embed_spread=None, lexical=False, stem_backoff=False)
-    set_defaults(args, word_shapes=False, copy_runs=False, position_tokens=None, word_vectors=None)
+    set_defaults(args, word_shapes=False, copy_runs=False, copy_stems=False, position_tokens=None, word_vectors=None)
 
 
 @register_model_architecture("lstm_copy", "lstm_copy")

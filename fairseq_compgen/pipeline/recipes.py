@@ -209,6 +209,15 @@ def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -
     return for_values(recipe, model, size) if isinstance(notation, Typed) and notation.has_slots else recipe
 
 
+def for_online_alone(recipe: Recipe) -> Recipe:
+    """Without offline pairs, every new combination must come from one substitution in a batch. In a command language
+    those pairs are right, so every row is changed, and θ trains on the sample that it finds hardest."""
+    if recipe != _LSTM:
+        return recipe
+    recipe = replace(recipe, clean_share=0, dropout=0.1, lr=1.2e-2)
+    return replace(recipe, augmenter_samples=4, augmenter_pick="hardest", augmenter_lr=3e-3)
+
+
 def covering(recipe: Recipe, originals: int, generated: int) -> Recipe:
     """The paper's epoch has every generated pair, and ours only as many as there are originals. So ours needs more."""
     if not (recipe.max_epoch and generated):

@@ -9,8 +9,8 @@ from typing import Any
 from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.recipe import Lstm, Recipe
 
-_OF_MODEL = ("encoder_embed_dim", "decoder_embed_dim")
-_OF_TASK = ("augmenter_samples", "augmenter_warmup", "clean_share", "pretraining")
+_OF_MODEL = ("encoder_embed_dim", "decoder_embed_dim", "dropout")
+_OF_TASK = ("augmenter_samples", "augmenter_lr", "augmenter_warmup", "clean_share", "pretraining")
 
 
 def as_started(recipe: Recipe, checkpoint: Path) -> Recipe:
@@ -19,6 +19,7 @@ def as_started(recipe: Recipe, checkpoint: Path) -> Recipe:
         return recipe
     model, task = cfg["model"], cfg["task"]
     recipe = replace(recipe, **{name: task[name] for name in _OF_TASK if name in task})
+    recipe = replace(recipe, augmenter_pick=dict(task).get("augmenter_pick"))
     if not (isinstance(recipe.arch, Lstm) and getattr(model, "arch", "").startswith(Lstm.FAMILY)):
         return recipe
     own = {field.name: getattr(model, field.name, field.default) for field in fields(Lstm)} | {"name": model.arch}

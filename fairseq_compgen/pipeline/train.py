@@ -18,7 +18,7 @@ from fairseq_compgen.pipeline.augment import sampler_of
 from fairseq_compgen.pipeline.calibrate import calibrate, open_model
 from fairseq_compgen.pipeline.fairseq_command import run_fairseq
 from fairseq_compgen.pipeline.flags import Flags, as_words, generate_flags, parse_flags, train_flags, update_limit
-from fairseq_compgen.pipeline.recipes import MODELS, covering, recipe_for
+from fairseq_compgen.pipeline.recipes import MODELS, covering, for_online_alone, recipe_for
 from fairseq_compgen.pipeline.resuming import as_started
 from fairseq_compgen.pipeline.run_folder import LAST
 from fairseq_compgen.pipeline.settings import METHODS, Run
@@ -87,7 +87,9 @@ def _confidence(run: Path, decoding: Decoding, flags: Flags, rows: int) -> Confi
 
 def _recipe(run: Run, source: Source) -> Recipe:
     data = source.name if source.benchmark else (source.tokens, source.notation)
-    return recipe_for(run.model, run.size, data, len(set(source.splits.train)), source.forms.model.name)
+    recipe = recipe_for(run.model, run.size, data, len(set(source.splits.train)), source.forms.model.name)
+    offline, augmenter = METHODS[run.method]
+    return recipe if offline or augmenter == "none" else for_online_alone(recipe)
 
 
 def _can_halve(extra: Flags) -> bool:

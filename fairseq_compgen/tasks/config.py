@@ -77,6 +77,7 @@ def l2s2_settings(cfg: L2S2Config) -> list[str]:
         names += ["augmenter_warmup", "clean_share", "sampler"]
     if cfg.augmenter == "learned":
         names += ["augmenter_criterion", "augmenter_samples", "augmenter_reward", "augmenter_size", "augmenter_lr"]
+        names += ["augmenter_pick"]
     return names
 
 

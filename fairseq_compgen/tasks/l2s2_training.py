@@ -45,7 +45,7 @@ class L2S2Training(Training):
             symbols = task.tgt_dict.encode(self._subwords.target.split(task.forms.model.symbols))
             cut_vocabulary(self.model, self.batcher.dataset, [*self.dataset.tgt, task.tgt_dict.known(symbols)])
         if isinstance(decoder := getattr(self.model, "decoder", None), NarrowPointerDecoder):
-            decoder.only_copy(_always_copied(self.dataset))
+            decoder.only_copy(_always_copied(self.dataset, self.model.encoder.as_target.tolist()))
         self.chooser = None if cfg.augmenter == "none" else self._build_chooser(task, trainer)
 
     def _check_flags(self, cfg: Any) -> None:
@@ -115,9 +115,8 @@ class L2S2Training(Training):
             self.chooser.watch.history = state["watched"]
 
 
-def _always_copied(dataset: Any) -> list[int]:
-    """The target words that never come without the same word in their source."""
-    as_target = [dataset.tgt_dict.index(word) for word in dataset.src_dict.symbols]
+def _always_copied(dataset: Any, as_target: list[int]) -> list[int]:
+    """The target words that never come without a source word that is copied as them."""
     copied, generated = set(map(dataset.tgt_dict.index, STAND_INS)), set(range(dataset.tgt_dict.nspecial))
     for row in range(len(dataset)):
         target, source = set(dataset.tgt[row].tolist()), {as_target[word] for word in dataset.src[row].tolist()}

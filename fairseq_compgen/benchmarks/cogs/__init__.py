@@ -12,11 +12,11 @@ def recipe(recipe: Recipe, model: str, size: str) -> Recipe:
 
 
 def official_recipe(general: Recipe, model: str, size: str) -> Recipe:
-    """Variables are pointed at. Lemmas cannot be copied, and are learned from the word alone."""
+    """Variables are pointed at, and lemmas copied. An irregular one is learned from the word alone."""
     adapted = recipe(general, model, size)
     if (model, size) != ("lstm", "small"):
         return adapted
-    adapted = adapted.with_arch(position_tokens=forms.VARIABLE, lexical=True, embed_spread=None)
+    adapted = adapted.with_arch(position_tokens=forms.VARIABLE, copy_stems=True, lexical=True)
     return replace(adapted, max_update=2000).with_decoding(beam=1)
 
 

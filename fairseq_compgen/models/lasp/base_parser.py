@@ -107,19 +107,31 @@ class BaseParser(nn.Module):
             found.update(zip(rows, by_token.masked_fill(~real, 0).sum(dim=1).tolist(), strict=True))
         return [-found[row] for row in range(len(pairs))]
 
+    @torch.no_grad()
+    def attention(self, pairs: Sequence[SpanPair]) -> list[Tensor]:
+        """For each pair, its sub-form's tokens x its span's items."""
+        found: dict[int, Tensor] = {}
+        for rows, _, _, attention in self._forced(pairs):
+            found.update(zip(rows, attention, strict=True))
+        return [found[row][: len(sub_form), : len(span)] for row, (span, sub_form) in enumerate(pairs)]
+
     def _losses(self, pairs: Sequence[SpanPair], smoothing: float) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """For each batch its rows, the loss at each position, and which positions are not padding."""
+        for rows, target, log_probs, _ in self._forced(pairs):
+            right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
+            yield rows, -((1 - smoothing) * right + smoothing * spread), target.ne(self._target.pad())
+
+    def _forced(self, pairs: Sequence[SpanPair]) -> Iterator[tuple[list[int], Tensor, Tensor, Tensor]]:
+        """For each batch its rows and their targets, and the log probabilities and attention in writing those."""
         vectors: Vectors = {}
         self.add_vectors((part for span, _ in pairs for part in span.inner), vectors)
         for rows in _by_length([span for span, _ in pairs]):
-            spans = [pairs[row][0] for row in rows]
-            encoded = self._encode(spans, vectors)
+            encoded = self._encode([pairs[row][0] for row in rows], vectors)
             targets = [self._target_ids(*pairs[row]) for row in rows]
             target = padded(targets, self._target.pad()).to(encoded.states.device)
             previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
-            log_probs = self.decoder(previous, encoded)[0]
-            right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
-            yield rows, -((1 - smoothing) * right + smoothing * spread), target.ne(self._target.pad())
+            log_probs, attention = self.decoder(previous, encoded)
+            yield rows, target, log_probs, attention
 
     def _target_ids(self, span: Span, sub_form: Pattern) -> list[int]:
         outputs, known = self._outputs(span), self._target.indices

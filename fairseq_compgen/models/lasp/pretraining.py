@@ -5,16 +5,24 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import accumulate, combinations
+
+from torch import Tensor
 
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.pieces import Example, Piece
 from fairseq_compgen.models.lasp.trajectory import Span
-from fairseq_compgen.pairs import Pair, Words
+from fairseq_compgen.pairs import Pair, Words, occurrences
 from fairseq_compgen.spans.derivation import Node
 
 Found = list[Piece] | None
 """The pieces, the surest first, or None to leave a question to trajectory search."""
+
+WORD_COST = 0.1
+"""A word that gets less attention than this stays outside a stretch."""
+
+CLEAR = 0.5
+"""The share of a part's attention that its stretch must have, after taking off that of the other tokens."""
 
 Finder = Callable[[Pair, Example], Found]
 Pretraining = Callable[[Sequence[Pair], Sequence[Example]], list[Found]]
@@ -29,33 +37,32 @@ def for_each(find: Finder, share: float = 1, seed: int = 0) -> Pretraining:
 
 
 class ByParser:
-    """Parses each stretch of words as a whole question, and keeps the stretches that give a part of the gold form."""
+    """Gives each part of the gold form the stretch of words that the parser attends to while it writes that part."""
 
-    def __init__(self, model: LaspModel, train: Sequence[Pair], max_span: int) -> None:
+    def __init__(self, model: LaspModel, max_span: int) -> None:
         self._model, self._longest = model, 2 * max_span
-        self._inner_symbols = {token for pair in train for token in pair.target[1:]}
 
     def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
-        stretches = [
-            {
-                (start, stop): Span((*question[start:stop], question[-1]))
-                for start, stop in _ranges(len(question) - 1, self._longest)
-            }
-            for question, _, _ in examples
-        ]
-        parses = self._model.parser.parse((span for spans in stretches for span in spans.values()), {})
-        found: list[Found] = []
-        for (_, gold, composition), spans in zip(examples, stretches, strict=True):
-            parts = set(composition.parts(gold)) - {gold}
-            best: dict[Words, Piece] = {}
-            for (start, stop), span in sorted(spans.items(), key=lambda item: -parses[item[1]][0].log_prob):
-                meaning = composition.compose(parses[span][0].sub_form, []) or ()
-                if meaning and meaning[0] not in self._inner_symbols:  # only ever a root, such as `answer`
-                    meaning = max(set(composition.parts(meaning)) - {meaning}, key=lambda p: (len(p), p), default=())
-                if meaning in parts:
-                    best.setdefault(meaning, Piece(start, stop, meaning))
-            found.append(sorted(best.values(), key=lambda piece: len(piece.meaning)))
-        return found
+        wholes = [(Span(question), composition.outer(gold, []) or ()) for question, gold, composition in examples]
+        return list(map(self._pieces, examples, self._model.parser.attention(wholes)))
+
+    def _pieces(self, example: Example, attention: Tensor) -> Found:
+        """`attention` is tokens x words."""
+        question, gold, composition = example
+        has_meaning = attention.new_tensor([any(map(str.isalnum, token)) for token in gold[: len(attention)]])
+        attention = attention[: len(gold), : len(question) - 1] * has_meaning.unsqueeze(1)
+        pieces = []
+        for part in sorted(set(composition.parts(gold)) - {gold}, key=lambda part: (len(part), part)):
+            first = occurrences(part, gold)[0]
+            inside = attention[first : first + len(part)].sum(dim=0)
+            leaning = [0.0, *accumulate((2 * inside - attention.sum(dim=0) - WORD_COST).tolist())]
+            options = (
+                (leaning[stop] - leaning[start], start, stop) for start, stop in _ranges(len(inside), self._longest)
+            )
+            score, start, stop = max(options, default=(0, 0, 0))
+            if score > CLEAR * float(has_meaning[first : first + len(part)].sum()):
+                pieces.append(Piece(start, stop, part))
+        return pieces
 
 
 def by_derivation(tree: Node | None, example: Example) -> Found:
