@@ -26,6 +26,9 @@ PAIRS = [
     for owner, call in (("", "person({})"), ("the boss of ", "boss(person({}))"))
     for name in ("ann", "bob", "cy")
 ]
+WITH_POSITIONS = [
+    Pair.from_text(f"{'so ' * at}{verb}ed", f"{verb} p{at}") for verb in ("call", "mail") for at in range(3)
+]
 SIZES = {f"{side}_{name}": 16 for side in ("encoder", "decoder") for name in ("embed_dim", "hidden_size")}
 LASP = SIZES | {"task": "lasp", "splitter_embed_dim": 8, "splitter_hidden_size": 8, "splitter_updates": 150}
 ARCHITECTURES = {
@@ -70,11 +73,11 @@ def parsed(name, out):
         compgen("prepare", f"{name}.tsv", dev=every, out=out, cwd=Path.cwd())
 
 
-def run(out, model, options, file="train.tsv", every="all.tsv", **own):
+def run(out, model, options, file="train.tsv", every="all.tsv", *switches, **own):
     flags = [
         word for name, value in options.items() if name != "task" for word in (f"--{name.replace('_', '-')}", value)
     ]
-    flags = ["--", *flags, "--max-update", 300, "--warmup-updates", 10, "--dropout", 0]
+    flags = ["--", *flags, "--max-update", 300, "--warmup-updates", 10, "--dropout", 0, *switches]
     flags += ["--no-save-optimizer-state"] * (model != "lstm")
     compgen("run", file, *flags, dev=every, test=every, model=model, out=out, cwd=Path.cwd(), **own)
     if model != "lstm":
@@ -101,6 +104,14 @@ def with_encoder(out):
     write_pairs(Path("json.tsv"), in_notation("json")[:-1])
     every = write_pairs(Path("json-all.tsv"), in_notation("json"))
     run(out, "encoder", options, "json.tsv", every, encoder=write_encoder(Path("tiny-encoder")), method="none")
+
+
+def with_positions(out):
+    """The first with --position-tokens, --copy-stems and --word-vectors."""
+    file = write_pairs(Path("positions.tsv"), WITH_POSITIONS)
+    options = SIZES | {"position_tokens": "p", "word_vectors": write_encoder(Path("tiny-encoder"))}
+    run(out, "lstm", options, file, file, "--copy-stems", "--no-save-optimizer-state", method="none")
+    Path(out, "checkpoints/checkpoint_last.pt").unlink()
 
 
 def preprocessed(out):
@@ -154,6 +165,7 @@ MAKERS = {
     ),
     "pieces": in_pieces,
     "encoder": with_encoder,
+    "positions": with_positions,
     **{name: partial(parsed, name) for name in PARSED_TARGETS},
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},

@@ -55,8 +55,8 @@ class FailsOn(torch.nn.Module):
         return batch["target"]
 
 
-def learned(size="small", samples=4, clean_share=0.0):
-    cfg = L2S2Config(clean_share=clean_share, seed=1, augmenter_size=size, augmenter_samples=samples)
+def learned(size="small", samples=4, clean_share=0.0, **flags):
+    cfg = L2S2Config(clean_share=clean_share, seed=1, augmenter_size=size, augmenter_samples=samples, **flags)
     return LearnedChooser(Trees(analyse(PAIRS).bank, Forms()), BATCHER, cfg, AdversarialNll(TASK), CPU)
 
 
@@ -94,6 +94,16 @@ def test_so_it_does_from_the_passes_that_train_the_model():
         chooser.step()
         shares.append(np.mean(["BLUE" in pair.target for pair in new]))
     assert len(batches) > 1 and np.mean(shares[-10:]) > np.mean(shares[:10]) + 0.15
+
+
+def test_the_model_can_train_on_the_hardest_of_the_same_samples():
+    others = [pair for pair in PAIRS if "BLUE" not in pair.target]
+    first, hardest = (
+        learned(augmenter_pick=pick).substitute(others, FailsOn("BLUE"), np.random.default_rng(0))[0]
+        for pick in ("first", "hardest")
+    )
+    first, hardest = ({row for row, pair in enumerate(made) if "BLUE" in pair.target} for made in (first, hardest))
+    assert first < hardest and len(hardest) > 2 * len(first)
 
 
 def test_padding_earns_no_reward():

@@ -28,7 +28,7 @@ def test_run_writes_predictions_in_order_and_a_signed_result(run, files):
     assert result["correct"] == sum(row[1] == row[2] for row in rows) and result["total"] == 37
     assert result["exact_match"] == 100 * result["correct"] / 37 > 90
     assert result["test_pairs_generated"] == 100
-    assert {"method": "spansub+l2s2", "model": "lstm", "seed": 1}.items() <= result["signature"].items()
+    assert {"method": "spansub+rands2", "model": "lstm", "seed": 1}.items() <= result["signature"].items()
     assert output.endswith(compgen("score", folder / "predictions.tsv"))
 
 

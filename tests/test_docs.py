@@ -142,7 +142,7 @@ def test_every_path_exists(page):
         "scripts/reproduce.sh --record",
         "scripts/held_out.py geoquery/query --fold 3 --out data/fold3",
         "scripts/benchmark.py --updates many",
-        "scripts/check_install.sh conda",
+        "scripts/check_install.sh brew",
         "scripts/audit_spans.py EN.csv DE.csv",
         "scripts/quickstart.sh --from ROOT",
         "scripts/gpu.sh DIR --model gru",

@@ -12,7 +12,7 @@ from fairseq_compgen.criterions.lasp_hard_em import ranked
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import Concatenation, Placeholders, find_composition
 from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece
-from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, for_each
+from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, for_each, stretches
 from fairseq_compgen.models.lasp.repair import Verdict, repair
 from fairseq_compgen.models.lasp.search import as_in_training
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Word, trajectory_of, tree_of
@@ -169,3 +169,13 @@ def test_the_heuristic_splits_a_fifth_where_words_and_symbols_go_together():
     split = [(pair, pieces) for pair, pieces in zip(pairs, found, strict=True) if pieces]
     assert 10 <= len(split) <= 30
     assert all(pieces == [Piece(2, 3, pair.target[:1])] for pair, pieces in split)
+
+
+def test_a_part_without_a_word_of_its_own_takes_the_free_words_beside_the_part_within_it():
+    text = "count mails that Ann sent ?"
+    example = Example(question(text), form("count ( mail ( by ( person ( Ann ) ) ) )"), NESTED)
+    owners = {0: 0, 1: 2, 3: 8}
+    found = {
+        " ".join(text.split()[start:stop]): part[0] for start, stop, part in stretches(text.split(), example, owners)
+    }
+    assert found == {"Ann": "person", "that Ann sent": "by", "mails that Ann sent": "mail", text[:-2]: "count"}

@@ -1,9 +1,14 @@
 import pytest
+from make_samples import SAMPLES
 
 from fairseq_compgen.notations import calls_or_flat
 from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.flags import generate_flags, parse_flags, train_flags
-from fairseq_compgen.pipeline.recipes import MODELS, recipe_for
+from fairseq_compgen.pipeline.recipes import MODELS, for_online_alone, recipe_for
+from fairseq_compgen.pipeline.resuming import as_started
+from fairseq_compgen.pipeline.run_folder import RunFolder
+from fairseq_compgen.pipeline.settings import Data, Draws, Run
 
 
 def calls(count):
@@ -46,3 +51,62 @@ def test_a_shorter_run_moves_the_schedule_and_another_scheduler_drops_it():
     short = flags(calls(9), "--max-update 50")
     assert (short["--warmup-updates"], short["--total-num-update"]) == (["5"], ["50"])
     assert flags(calls(9), "--lr-scheduler fixed").keys().isdisjoint({"--warmup-updates", "--end-learning-rate"})
+
+
+def test_no_takes_a_flag_out_of_the_recipe_and_leaves_fairseqs_own_alone():
+    assert "--stem-backoff" in flags(calls(9))
+    changed = flags(calls(9), "--no-stem-backoff --no-rare-dropout --no-save")
+    assert flags(calls(9)).keys() ^ changed.keys() == {"--stem-backoff", "--rare-dropout", "--no-save"}
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "method"),
+    [
+        ("lstm", "small", "spansub+rands2"),
+        ("transformer", "small", "spansub+rands2"),
+        ("bart", "small", "spansub"),
+        ("encoder", "small", "spansub+l2s2"),
+        ("lstm", "paper", "spansub+l2s2"),
+        ("lasp", "paper", "none"),
+    ],
+)
+def test_the_default_method(model, size, method, tmp_path):
+    assert with_defaults(Run(tmp_path, Data("pairs.csv"), model=model, size=size)).method == method
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "aligner", "form"),
+    [
+        ("scan/jump", 1, "simple-align", None),
+        ("scan/mcd2", 2, "simple-align", None),
+        ("geoquery/query", 1, None, "official"),
+        ("cogs", 4, None, "official"),
+    ],
+)
+def test_size_paper_has_the_papers_settings_unless_others_are_given(name, depth, aligner, form, tmp_path):
+    run = with_defaults(Run(tmp_path, Data(name), size="paper"))
+    assert (run.draws.depth, run.draws.sampler, run.data.aligner, run.data.form) == (depth, "uniform", aligner, form)
+    assert recipe_for("lstm", "paper", name).clean_share == 0
+    given = with_defaults(Run(tmp_path, Data(name, aligner="induced"), size="paper", draws=Draws(7, 4)))
+    assert (given.draws.count, given.draws.depth, given.data.aligner) == (7, 4, "induced")
+
+
+def test_a_run_that_has_begun_keeps_the_defaults_that_it_began_with(tmp_path):
+    before = {
+        "--method": "spansub+l2s2",
+        "-n": "100000",
+        "--depth": "4",
+        "--sampler": "balanced",
+        "--form": "bracketed",
+    }
+    RunFolder(tmp_path, before).save()
+    run = with_defaults(Run(tmp_path, Data("cogs"), size="paper"))
+    assert (run.draws, run.data.form) == (Draws(100_000, 4, "balanced"), "bracketed")
+    assert with_defaults(Run(tmp_path, Data("cogs"))).method == "spansub+l2s2"
+
+
+def test_it_also_keeps_its_checkpoints_recipe():
+    changed = for_online_alone(MODELS["lstm"].small)
+    kept = as_started(changed, SAMPLES / "lstm/checkpoints/checkpoint_last.pt")
+    assert (changed.augmenter_samples, changed.augmenter_pick, changed.clean_share) == (4, "hardest", 0)
+    assert (kept.augmenter_samples, kept.augmenter_pick, kept.clean_share) == (2, None, 0.8)

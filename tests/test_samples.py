@@ -7,7 +7,7 @@ import pytest
 import torch
 from commands import checkpoint, compgen, train, write_pairs
 from fairseq.models import ARCH_MODEL_REGISTRY
-from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, in_notation
+from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, WITH_POSITIONS, in_notation
 
 from fairseq_compgen import predict
 from fairseq_compgen.data.known import KNOWN
@@ -42,6 +42,11 @@ def test_a_run_predicts(run):
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_checkpoint_decodes_its_training_pairs(arch):
     assert Predictor(SAMPLES / f"{arch}.pt", SAMPLES / "lstm/data", 2, False)(SOURCES[:-1]) == TARGETS[:-1]
+
+
+def test_a_run_with_positions_stems_and_word_vectors_predicts():
+    sources, targets = ([" ".join(pair[side]) for pair in WITH_POSITIONS] for side in (0, 1))
+    assert predict(SAMPLES / "positions", sources) == targets
 
 
 def test_every_architecture_has_a_sample():

@@ -25,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     default = "default: %(default)s"
     parser.add_argument("--model", choices=MODELS, default="lstm", help=default)
-    parser.add_argument("--method", choices=METHODS, help="default: spansub+l2s2, and none for LASP")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        help="default: spansub+rands2; spansub+l2s2 for encoder and --size paper, spansub for bart, and none for LASP",
+    )
     parser.add_argument("--size", choices=SIZES, default="small", help=default)
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"

@@ -12,6 +12,8 @@ from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run_folder import recorded
 from fairseq_compgen.pipeline.settings import Default, Run, check_choice
 
+PAPERS_METHOD = "spansub+l2s2"
+
 
 def with_defaults(run: Run) -> Run:
     check_choice("model", run.model, MODELS)
@@ -19,7 +21,14 @@ def with_defaults(run: Run) -> Run:
     if run.size == "paper" and model.online and not model.has_encoder and (paper := _paper_of(run)):
         run = _as_in_paper(run, paper)
     draws = replace(run.draws, count=model.count) if isinstance(run.draws.count, Default) else run.draws
-    return replace(run, method=run.method or model.default_method, draws=draws)
+    return replace(run, method=run.method or _method(run), draws=draws)
+
+
+def _method(run: Run) -> str:
+    """A run that an earlier release began with its default goes on with it."""
+    model = MODELS[run.model]
+    began_so = recorded(run.out).get("--method") == PAPERS_METHOD
+    return PAPERS_METHOD if model.online and (run.size == "paper" or began_so) else model.method
 
 
 def _paper_of(run: Run) -> Paper | None:

@@ -40,6 +40,8 @@ class Model:
     small: Recipe
     paper: Recipe
     task: str = "l2s2_augment"
+    method: str = "spansub+rands2"
+    """What a small run does unless it is told. After SpanSub, φ gains less than the time that it takes would."""
     pretrained: bool = False
     """Whether it starts from a BART's weights, and so reads that BART's subwords."""
     has_encoder: bool = False
@@ -55,10 +57,6 @@ class Model:
     def online(self) -> bool:
         """Whether its task can substitute during training. LASP's cannot, reads whole words and needs no gold tree."""
         return self.task == "l2s2_augment"
-
-    @property
-    def default_method(self) -> str:
-        return "spansub+l2s2" if self.online else "none"
 
 
 def _paper(arch: Choice, lr: float, schedule: Schedule) -> Recipe:
@@ -150,15 +148,18 @@ _ENCODER = Recipe(
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
-    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, count=20_000, dev_share=0.15),
-    "bart": Model(_BART, _PAPER_BART, pretrained=True),
+    "encoder": Model(_ENCODER, _ENCODER, method="spansub+l2s2", has_encoder=True, count=20_000, dev_share=0.15),
+    "bart": Model(_BART, _PAPER_BART, method="spansub", pretrained=True),
     "lasp": Model(
         _small_lasp(Lasp("lasp")),
         _paper_lasp(Lasp("lasp_512", parser_updates=1000, splitter_updates=3000), 10000),
         task="lasp",
+        method="none",
         splits=True,
     ),
-    "lasp-base": Model(_small_lasp(Lasp("lasp_base")), _paper_lasp(Lasp("lasp_base_512"), 5500), task="lasp"),
+    "lasp-base": Model(
+        _small_lasp(Lasp("lasp_base")), _paper_lasp(Lasp("lasp_base_512"), 5500), task="lasp", method="none"
+    ),
 }
 
 SOME_PAIRS = 2_000

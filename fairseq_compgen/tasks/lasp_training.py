@@ -68,7 +68,7 @@ class LaspTraining(Training):
             kind = "induced" if self.model.composition.name == PLACEHOLDERS else "heuristic"
         pairs = [Pair(source, closed(target)) for source, target in self.pairs]
         if kind == "parser":
-            return ByParser(self.model, max_span)
+            return ByParser(self.model)
         stored = self._prepared_analysis(task)
         forms = task.forms if stored else Forms()
         if kind == "heuristic":

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, combinations
+from itertools import combinations
 
 from torch import Tensor
 
@@ -13,16 +13,10 @@ from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.pieces import Example, Piece
 from fairseq_compgen.models.lasp.trajectory import Span
 from fairseq_compgen.pairs import Pair, Words, occurrences
-from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.spans.derivation import Node, Pattern
 
 Found = list[Piece] | None
 """The pieces, the surest first, or None to leave a question to trajectory search."""
-
-WORD_COST = 0.1
-"""A word that gets less attention than this stays outside a stretch."""
-
-CLEAR = 0.5
-"""The share of a part's attention that its stretch must have, after taking off that of the other tokens."""
 
 Finder = Callable[[Pair, Example], Found]
 Pretraining = Callable[[Sequence[Pair], Sequence[Example]], list[Found]]
@@ -39,30 +33,60 @@ def for_each(find: Finder, share: float = 1, seed: int = 0) -> Pretraining:
 class ByParser:
     """Gives each part of the gold form the stretch of words that the parser attends to while it writes that part."""
 
-    def __init__(self, model: LaspModel, max_span: int) -> None:
-        self._model, self._longest = model, 2 * max_span
+    def __init__(self, model: LaspModel) -> None:
+        self._parser = model.parser
 
     def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
         wholes = [(Span(question), composition.outer(gold, []) or ()) for question, gold, composition in examples]
-        return list(map(self._pieces, examples, self._model.parser.attention(wholes)))
-
-    def _pieces(self, example: Example, attention: Tensor) -> Found:
-        """`attention` is tokens x words."""
-        question, gold, composition = example
-        has_meaning = attention.new_tensor([any(map(str.isalnum, token)) for token in gold[: len(attention)]])
-        attention = attention[: len(gold), : len(question) - 1] * has_meaning.unsqueeze(1)
-        pieces = []
-        for part in sorted(set(composition.parts(gold)) - {gold}, key=lambda part: (len(part), part)):
-            first = occurrences(part, gold)[0]
-            inside = attention[first : first + len(part)].sum(dim=0)
-            leaning = [0.0, *accumulate((2 * inside - attention.sum(dim=0) - WORD_COST).tolist())]
-            options = (
-                (leaning[stop] - leaning[start], start, stop) for start, stop in _ranges(len(inside), self._longest)
+        alone = [[Span((word, question[-1])) for word in question[:-1]] for question, _, _ in examples]
+        parses = self._parser.parse((span for spans in alone for span in spans), {})
+        return [
+            stretches(pair.source, example, _owners(example.gold, attention, [parses[s][0].sub_form for s in spans]))
+            for pair, example, attention, spans in zip(
+                pairs, examples, self._parser.attention(wholes), alone, strict=True
             )
-            score, start, stop = max(options, default=(0, 0, 0))
-            if score > CLEAR * float(has_meaning[first : first + len(part)].sum()):
-                pieces.append(Piece(start, stop, part))
-        return pieces
+        ]
+
+
+def _owners(gold: Words, attention: Tensor, meanings: Sequence[Pattern]) -> dict[int, int]:
+    """For each word that a gold token attends to most, that token's position. `meanings` are of each word alone.
+
+    Of several, it is the first in the word's own meaning, as `oldest` is in `oldest mail all`, or else the innermost.
+    """
+    attending = defaultdict(list)
+    for at, (token, word) in enumerate(zip(gold, attention[:, : len(meanings)].argmax(dim=1).tolist(), strict=False)):
+        if _has_meaning(token):
+            attending[word].append(at)
+    return {
+        word: next((at for token in meanings[word] for at in tokens if gold[at] == token), tokens[-1])
+        for word, tokens in attending.items()
+    }
+
+
+def stretches(words: Words, example: Example, owners: dict[int, int]) -> list[Piece]:
+    """Each part reaches from the first word that its tokens own to the last. If that is no more than a part within it
+    has, it also takes the words on both sides that no token owns, as `run through` for `traverse ( ohio )`."""
+    free = {at for at, word in enumerate(words) if at not in owners and _has_meaning(word)}
+    pieces: dict[tuple[int, int], Piece] = {}
+    for part in sorted(set(example.composition.parts(example.gold)), key=lambda part: (len(part), part)):
+        first = occurrences(part, example.gold)[0]
+        own = {word for word, token in owners.items() if first <= token < first + len(part)}
+        if not own or any(min(own) < word < max(own) for word in owners.keys() - own):
+            continue
+        start, stop = min(own), max(own) + 1
+        if (start, stop) in pieces:
+            while start - 1 in free:
+                start -= 1
+            while stop in free:
+                stop += 1
+            owners = dict.fromkeys(range(start, stop), first) | owners
+            free -= owners.keys()
+        pieces.setdefault((start, stop), Piece(start, stop, part))
+    return list(pieces.values())
+
+
+def _has_meaning(token: str) -> bool:
+    return any(map(str.isalnum, token))
 
 
 def by_derivation(tree: Node | None, example: Example) -> Found:
@@ -72,7 +96,7 @@ def by_derivation(tree: Node | None, example: Example) -> Found:
 
     def content(target: Words) -> Words:
         """Drops punctuation and symbols that the gold form lacks, since derivations may be in another form."""
-        return tuple(token for token in target if token in example.gold and any(map(str.isalnum, token)))
+        return tuple(token for token in target if token in example.gold and _has_meaning(token))
 
     parts = {content(part): part for part in reversed(example.composition.parts(example.gold))}
     return [
