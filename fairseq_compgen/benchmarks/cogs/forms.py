@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import ClassVar, NamedTuple
 
 from fairseq_compgen.notations.forms import Form
@@ -38,42 +39,39 @@ class Term(NamedTuple):
 
 def parse(pair: Pair) -> Term | None:
     """Reads a bracketed target. Its words are found in the source from left to right, a verb after its subject."""
-    source, tokens = pair.source, (*pair.target, "")
-    at = cursor = 0
-
-    def find(word: str) -> int:
-        nonlocal cursor
-        cursor = source.index(word, cursor) + 1
-        return cursor - 1
-
-    def term() -> Term:
-        nonlocal at
-        mark = tokens[at] if tokens[at] in (DEFINITE, INDEFINITE) else ""
-        at += 2 if mark else 1
-        word = tokens[at - 1]
-        if word in _MARKS:
-            raise ValueError
-        if tokens[at] != "(":
-            return Term(word, find(word), mark, [])
-        position = find(word) if mark else -1
-        arguments: list[tuple[str, Term]] = []
-        while tokens[at] == ("," if arguments else "("):
-            role = tokens[at + 1]
-            if tokens[at + 2] != "=" or (role in ROLES) == bool(mark):
-                raise ValueError
-            at += 3
-            arguments.append((role, term()))
-            position = find(word) if position < 0 else position
-        if tokens[at] != ")":
-            raise ValueError
-        at += 1
-        return Term(word, position, mark, arguments)
-
     try:
-        top = term()
+        top, at, _ = _term(pair.source, (*pair.target, ""), 0, 0)
     except (ValueError, IndexError, RecursionError):
         return None
     return top if at == len(pair.target) and top.arguments and not top.mark else None
+
+
+def _term(source: Words, tokens: Words, at: int, cursor: int) -> tuple[Term, int, int]:
+    """The term that starts at token `at`, with its words from `cursor` on. It also returns where both go on."""
+    mark, word = "", tokens[at]
+    if word in (DEFINITE, INDEFINITE):
+        at += 1
+        mark, word = word, tokens[at]
+    if word in _MARKS:
+        raise ValueError
+    at += 1
+    position, opening = -1, "("
+    arguments: list[tuple[str, Term]] = []
+    if mark or tokens[at] != opening:
+        position = source.index(word, cursor)
+        cursor = position + 1
+    while tokens[at] == opening:
+        role, opening = tokens[at + 1], ","
+        if tokens[at + 2] != "=" or (role in ROLES) == bool(mark):
+            raise ValueError
+        argument, at, cursor = _term(source, tokens, at + 3, cursor)
+        arguments.append((role, argument))
+        if position < 0:
+            position = source.index(word, cursor)
+            cursor = position + 1
+    if arguments and tokens[at] != ")":
+        raise ValueError
+    return Term(word, position, mark, arguments), at + bool(arguments), cursor
 
 
 def is_primitive(pair: Pair) -> bool:
@@ -126,32 +124,32 @@ class Bracketed(Form):
         """The published target: definite nouns first, then the conjuncts, both in the order of the source."""
         definite: list[str] = []
         conjuncts: list[tuple[int, str]] = []
-
-        def visit(term: Term) -> str:
-            word, position, mark, arguments = term
-            variable = f"x _ {position}"
-            if mark == DEFINITE:
-                definite.append(f"* {word.lower()} ( {variable} ) ; ")
-            elif mark:
-                conjuncts.append((position, f"{word.lower()} ( {variable} )"))
-            elif not arguments:
-                return word
-            head = f"{word.lower()} . nmod" if mark else self.lemmas.get(word, word)
-            subject = ""
-            for role, argument in arguments:
-                if role == "xcomp":  # an infinitive, whose agent is the subject
-                    value = f"x _ {argument.position}"
-                    lemma = self.lemmas.get(argument.word, argument.word)
-                    conjuncts.append((argument.position, f"{lemma} . agent ( {value} , {subject} )"))
-                else:
-                    value = visit(argument)
-                subject = subject or value
-                conjuncts.append((position, f"{head} . {role} ( {variable} , {value} )"))
-            return variable
-
-        visit(top)
-        conjuncts.sort(key=lambda conjunct: conjunct[0])
+        self._write(top, definite, conjuncts)
+        conjuncts.sort(key=itemgetter(0))
         return "".join(definite) + " AND ".join([text for _, text in conjuncts])
+
+    def _write(self, term: Term, definite: list[str], conjuncts: list[tuple[int, str]]) -> str:
+        """Adds what the term says to the two lists, and returns its variable or name."""
+        word, position, mark, arguments = term
+        if not (mark or arguments):
+            return word
+        variable = f"x _ {position}"
+        if mark == DEFINITE:
+            definite.append(f"* {word.lower()} ( {variable} ) ; ")
+        elif mark:
+            conjuncts.append((position, f"{word.lower()} ( {variable} )"))
+        subject = ""
+        for role, argument in arguments:
+            if role == "xcomp":  # an infinitive, whose agent is the subject
+                value = f"x _ {argument.position}"
+                lemma = self.lemmas.get(argument.word, argument.word)
+                conjuncts.append((argument.position, f"{lemma} . agent ( {value} , {subject} )"))
+            else:
+                value = self._write(argument, definite, conjuncts)
+            subject = subject or value
+            head = f"{word.lower()} . nmod" if mark else self.lemmas.get(word, word)
+            conjuncts.append((position, f"{head} . {role} ( {variable} , {value} )"))
+        return variable
 
 
 def _with_noun(primitive: Pair, noun: str) -> Pair:
