@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from fairseq_compgen.benchmarks.grammars import UNSEEN
+
 ALL = "exact_match"
 TREE = "tree_match"
 SUBSET = "paper_subset"
@@ -58,12 +60,16 @@ _SCAN = ["scan/jump", "scan/around_right", "scan/turn_left", "scan/length"]
 _MCD = ["scan/mcd1", "scan/mcd2", "scan/mcd3"]
 _TABLE_8 = [*_MCD, "cogs"]
 _PAPERS_ALIGNER = "--aligner simple-align --method"
+_LEARNED = "--method spansub+l2s2"
+_VECTORS = "-- --word-vectors sentence-transformers/all-MiniLM-L6-v2"
 _LASP = "geoquery/query --model lasp"
+_GRAMMARS = [f"grammars/{seed}" for seed in UNSEEN]
 _REAL = {
-    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25"], True),
-    **dict.fromkeys(["sql/geography/query", "sql/advising/question", "atis/funql", "atis/lambda"], False),
+    # The default's other measure, for those that it was run on.
+    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25"], "slot_f1"),
+    "sql/geography/query": "",
+    **dict.fromkeys(["sql/advising/question", "atis/funql", "atis/lambda"]),
 }
-"""Whether slot F1 is shown."""
 
 _ENCODER = {
     # The published figure, and whether the table has a run without augmentation.
@@ -82,6 +88,29 @@ def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell |
     return [plain, Cell(run, TREE, published), *(Cell(run, measure) for measure in others)]
 
 
+def _real(data: str, other: str | None) -> list[Cell | None]:
+    learned = f"{data} {_LEARNED}"
+    default = [None if other is None else Cell(data, TREE), Cell(data, other) if other else None]
+    return [Cell(f"{data} --method none", TREE), *default, Cell(learned, TREE), Cell(learned, GENERATED)]
+
+
+def _timed(flags: str, *papers: float) -> list[Cell | None]:
+    run = f"{_PAPERS_ALIGNER} {flags}"
+    return [*_across(_MCD, run, papers), Cell(f"{_MCD[0]} {run}", "cpu_minutes")]
+
+
+def _departure(flags: str, on_scan: str | None, on_geoquery: str | None) -> list[Cell | None]:
+    runs = {ALL: ("scan/mcd3", on_scan), SUBSET: ("geoquery/query", on_geoquery)}
+    return [
+        None if value is None else Cell(f"{data} {flags} {value}".strip(), measure)
+        for measure, (data, value) in runs.items()
+    ]
+
+
+def _named(run: str) -> str:
+    return f"`{run.removesuffix(_VECTORS).strip()}`" + (", with word vectors" if run.endswith(_VECTORS) else "")
+
+
 TABLES = {
     "encoder": Table(
         ["Data", "`none`", "The default", "Well-formed", "Calibration error", "The surer half", "CPU-minutes"],
@@ -94,49 +123,70 @@ TABLES = {
             "`rands2`": _across(_TABLE_8, "--method rands2", (46.6, 52.3, 58.8, 89.7)),
             "`l2s2`": _across(_TABLE_8, "--method l2s2", (55.1, 54.3, 70.8, 89.7)),
             "`spansub`": _across(_TABLE_8, "--method spansub", (63.4, 72.9, 74.0, 91.8)),
-            "`spansub+rands2`": _across(_TABLE_8, "--method spansub+rands2", (63.3, 66.2, 71.2, 91.9)),
-            "`spansub+l2s2`, the default": _across(_TABLE_8, "", (67.4, 73.0, 80.2, 92.3)),
-            "The same, `--model transformer`": [*_across(_MCD, "--model transformer", (27.0, 80.2, 63.3)), None],
-            "Generated, by the default": [*_across(_MCD, "", measure=GENERATED), None],
+            "`spansub+rands2`, the default": _across(_TABLE_8, "", (63.3, 66.2, 71.2, 91.9)),
+            "`spansub+l2s2`": _across(_TABLE_8, _LEARNED, (67.4, 73.0, 80.2, 92.3)),
+            "The same, `--model transformer`": [
+                *_across(_MCD, f"--model transformer {_LEARNED}", (27.0, 80.2, 63.3)),
+                None,
+            ],
+            "Generated, by SpanSub": [*_across(_MCD, _LEARNED, measure=GENERATED), None],
         },
     ),
     "online": Table(
-        ["Method", "MCD1", "MCD2", "MCD3"],
+        ["Method", "MCD1", "MCD2", "MCD3", "CPU-minutes, MCD1"],
         {
-            "`rands2`": _across(_MCD, f"{_PAPERS_ALIGNER} rands2", (46.6, 52.3, 58.8)),
-            "`l2s2`": _across(_MCD, f"{_PAPERS_ALIGNER} l2s2", (55.1, 54.3, 70.8)),
-            "`l2s2 -- --augmenter-samples 0`": _across(_MCD, f"{_PAPERS_ALIGNER} l2s2 -- --augmenter-samples 0"),
+            "`rands2`": _timed("rands2", 46.6, 52.3, 58.8),
+            "`rands2 -- --max-update 5000`": _timed("rands2 -- --max-update 5000"),
+            "`l2s2`": _timed("l2s2", 55.1, 54.3, 70.8),
         },
+    ),
+    "departures": Table(
+        ["Setting", "MCD3", "GeoQuery `query`, the paper's subset"],
+        {
+            "The default": _departure("", "", ""),
+            "The paper's K: `--depth 2` and `--depth 1`": _departure("--depth", "2", "1"),
+            "No row left unchanged: `-- --clean-share 0`": _departure("-- --clean-share", "0", "0"),
+        },
+    ),
+    "grammars": Table(
+        ["Seeds of the languages", *(f"+{offset}" for offset in range(10))],
+        {f"{UNSEEN[at]} on": _across(_GRAMMARS[at : at + 10], "") for at in (0, 10)},
     ),
     "scan": Table(
         ["Split", "Exact match", "Generated"],
         {
-            f"`{name}`": _measures(name, exact_match=paper, test_pairs_generated=None)
+            f"`{name}`": _measures(f"{name} {_LEARNED}", exact_match=paper, test_pairs_generated=None)
             for name, paper in zip(_SCAN, (100, 100, None, None), strict=True)
         },
     ),
     "cogs": Table(
         ["Flags", "All", "Subject PP", "PP recursion", "CP recursion"],
         {
-            "the default": _cogs(""),
-            "`--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
-            "`--form official --sampler uniform`": _cogs("--form official --sampler uniform", 92.3, 93.7, 45.1, 10.7),
+            "`--form official`": _cogs("--form official", 92.3, 93.7, 45.1, 10.7),
+            "`--form official --sampler uniform`": _cogs("--form official --sampler uniform"),
+            "Bracketed, the default": _cogs(""),
+            "Bracketed, `--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
         },
     ),
     "geoquery": Table(
         ["Split and flags", "All rows", "Paper's subset", "Generated"],
         {
-            f"`{run}`": _geoquery(run, paper)
+            _named(run): _geoquery(run, paper)
             for run, paper in {
-                "question": 82.4,
+                "question --form official": 82.4,
+                f"question {_LEARNED}": None,
                 "question --method none": 75.2,
-                "query": 81.4,
-                "query --aligner induced": None,
+                "query --form official": 81.4,
+                "query": None,
+                f"query {_LEARNED}": None,
+                f"query {_VECTORS}": None,
+                f"query --aligner induced {_LEARNED}": None,
+                f"query --aligner induced {_VECTORS}": None,
                 "query --method none": 58.6,
                 "query --method geca": 60.6,
                 "query --method lexsym": 80.2,
                 "query --method subs": 77.7,
-                "length": None,
+                f"length {_LEARNED}": None,
             }.items()
         },
     ),
@@ -153,27 +203,22 @@ TABLES = {
         },
     ),
     "real": Table(
-        ["Data", "`none`", "The default", "Its slot F1", "Generated"],
-        {
-            f"`{name}`": [
-                *(Cell(run, TREE) for run in (f"{name} --method none", name)),
-                Cell(name, "slot_f1") if has_slots else None,
-                Cell(name, GENERATED),
-            ]
-            for name, has_slots in _REAL.items()
-        },
+        ["Data", "`none`", "The default", "Its slot F1", "`spansub+l2s2`", "Generated"],
+        {f"`{data}`": _real(data, other) for data, other in _REAL.items()},
     ),
     "lasp": Table(
         ["Arguments", "All rows", "SpanSub's subset", "`split_share`"],
         {
-            f"`{run}`": _lasp(run, paper)
+            _named(run): _lasp(run, paper)
             for run, paper in {
                 f"{_LASP}-base": 62.4,
-                _LASP: 77.7,
-                f"{_LASP} --method spansub": None,
-                f"{_LASP} -- --no-trajectory-search": None,
-                f"{_LASP} -- --pretraining parser": None,
+                f"{_LASP} -- --pretraining parser": 77.7,
                 f"{_LASP} -- --pretraining parser --no-trajectory-search": 68.2,
+                _LASP: None,
+                f"{_LASP} -- --no-trajectory-search": None,
+                f"{_LASP} --method spansub": None,
+                f"{_LASP} {_VECTORS}": None,
+                f"{_LASP} --method spansub {_VECTORS}": None,
                 "geoquery/question --model lasp-base": None,
                 "geoquery/question --model lasp": None,
                 "cwq/resplit --model lasp-base": None,
