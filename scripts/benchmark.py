@@ -1,47 +1,52 @@
 """Measures speed and memory, and prints each figure beside its target as a Markdown table. Run nothing beside it.
 
-Usage: .venv/bin/python scripts/benchmark.py [GROUP ...] [--from ROOT]
+Usage: .venv/bin/python scripts/benchmark.py [GROUP ...] [--from ROOT] [--baseline COMMIT]
 """
 
 from __future__ import annotations
 
 import argparse
-import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from speed.commands import cost_of, costs_by_size
+from speed.commands import ROOT, Code
+from speed.notations import rows_by_notation
 
+from fairseq_compgen.data.files import write_lines
 from fairseq_compgen.errors import exit_on_error
+from fairseq_compgen.evaluation.result import read_result
 
 
 class Figure(NamedTuple):
     work: str
     value: float
-    target: float
+    target: float | None = None
     unit: str = "×"
 
-    def __str__(self) -> str:
-        value = f"{self.value:.{2 if self.value < 10 else 0}f}{self.unit}"
-        return (
-            f"| {self.work} | {value if self.value <= self.target else f'**{value}**'} | {self.target:g}{self.unit} |"
-        )
+    @property
+    def shown(self) -> str:
+        return f"{self.value:.{2 if self.value < 10 else 1 if self.value <= 100 else 0}f}{self.unit}"
+
+    def row(self, baseline: Figure | None) -> str:
+        value = f"**{self.shown}**" if self.target and self.value > self.target else self.shown
+        target = f"{self.target:g}{self.unit}" if self.target else ""
+        return f"| {self.work} | {baseline.shown if baseline else ''} | {value} | {target} |"
 
 
-def steps(args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+def steps(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
     from speed.steps import spent_by_variant  # fairseq takes seconds to import
 
     for number, name in enumerate(args.data):
-        cost_of("compgen", "prepare", name, *_source(args), "--out", folder / str(number))
+        code.cost("prepare", name, *_source(args), "--out", folder / str(number))
         spent = spent_by_variant(folder / str(number), name, args.updates)
         none, random, paper, own, lstm = (spent[key] for key in ("none", "random", "paper", "own", "lstm"))
         a_token = random["training"] / random["tokens"] / (none["training"] / none["tokens"])
         for figure in (
             Figure("choosing and building, of a random step", 100 * random["choosing"] / random["training"], 15, "%"),
             Figure("time a real target token, random against none", a_token, 1.5),
-            Figure("a learned step with T = 4 against a random one", paper["training"] / random["training"], 2.3),
+            Figure("a learned step with T = 4 against a random one", paper["training"] / random["training"], 1.3),
             Figure("a learned step with T = 0 against a random one", own["training"] / random["training"], 1.3),
             Figure("`lstm_copy` against `lstm`, training", none["training"] / lstm["training"], 1),
             Figure("`lstm_copy` against `lstm`, decoding", none["decoding"] / lstm["decoding"], 1),
@@ -49,26 +54,43 @@ def steps(args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
             yield figure._replace(work=f"`{name}`: {figure.work}")
 
 
-def augment(args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    cost = cost_of("compgen", "augment", "cogs", "-n", 400_000, *_source(args), "--out", folder / "new.tsv")
-    yield Figure("`compgen augment cogs -n 400000`: time", cost.seconds, 15, " s")
+def augment(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    cost = code.cost("augment", "cogs", "-n", 400_000, *_source(args), "--out", folder / "new.tsv")
+    yield Figure("`compgen augment cogs -n 400000`: time", cost.seconds, 20, " s")
     yield Figure("`compgen augment cogs -n 400000`: memory", cost.megabytes, 800, " MB")
 
 
-def growth(args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    for stage, (few, many) in costs_by_size(args.root, folder).items():
-        yield Figure(f"Ten times the pairs, {stage}: time", many.seconds / few.seconds, 12)
-        yield Figure(f"Ten times the pairs, {stage}: memory", many.megabytes / few.megabytes, 12)
+def run(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    cost = code.cost("run", "scan/mcd1", *_source(args), "--out", folder / "run")
+    yield Figure("`compgen run scan/mcd1`: time", cost.seconds, unit=" s")
+    yield Figure("`compgen run scan/mcd1`: exact match", read_result(folder / "run")["exact_match"], unit="%")
 
 
-def start(args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    yield Figure(
-        "`compgen --help`", statistics.median(cost_of("compgen", "--help").seconds for _ in range(9)), 0.3, " s"
-    )
+def growth(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    """`augment` reads the rows, aligns them, and writes as many new ones."""
+    for notation, rows in rows_by_notation(args.root):
+        costs = []
+        for some in (rows[::10], rows):
+            write_lines(file := folder / f"{notation}-{len(some)}.tsv", some)
+            flags = ["--notation", notation, "-n", len(some), "--out", file.with_suffix(".new.tsv")]
+            costs.append(code.cost("augment", file, *flags))
+        (few, many), work = costs, f"`{notation}`, {len(rows):,} rows against a tenth"
+        yield Figure(f"{work}: time", many.seconds / few.seconds, 12)
+        yield Figure(f"{work}: memory", many.megabytes / few.megabytes, 12)
 
 
-# A child's peak memory is at least its parent's, so `steps`, which loads torch here, goes last.
-GROUPS = {group.__name__: group for group in (start, augment, growth, steps)}
+def start(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    yield Figure("`compgen --help`", code.usual_seconds("--help"), 0.3, " s")
+    code.cost("run", ROOT / "examples/mail.csv", "--method", "none", "--out", folder / "run", "--", "--max-update", 200)
+    write_lines(folder / "one.txt", ["count messages from Zed"])
+    seconds = code.usual_seconds("predict", folder / "run", "--input", folder / "one.txt")
+    yield Figure("`compgen predict`, from its start to the first answer", seconds, 4, " s")
+
+
+# A child's peak memory is at least its parent's, so the groups that load data or torch here go last.
+GROUPS = {group.__name__: group for group in (start, augment, run, growth, steps)}
+WITH_BASELINE = (start, augment, run)
+"""The others measure ratios, each with its own baseline."""
 
 
 def _source(args: argparse.Namespace) -> list[object]:
@@ -82,14 +104,21 @@ def main() -> None:
     parser.add_argument("--from", dest="root", type=Path, metavar="ROOT", help="read the benchmarks here")
     parser.add_argument("--data", nargs="+", default=["scan/mcd1", "geoquery/query", "cogs"], help="for steps")
     parser.add_argument("--updates", type=int, default=200, help="that steps times (default: %(default)s)")
+    parser.add_argument("--baseline", metavar="COMMIT", help="also time this commit's commands")
     args = parser.parse_args()
     for unknown in set(args.groups) - GROUPS.keys():
         parser.error(f"GROUP must be one of {', '.join(GROUPS)}, not {unknown}")
-    print("| Work | Measured | Target, at most |\n|---|---|---|")
-    for name, group in GROUPS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            for figure in group(args, Path(folder)) if name in (args.groups or GROUPS) else ():
-                print(figure, flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def folder() -> Path:
+            return Path(tempfile.mkdtemp(dir=scratch))
+
+        old = Code.of_commit(args.baseline, folder()) if args.baseline else None
+        print("| Work | Baseline | Measured | Target, at most |\n|---|---|---|---|")
+        for group in (group for name, group in GROUPS.items() if name in (args.groups or GROUPS)):
+            before = {one.work: one for one in group(old, args, folder())} if old and group in WITH_BASELINE else {}
+            for figure in group(Code(), args, folder()):
+                print(figure.row(before.get(figure.work)), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from reproduction.tables import TABLES
 
 from fairseq_compgen.cli.main import build_parser
 
+JUMP = "scan/jump --method spansub+l2s2"
+
 
 def reproduce(*arguments):
     return subprocess.run([ROOT / "scripts/reproduce.sh", *map(str, arguments)], capture_output=True, text=True)
@@ -14,11 +16,11 @@ def reproduce(*arguments):
 
 def test_finished_runs_are_skipped_and_a_failed_one_is_named_and_left_out(tmp_path):
     for seed, score in ((1, 90), (2, 94)):
-        (folder := folder_of(tmp_path, "scan/jump", seed)).mkdir()
+        (folder := folder_of(tmp_path, JUMP, seed)).mkdir()
         (folder / "result.json").write_text(json.dumps({"format_version": 1, "exact_match": score}))
     done = reproduce("scan", "--only", "jump", "--out", tmp_path, "--from", tmp_path / "nowhere")
     assert "| `scan/jump` | 92.0 ± 2.8, 2 seeds (100.0) | not run |" in done.stdout
-    assert done.returncode == 1 and done.stderr.endswith(f"left out: {folder_of(tmp_path, 'scan/jump', 3)}\n")
+    assert done.returncode == 1 and done.stderr.endswith(f"left out: {folder_of(tmp_path, JUMP, 3)}\n")
 
 
 def test_every_run_of_a_table_is_one_that_compgen_takes_and_has_its_own_folder(tmp_path):
