@@ -98,12 +98,24 @@ def test_so_it_does_from_the_passes_that_train_the_model():
 
 def test_the_model_can_train_on_the_hardest_of_the_same_samples():
     others = [pair for pair in PAIRS if "BLUE" not in pair.target]
-    first, hardest = (
-        learned(augmenter_pick=pick).substitute(others, FailsOn("BLUE"), np.random.default_rng(0))[0]
-        for pick in ("first", "hardest")
-    )
-    first, hardest = ({row for row, pair in enumerate(made) if "BLUE" in pair.target} for made in (first, hardest))
+
+    def rows_with_blue(pick):
+        chooser = learned(augmenter_pick=pick)
+        chooser.trees.known = {pair: chooser.trees.known[pair] for pair in others}
+        made, _ = chooser.substitute(others, FailsOn("BLUE"), np.random.default_rng(0))
+        return {row for row, pair in enumerate(made) if "BLUE" in pair.target}
+
+    first, hardest = map(rows_with_blue, ("first", "hardest"))
     assert first < hardest and len(hardest) > 2 * len(first)
+
+
+def test_a_pair_that_training_has_is_not_scored_where_the_hardest_is_wanted():
+    new = pair("duo bo et duo bo et bo → BLUE BLUE BLUE BLUE BLUE")
+    made = [PAIRS[0], new, PAIRS[1]]
+    for pick, rows in (("hardest", [1]), ("first", [0, 1, 2])):
+        batches = learned(augmenter_pick=pick)._to_score(made)
+        assert sorted(row for batch in batches for row in batch["id"].tolist()) == rows
+    assert not list(learned(augmenter_pick="hardest")._to_score(PAIRS))
 
 
 def test_padding_earns_no_reward():

@@ -108,5 +108,5 @@ def test_a_run_that_has_begun_keeps_the_defaults_that_it_began_with(tmp_path):
 def test_it_also_keeps_its_checkpoints_recipe():
     changed = for_online_alone(MODELS["lstm"].small)
     kept = as_started(changed, SAMPLES / "lstm/checkpoints/checkpoint_last.pt")
-    assert (changed.augmenter_samples, changed.augmenter_pick, changed.clean_share) == (4, "hardest", 0)
+    assert (changed.augmenter_samples, changed.augmenter_pick, changed.clean_share) == (10, "hardest", 0)
     assert (kept.augmenter_samples, kept.augmenter_pick, kept.clean_share) == (2, None, 0.8)

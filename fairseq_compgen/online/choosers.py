@@ -135,10 +135,17 @@ class LearnedChooser(RandomChooser):
         if not self._samples:
             self._unrewarded = actions, list(rows)
             return generated, {}
-        sample = {"actions": actions, "batches": self.batcher.batches(generated, self._device)}
+        sample = {"actions": actions, "batches": self._to_score(generated)}
         loss, count, log = self._criterion(model, sample)
         picked = sample["rewards"].argmax(dim=1).tolist() if self._picks_hardest else [0] * len(examples)
         return [generated[row * self._samples + at] for row, at in enumerate(picked)], self._learn(loss, count, log)
+
+    def _to_score(self, generated: list[Pair]) -> Iterator[Batch]:
+        """Where the hardest is wanted, a pair that training has is not scored, and so earns φ nothing."""
+        rows = [row for row, pair in enumerate(generated) if not (self._picks_hardest and pair in self.trees.known)]
+        ids = torch.tensor(rows, device=self._device)
+        for batch in self.batcher.batches([generated[row] for row in rows], self._device) if rows else ():
+            yield batch | {"id": ids[batch["id"]]}
 
     @contextmanager
     def watching(self, model: Any, batches: list[Batch], log: Log) -> Iterator[None]:

@@ -215,8 +215,8 @@ def for_online_alone(recipe: Recipe) -> Recipe:
     those pairs are right, so every row is changed, and θ trains on the sample that it finds hardest."""
     if recipe != _LSTM:
         return recipe
-    recipe = replace(recipe, clean_share=0, dropout=0.1, lr=1.2e-2)
-    return replace(recipe, augmenter_samples=4, augmenter_pick="hardest", augmenter_lr=3e-3)
+    recipe = replace(recipe, clean_share=0, dropout=0.1, lr=5e-3, max_update=3000)
+    return replace(recipe, augmenter_samples=10, augmenter_pick="hardest", augmenter_lr=3e-3)
 
 
 def covering(recipe: Recipe, originals: int, generated: int) -> Recipe:

@@ -136,8 +136,17 @@ TABLES = {
         ["Method", "MCD1", "MCD2", "MCD3", "CPU-minutes, MCD1"],
         {
             "`rands2`": _timed("rands2", 46.6, 52.3, 58.8),
-            "`rands2 -- --max-update 5000`": _timed("rands2 -- --max-update 5000"),
+            "`rands2 -- --max-update 5500`": _timed("rands2 -- --max-update 5500"),
             "`l2s2`": _timed("l2s2", 55.1, 54.3, 70.8),
+        },
+    ),
+    "budget": Table(
+        ["Method, with `-n 1000`", "MCD3", "CPU-minutes"],
+        {
+            f"`{method}`": _measures(
+                f"scan/mcd3 -n 1000 {_PAPERS_ALIGNER} {method}", exact_match=None, cpu_minutes=None
+            )
+            for method in ("spansub+rands2 -- --max-update 3500", "spansub+l2s2")
         },
     ),
     "departures": Table(
