@@ -6,6 +6,8 @@ scripts/setup.sh
 .venv/bin/ruff check .
 .venv/bin/ruff format --check .
 .venv/bin/lint-imports --no-cache
-.venv/bin/mypy
+.venv/bin/mypy & # it uses one core, so the tests start beside it
+types=$!
 .venv/bin/python -m compileall -q fairseq_compgen # hundreds of processes are about to import it
 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder "$@"
+wait "$types"

@@ -48,7 +48,7 @@ def test_the_comparison_is_printed_and_stored(done):
     assert comparison["none"]["correct"] == plain["correct"] and plain["signature"]["method"] == "none"
     assert comparison["difference"] == pytest.approx(result["tree_match"] - plain["tree_match"])
     assert 0 < comparison["interval"][0] < comparison["difference"] < comparison["interval"][1]
-    assert re.search(r"spansub\+l2s2: .*\n.*none: .*\ndifference .*\nAugmentation helped\.\n$", outputs[2])
+    assert re.search(r"spansub\+rands2: .*\n.*none: .*\ndifference .*\nAugmentation helped\.\n$", outputs[2])
     page = (runs / "assistant.html").read_text()
     assert "report: assistant, none</title>" in page and outputs[2].splitlines()[-2] in page
 
