@@ -56,7 +56,7 @@ def test_it_shows_each_runs_scores(page, runs):
 
 def test_it_stands_alone_and_fits_a_phone(page):
     assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

@@ -51,6 +51,9 @@ def test_the_comparison_is_printed_and_stored(done):
     assert re.search(r"spansub\+rands2: .*\n.*none: .*\ndifference .*\nAugmentation helped\.\n$", outputs[2])
     page = (runs / "assistant.html").read_text()
     assert "report: assistant, none</title>" in page and outputs[2].splitlines()[-2] in page
+    assert "7pm" in page and "￭" not in page
+    used = re.findall(r"<tr><td>\d+</td><td><code>([^<]*)</code></td></tr>", page)
+    assert len(set(used)) == len(used) == 20
 
 
 def test_predictions_copy_a_long_new_value_and_match_the_runs(done):

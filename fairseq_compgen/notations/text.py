@@ -69,6 +69,11 @@ def text_of(tokens: Iterable[str]) -> str:
     return "".join(parts)
 
 
+def without_joiners(shown: object) -> str:
+    """For tokens that are only shown, since few fonts have the joiner: `7 ￭pm → $1` gives `7pm → $1`."""
+    return regex.sub(f" {JOINER}|{JOINER} ?", "", str(shown))
+
+
 def bare(token: str) -> str:
     """A token's characters."""
     return _read(token)[0]

@@ -107,11 +107,17 @@ class SpanBank:
             self.pools.append([index for spans in fitting for index in spans])
         return self._pool_of[site_class]
 
-    def most_used(self, count: int) -> list[tuple[Span, int]]:
-        """The exchangeable spans that training has most often. Of many examples, a sample is counted and scaled."""
+    def most_used(self, count: int) -> list[tuple[str, int]]:
+        """The exchangeable spans that training has most often. Of many examples, a sample is counted and scaled.
+
+        Spans that read the same, and differ only in their class, count as one.
+        """
         step = len(self.examples) // COUNTED + 1
-        uses = Counter(choice.site.span.detached() for tree in self.examples[::step] for choice in self.choices(tree))
-        return [(span, step * times) for span, times in uses.most_common(count)]
+        spans = Counter(choice.site.span.detached() for tree in self.examples[::step] for choice in self.choices(tree))
+        uses: Counter[str] = Counter()
+        for span, times in spans.items():
+            uses[str(span)] += step * times
+        return uses.most_common(count)
 
     def substituted(self, example: Node, site: Site, span: int) -> Node | None:
         """The example with a span of the bank put in, if that is admitted."""
