@@ -87,7 +87,6 @@ def start(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure
     yield Figure("`compgen predict`, from its start to the first answer", seconds, 4, " s")
 
 
-# A child's peak memory is at least its parent's, so the groups that load data or torch here go last.
 GROUPS = {group.__name__: group for group in (start, augment, run, growth, steps)}
 WITH_BASELINE = (start, augment, run)
 """The others measure ratios, each with its own baseline."""

@@ -99,12 +99,8 @@ def _timed(flags: str, *papers: float) -> list[Cell | None]:
     return [*_across(_MCD, run, papers), Cell(f"{_MCD[0]} {run}", "cpu_minutes")]
 
 
-def _departure(flags: str, on_scan: str | None, on_geoquery: str | None) -> list[Cell | None]:
-    runs = {ALL: ("scan/mcd3", on_scan), SUBSET: ("geoquery/query", on_geoquery)}
-    return [
-        None if value is None else Cell(f"{data} {flags} {value}".strip(), measure)
-        for measure, (data, value) in runs.items()
-    ]
+def _first_only(cells: list[Cell | None]) -> list[Cell | None]:
+    return [cell if cell and cell.run.startswith(_MCD[0]) else None for cell in cells]
 
 
 def _named(run: str) -> str:
@@ -120,8 +116,8 @@ TABLES = {
         ["Method", "MCD1", "MCD2", "MCD3", "COGS"],
         {
             "`none`": _across(_TABLE_8, "--method none", (8.9, 11.9, 6.0, 55.4)),
-            "`rands2`": _across(_TABLE_8, "--method rands2", (46.6, 52.3, 58.8, 89.7)),
-            "`l2s2`": _across(_TABLE_8, "--method l2s2", (55.1, 54.3, 70.8, 89.7)),
+            "`rands2`": [None, None, None, Cell("cogs --method rands2", ALL, 89.7)],
+            "`l2s2`": [None, None, None, Cell("cogs --method l2s2", ALL, 89.7)],
             "`spansub`": _across(_TABLE_8, "--method spansub", (63.4, 72.9, 74.0, 91.8)),
             "`spansub+rands2`, the default": _across(_TABLE_8, "", (63.3, 66.2, 71.2, 91.9)),
             "`spansub+l2s2`": _across(_TABLE_8, _LEARNED, (67.4, 73.0, 80.2, 92.3)),
@@ -136,7 +132,7 @@ TABLES = {
         ["Method", "MCD1", "MCD2", "MCD3", "CPU-minutes, MCD1"],
         {
             "`rands2`": _timed("rands2", 46.6, 52.3, 58.8),
-            "`rands2 -- --max-update 5500`": _timed("rands2 -- --max-update 5500"),
+            "`rands2 -- --max-update 5500`": _first_only(_timed("rands2 -- --max-update 5500")),
             "`l2s2`": _timed("l2s2", 55.1, 54.3, 70.8),
         },
     ),
@@ -150,11 +146,11 @@ TABLES = {
         },
     ),
     "departures": Table(
-        ["Setting", "MCD3", "GeoQuery `query`, the paper's subset"],
+        ["GeoQuery `query`", "All rows", "Paper's subset", "Generated"],
         {
-            "The default": _departure("", "", ""),
-            "The paper's K: `--depth 2` and `--depth 1`": _departure("--depth", "2", "1"),
-            "No row left unchanged: `-- --clean-share 0`": _departure("-- --clean-share", "0", "0"),
+            "The default": _geoquery("query"),
+            "The paper's K, `--depth 1`": _geoquery("query --depth 1"),
+            "No row left unchanged, `-- --clean-share 0`": _geoquery("query -- --clean-share 0"),
         },
     ),
     "grammars": Table(
@@ -172,7 +168,6 @@ TABLES = {
         ["Flags", "All", "Subject PP", "PP recursion", "CP recursion"],
         {
             "`--form official`": _cogs("--form official", 92.3, 93.7, 45.1, 10.7),
-            "`--form official --sampler uniform`": _cogs("--form official --sampler uniform"),
             "Bracketed, the default": _cogs(""),
             "Bracketed, `--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
         },
@@ -222,7 +217,6 @@ TABLES = {
             for run, paper in {
                 f"{_LASP}-base": 62.4,
                 f"{_LASP} -- --pretraining parser": 77.7,
-                f"{_LASP} -- --pretraining parser --no-trajectory-search": 68.2,
                 _LASP: None,
                 f"{_LASP} -- --no-trajectory-search": None,
                 f"{_LASP} --method spansub": None,

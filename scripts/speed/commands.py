@@ -5,12 +5,19 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
+
+_MEASURING = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(status)
+"""
+"""A child's peak memory is at least its parent's, so a small process stands between us and the command."""
 
 
 class Cost(NamedTuple):
@@ -35,14 +42,10 @@ class Code(NamedTuple):
         """Of `compgen` on one thread: wall time, and the peak resident memory."""
         line = [str(word) for word in (Path(sys.executable).with_name("compgen"), *arguments)]
         settings = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(self.folder)}
-        with tempfile.TemporaryFile("w+") as output:
-            start = time.perf_counter()
-            process = subprocess.Popen(line, stdout=output, stderr=output, env=settings)
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                output.seek(0)
-                raise SystemExit(f"{' '.join(line)} failed:\n{output.read()[-2000:]}")
-        return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        done = subprocess.run([sys.executable, "-c", _MEASURING, *line], capture_output=True, text=True, env=settings)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(line)} failed:\n{done.stderr[-2000:]}")
+        return Cost(*map(float, done.stdout.split()))
 
     def usual_seconds(self, *arguments: object) -> float:
         """The median of five times."""
