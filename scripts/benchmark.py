@@ -93,7 +93,7 @@ WITH_BASELINE = (start, augment, run)
 
 
 def _source(args: argparse.Namespace) -> list[object]:
-    return ["--from", args.root] if args.root else []
+    return ["--from", args.root.resolve()] if args.root else []
 
 
 @exit_on_error()

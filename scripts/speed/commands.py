@@ -42,7 +42,9 @@ class Code(NamedTuple):
         """Of `compgen` on one thread: wall time, and the peak resident memory."""
         line = [str(word) for word in (Path(sys.executable).with_name("compgen"), *arguments)]
         settings = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(self.folder)}
-        done = subprocess.run([sys.executable, "-c", _MEASURING, *line], capture_output=True, text=True, env=settings)
+        done = subprocess.run(  # --user-dir looks in the current folder first
+            [sys.executable, "-c", _MEASURING, *line], capture_output=True, text=True, env=settings, cwd=self.folder
+        )
         if done.returncode:
             raise SystemExit(f"{' '.join(line)} failed:\n{done.stderr[-2000:]}")
         return Cost(*map(float, done.stdout.split()))
