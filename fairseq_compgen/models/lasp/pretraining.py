@@ -65,7 +65,7 @@ def _owners(gold: Words, attention: Tensor, meanings: Sequence[Pattern]) -> dict
 
 def stretches(words: Words, example: Example, owners: dict[int, int]) -> list[Piece]:
     """Each part reaches from the first word that its tokens own to the last. If that is no more than a part within it
-    has, it also takes the words on both sides that no token owns, as `run through` for `traverse ( ohio )`."""
+    has, it also takes the words on both sides that no token owns, as `written by` for `sender ( Ada )`."""
     free = {at for at, word in enumerate(words) if at not in owners and _has_meaning(word)}
     pieces: dict[tuple[int, int], Piece] = {}
     for part in sorted(set(example.composition.parts(example.gold)), key=lambda part: (len(part), part)):
