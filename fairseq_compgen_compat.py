@@ -49,6 +49,22 @@ def report_hydra_errors(module: Any, run: Run) -> None:
     module.print_exception = lambda etype, value, tb: traceback.print_exception(type(value), value, tb)
 
 
+def find_caller_quickly(module: Any, run: Run) -> None:
+    """hydra finds who called it with `inspect.stack`, which searches every loaded module for each frame's source."""
+    import inspect
+    import traceback
+    from types import SimpleNamespace
+
+    def stack() -> list[inspect.FrameInfo]:
+        frames = traceback.walk_stack(sys._getframe(1))
+        return [
+            inspect.FrameInfo(at, at.f_code.co_filename, line, at.f_code.co_name, None, None) for at, line in frames
+        ]
+
+    run(module)
+    vars(sys.modules["hydra._internal.utils"])["inspect"] = SimpleNamespace(**vars(inspect) | {"stack": stack})
+
+
 def find_hydra_plugins(module: Any, run: Run) -> None:
     """hydra 1.0 loads its plugins through a finder's `find_module`, which Python 3.12 removed."""
     import pkgutil
@@ -85,6 +101,30 @@ def copy_settings_alone(module: Any, run: Run) -> None:
         kinds: list[Any] = [omegaconf.DictConfig, omegaconf.ListConfig, *ValueNode.__subclasses__()]
         for kind in kinds:
             kind.__deepcopy__ = copy_node
+    run(module)
+
+
+def read_settings_directly(module: Any, run: Run) -> None:
+    """omegaconf 2.0 tests each value for being missing or an interpolation, though only a string can be either.
+
+    fairseq reads some fifty settings in an update, which is a twentieth of a small model's time.
+    """
+    import omegaconf
+    from omegaconf.nodes import ValueNode
+
+    stock = omegaconf.DictConfig.__getattr__
+
+    def read(config: Any, key: str) -> Any:
+        content = vars(config).get("_content")
+        node = content.get(key) if isinstance(content, dict) else None
+        if isinstance(node, ValueNode) and not isinstance(value := node._value(), str):
+            return value
+        if isinstance(node, omegaconf.DictConfig) and isinstance(vars(node)["_content"], dict):
+            return node
+        return stock(config, key)
+
+    if omegaconf.__version__.startswith("2.0."):
+        omegaconf.DictConfig.__getattr__ = read
     run(module)
 
 
@@ -202,11 +242,13 @@ def find_installed_user_dir(module: Any, run: Run) -> None:
 
 FIXES: dict[str, Fix] = {
     "hydra.conf": allow_dataclass_defaults,
+    "hydra.experimental": find_caller_quickly,
     "hydra.core.plugins": find_hydra_plugins,
     "hydra._internal.utils": report_hydra_errors,
     "fairseq.dataclass.configs": allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": allow_dataclass_defaults,
     "fairseq.dataclass.utils": copy_settings_alone,
+    "fairseq.dataclass.initialize": read_settings_directly,
     "fairseq.checkpoint_utils": allow_checkpoint_types,
     "fairseq.logging.meters": allow_old_meters,
     "fairseq.distributed.utils": trust_fellow_workers,

@@ -182,6 +182,16 @@ def test_an_epoch_is_half_original_and_the_generated_rows_take_turns(generated):
     assert len(seen) == 10 + generated
 
 
+@given(st.lists(st.sampled_from(PAIRS), min_size=1, max_size=40), st.booleans(), st.sampled_from([1, 4]))
+def test_mixed_rows_are_collated_as_fairseq_would_and_in_its_order(pairs, left_source, multiple):
+    data = dataset(pairs)
+    data.left_pad_source, data.pad_to_multiple = left_source, multiple
+    mixed = MixedDataset(data, list(zip(data.src, data.tgt, strict=True)), seed=1)
+    samples = [mixed[row] for row in mixed.ordered_indices()]
+    torch.testing.assert_close(mixed.collater(samples), LanguagePairDataset.collater(mixed, samples))
+    assert mixed.collater([]) == {}
+
+
 @given(st.lists(st.sampled_from(PAIRS), min_size=1, max_size=8), st.booleans(), st.booleans(), st.sampled_from([1, 4]))
 def test_our_batches_are_those_of_fairseqs_collater(pairs, left_source, left_target, multiple):
     data = dataset(pairs)

@@ -30,7 +30,7 @@ def test_until_the_warm_up_ends_the_task_is_translation(data, tmp_path):
     train(data, tmp_path / "stock", task="translation", user_dir=None, max_update=6, **options)
     output = train(data, tmp_path / "ours", max_update=6, augmenter_warmup=6, **options)
     assert same(checkpoint(tmp_path / "stock")["model"], checkpoint(tmp_path / "ours")["model"])
-    assert "nothing will be substituted in this run" in output
+    assert "nothing will be substituted online in this run" in output
 
 
 @pytest.mark.parametrize(

@@ -44,27 +44,31 @@ class Batcher:
         return (self._collate(pairs, part, device) for part in split_by_length(rows, widths, self.max_tokens))
 
     def _collate(self, pairs: Sequence[Pair], rows: list[int], device: torch.device) -> Batch:
-        """The same batch as the dataset's collater makes. That one would take a tenth of a small model's step."""
-        data, pad, multiple = self.dataset, self.dataset.src_dict.pad(), self.dataset.pad_to_multiple
-        rows = sorted(rows, key=lambda row: -len(pairs[row].source))
-        sources = [data.src_dict.ids(pairs[row].source) for row in rows]
-        targets = [data.tgt_dict.ids(pairs[row].target) for row in rows]
-        shifted = [ids[-1:] + ids[:-1] for ids in targets]
-        return {
-            "id": torch.tensor(rows, device=device),
-            "nsentences": len(rows),
-            "ntokens": sum(map(len, targets)),
-            "net_input": {
-                "src_tokens": padded(sources, pad, data.left_pad_source, multiple).to(device),
-                "src_lengths": torch.tensor([len(ids) for ids in sources], device=device),
-                "prev_output_tokens": padded(shifted, pad, data.left_pad_target, multiple).to(device),
-            },
-            "target": padded(targets, pad, data.left_pad_target, multiple).to(device),
-        }
+        source, target = self.dataset.src_dict, self.dataset.tgt_dict
+        numbered = [(row, source.ids(pairs[row].source), target.ids(pairs[row].target)) for row in rows]
+        return collate(self.dataset, numbered, device)
 
     def _width(self, pair: Pair) -> int:
         multiple: int = self.dataset.pad_to_multiple
         return -(-(max(len(pair.source), len(pair.target)) + 1) // multiple) * multiple
+
+
+def collate(data: Any, rows: list[tuple[int, list[int], list[int]]], device: torch.device | None = None) -> Batch:
+    """The batch that a LanguagePairDataset makes of these (id, source, target), in a quarter of its time."""
+    pad, multiple = data.src_dict.pad(), data.pad_to_multiple
+    numbers, sources, targets = zip(*sorted(rows, key=lambda row: -len(row[1])), strict=True)
+    shifted = [ids[-1:] + ids[:-1] for ids in targets]
+    return {
+        "id": torch.tensor(numbers, device=device),
+        "nsentences": len(rows),
+        "ntokens": sum(map(len, targets)),
+        "net_input": {
+            "src_tokens": padded(sources, pad, data.left_pad_source, multiple).to(device),
+            "src_lengths": torch.tensor([len(ids) for ids in sources], device=device),
+            "prev_output_tokens": padded(shifted, pad, data.left_pad_target, multiple).to(device),
+        },
+        "target": padded(targets, pad, data.left_pad_target, multiple).to(device),
+    }
 
 
 def split_by_length(rows: list[int], widths: list[int], max_tokens: int | None) -> list[list[int]]:

@@ -26,6 +26,9 @@ KEEPS_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_":
 ENDS_WITH_READER = "import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
 """If we are killed outright, fairseq ends at its next line of output. Its logger would let it train on unseen."""
 
+PROGRAM = "import gc; gc.disable(); from fairseq_cli.{} import cli_main; gc.freeze(); gc.enable(); cli_main()"
+"""The garbage collector would search what the imports make, again and again and once more at the exit."""
+
 
 def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
     """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
@@ -37,7 +40,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
         | os.environ
         | {"PYTHONUTF8": "1"}
     )
-    program = f"{ENDS_WITH_READER}; from fairseq_cli.{command} import cli_main; cli_main()"
+    program = f"{ENDS_WITH_READER}; {PROGRAM.format(command)}"
     last_line = ""
     with (
         writing(log),

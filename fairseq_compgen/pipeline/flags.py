@@ -11,7 +11,8 @@ from fairseq_compgen.recipe import Choice, Decoding, Recipe
 Flags = dict[str, list[str]]
 """Each flag with its values."""
 
-_ALWAYS = "--user-dir fairseq_compgen --required-batch-size-multiple 1 --num-workers 0"
+# A thread that reads batches ahead would only compete with training for Python's lock.
+_ALWAYS = "--user-dir fairseq_compgen --required-batch-size-multiple 1 --num-workers 0 --data-buffer-size 0"
 
 # Validation and saving go by updates, since an epoch of a small data set is only a few of them.
 _TRAINING = """

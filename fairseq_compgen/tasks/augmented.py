@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
 from fairseq_compgen.data.readers import read_rows
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.forms import Form
-from fairseq_compgen.online.batches import Batcher
+from fairseq_compgen.online.batches import Batch, Batcher, collate
 from fairseq_compgen.pairs import Pair, fingerprint
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.found import GPT2_FLAGS, are_numerals
@@ -55,6 +56,12 @@ class MixedDataset(LanguagePairDataset):
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
         return False
+
+    def collater(self, samples: list[dict[str, Any]]) -> Batch:
+        rows = [(int(sample["id"]), sample["source"].tolist(), sample["target"].tolist()) for sample in samples]
+        # Rows of equal length come in the order of fairseq's collater, so that a seed gives the same model with both.
+        order = torch.tensor([len(source) for _, source, _ in rows]).argsort(descending=True).tolist()
+        return collate(self, [rows[at] for at in order]) if rows else {}
 
     def set_epoch(self, epoch: int) -> None:
         self._epoch = epoch

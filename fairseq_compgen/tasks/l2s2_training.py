@@ -53,7 +53,7 @@ class L2S2Training(Training):
             raise CompgenError("--autocast bf16 cannot be used with --fp16 or --amp")
         if self._cfg.augmenter != "none" and 0 < self._max_update <= self._cfg.augmenter_warmup:
             logger.warning(
-                "nothing will be substituted in this run: --max-update %d is within --augmenter-warmup %d",
+                "nothing will be substituted online in this run: --max-update %d is within --augmenter-warmup %d",
                 self._max_update,
                 self._cfg.augmenter_warmup,
             )
@@ -63,7 +63,7 @@ class L2S2Training(Training):
     def _warn_if_warming_up(self) -> None:
         if self.warming_up:
             logger.warning(
-                "nothing was substituted: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
+                "nothing was substituted online: the run ended within --augmenter-warmup %d", self._cfg.augmenter_warmup
             )
 
     def _build_chooser(self, task: Any, trainer: Any) -> RandomChooser:

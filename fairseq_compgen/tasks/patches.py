@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import portalocker
+import torch
 from fairseq import checkpoint_utils, utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.hub_utils import GeneratorHubInterface
@@ -64,6 +65,14 @@ def _zero_grad(stock: Any, trainer: Any) -> None:
     stock(trainer)
     if hasattr(trainer.task, "zero_grad"):
         trainer.task.zero_grad()
+
+
+def _set_seed(stock: Any, trainer: Any) -> None:
+    """For each kind of device that is not in use, torch.manual_seed would store a traceback at every update."""
+    if trainer.device.type == "cpu":
+        torch.default_generator.manual_seed(trainer.cfg.common.seed + trainer.get_num_updates())
+    else:
+        stock(trainer)
 
 
 def _read(stock: Any, path: str, *args: Any, **kwargs: Any) -> Any:
@@ -147,6 +156,7 @@ def _replace_unk(stock: Any, hypothesis: str, source: str, alignment: Any, *args
 PATCHES: list[tuple[Any, str, Callable[..., Any]]] = [
     (Trainer, "load_checkpoint", _resume),
     (Trainer, "zero_grad", _zero_grad),
+    (Trainer, "_set_seed", _set_seed),
     (checkpoint_utils, "load_checkpoint_to_cpu", exit_on_error()(_read)),
     (checkpoint_utils, "save_checkpoint", exit_on_error()(_save)),
     (distributed_utils, "call_main", _call_main),
