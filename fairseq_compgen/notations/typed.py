@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import heapq
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -129,11 +130,16 @@ class Typed(Form):
         return replace(self, order=learn_order(trees)[0])
 
     def _in_style_of(self, rows: Sequence[tuple[Pair, Words, Tree]]) -> Typed:
-        def given_back(styled: Typed) -> int:
-            return sum(styled._written(tree, source) == pair.target for pair, source, tree in rows)
-
+        """The first style that misses the fewest rows. There are hundreds, so only the best so far writes its next."""
         styles = (dict(zip(self.STYLES, ways, strict=True)) for ways in product(*self.STYLES.values()))
-        return max((replace(self, style=self.style | style) for style in styles), key=given_back)
+        styled = [replace(self, style=self.style | style) for style in styles]
+        queue = [(0, number, 0) for number in range(len(styled))]
+        while queue[0][2] < len(rows):
+            misses, number, written = queue[0]
+            pair, source, tree = rows[written]
+            misses += styled[number]._written(tree, source) != pair.target
+            heapq.heapreplace(queue, (misses, number, written + 1))
+        return styled[queue[0][1]]
 
     # As a notation.
 

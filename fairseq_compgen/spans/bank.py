@@ -54,6 +54,7 @@ class SpanBank:
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
         self._fluency = Fluency(example.source for example in self.examples if self.form.is_own)
+        self._is_fit = functools.lru_cache(maxsize=20_000)(self._check)  # a small bank makes each pair many times
         self._collect()
 
     @classmethod
@@ -131,7 +132,10 @@ class SpanBank:
 
     def is_sound(self, made: Pair) -> bool:
         """Whether it obeys the schema and, if the data is a user's, reads well."""
-        return (not self.form.is_own or self._fluency.allows(made.source)) and self.form.admits(made)
+        return self._is_fit(made) if self.form.is_own else self.form.admits(made)
+
+    def _check(self, made: Pair) -> bool:
+        return self._fluency.allows(made.source) and self.form.admits(made)
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets

@@ -118,37 +118,40 @@ class Bracketed(Form):
             return None
         first = pair.source[0]
         source = (first.capitalize(), *pair.source[1:]) if first in ("the", "a") else pair.source
-        return Pair(source, tuple(self._official(top).split()))
+        return Pair(source, self._official(top))
 
-    def _official(self, top: Term) -> str:
+    def _official(self, top: Term) -> Words:
         """The published target: definite nouns first, then the conjuncts, both in the order of the source."""
-        definite: list[str] = []
-        conjuncts: list[tuple[int, str]] = []
-        self._write(top, definite, conjuncts)
+        tokens: list[str] = []
+        conjuncts: list[tuple[int, Words]] = []
+        self._write(top, tokens, conjuncts)
         conjuncts.sort(key=itemgetter(0))
-        return "".join(definite) + " AND ".join([text for _, text in conjuncts])
+        for _, conjunct in conjuncts:
+            tokens += conjunct
+        return tuple(tokens[:-1])  # without the last AND
 
-    def _write(self, term: Term, definite: list[str], conjuncts: list[tuple[int, str]]) -> str:
+    def _write(self, term: Term, definite: list[str], conjuncts: list[tuple[int, Words]]) -> Words:
         """Adds what the term says to the two lists, and returns its variable or name."""
         word, position, mark, arguments = term
         if not (mark or arguments):
-            return word
-        variable = f"x _ {position}"
+            return (word,)
+        variable = "x", "_", str(position)
+        head = word.lower() if mark else self.lemmas.get(word, word)
         if mark == DEFINITE:
-            definite.append(f"* {word.lower()} ( {variable} ) ; ")
+            definite += "*", head, "(", "x", "_", variable[2], ")", ";"
         elif mark:
-            conjuncts.append((position, f"{word.lower()} ( {variable} )"))
-        subject = ""
+            conjuncts.append((position, (head, "(", "x", "_", variable[2], ")", "AND")))
+        relation = (head, ".", "nmod", ".") if mark else (head, ".")
+        subject: Words = ()
         for role, argument in arguments:
             if role == "xcomp":  # an infinitive, whose agent is the subject
-                value = f"x _ {argument.position}"
+                value: Words = "x", "_", str(argument.position)
                 lemma = self.lemmas.get(argument.word, argument.word)
-                conjuncts.append((argument.position, f"{lemma} . agent ( {value} , {subject} )"))
+                conjuncts.append((argument.position, (lemma, ".", "agent", "(", *value, ",", *subject, ")", "AND")))
             else:
                 value = self._write(argument, definite, conjuncts)
             subject = subject or value
-            head = f"{word.lower()} . nmod" if mark else self.lemmas.get(word, word)
-            conjuncts.append((position, f"{head} . {role} ( {variable} , {value} )"))
+            conjuncts.append((position, (*relation, role, "(", *variable, ",", *value, ")", "AND")))
         return variable
 
 
