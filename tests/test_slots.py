@@ -215,6 +215,18 @@ def test_a_list_of_objects_grows_and_no_slot_is_added_inside_it_or_takes_an_item
     assert max(target.count('"what"') for _, target in new) == 4
 
 
+def test_a_logical_form_gets_other_values_and_no_other_terms():
+    def row(city, day):
+        terms = f"(bus $0) (to $0 {city})" + f" (day $0 {day})" * bool(day)
+        return f"a bus to {city}{f' on {day}' * bool(day)} → (lambda $0 (and {terms}))"
+
+    cities, days = ["oslo", "rome", "bern", "riga"], ["monday", "friday", "sunday", ""]
+    new = made(*map(row, cities, days))
+    assert row("riga", "monday") in new and row("oslo", "") in new
+    train = [*map(row, cities, days[:3]), row("riga", "").replace("a bus", "any bus")]
+    assert not [one for one in made(*train) if one.startswith("any") == (" on " in one)]
+
+
 def test_n_pairs_are_made_although_no_edit_applies():
     rows = [
         (f"from {a} to {b}", f"go(start='{a}', to='{b}')") for a, b in pairwise(f"City{n}x" for n in "abcdefghijkl")

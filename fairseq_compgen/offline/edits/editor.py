@@ -40,10 +40,16 @@ class Editor:
         return bool(self._train)
 
     def _opened(self, tree: Node) -> Sentence | None:
-        """Filler that stands in the target would have to be edited there too, so such a pair is left alone."""
-        sentence = Sentence.of(tree) if tree.rule.type == SENTENCE else None
-        has_filler = sentence and self._notation.has_words and any(map(is_filler, sentence.tree.children))
-        return None if has_filler else sentence
+        """Two kinds of pair are left alone.
+
+        Filler that stands in the target would have to be edited there too. And a target with variables is a logical
+        form, whose terms depend on each other: `for 20 euros` cannot be added to a question for the price.
+        """
+        if tree.rule.type != SENTENCE:
+            return None
+        target = (sentence := Sentence.of(tree)).tree
+        has_filler = self._notation.has_words and any(map(is_filler, target.children))
+        return None if has_filler or any(node.is_variable for node in target.walk()) else sentence
 
     def _varied(self, part: Part, slot: Slot, chance: Chance) -> Part:
         pool = self._bank.pools[self._bank.pool_at(Site(Span(part.node, part.node.source), (), slot))]

@@ -105,8 +105,6 @@ class Lists:
         if len(run) == 1 and (kind, sentence.words[: first.start][-1:]) not in self._openers:
             return None
         donor, slots = pick(self._donors[kind], chance)
-        if not sentence.shares_variables(donor.tokens, first.unit.holder):
-            return None
         varied = {part: self._vary(part, slots[part], chance) for _, part in donor.parts}
         words, tokens = (tuple([varied[one] if isinstance(one, Part) else one for one in side]) for side in donor)
         between = pick(self._separators[kind, len(run) == 1] or self._separators[kind, True], chance)

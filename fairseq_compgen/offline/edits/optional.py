@@ -1,4 +1,8 @@
-"""Drops or adds an optional slot with the words that introduce it, as `on Monday` in `a bus to Rome on Monday`."""
+"""Drops or adds an optional slot with the words that introduce it, as `on Monday` in `a bus to Rome on Monday`.
+
+No word may be left that announces a dropped slot. One is added only if it could be dropped from another sentence of
+that function, and fits its new neighbours.
+"""
 
 from __future__ import annotations
 
@@ -82,8 +86,6 @@ class OptionalSlots:
         holder = pick(open_ones, chance)
         phrase = pick(pick(list(self._phrases[function, owners[holder]].values()), chance), chance)
         if any(part.role == phrase.part.role for _, part in sentence.parts):
-            return None
-        if not sentence.shares_variables(phrase.tokens, nodes[holder]):
             return None
         part = self._vary(phrase.part, phrase.slot, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])

@@ -28,7 +28,7 @@ Items = tuple[str | Part, ...]
 
 
 class Unit(NamedTuple):
-    """The stretch of the target that comes and goes with a part: `city = " Rome "`, or `from ( $0 , rome )`."""
+    """The stretch of the target that comes and goes with a part: `city = " Rome "`, or `from ( rome )`."""
 
     start: int
     stop: int
@@ -71,22 +71,15 @@ class Sentence(NamedTuple):
         return tree
 
     def units(self, part: Part, schema: Schema) -> Iterator[Unit]:
-        """From the part outwards, for as long as it is all that its holder has besides variables."""
+        """From the part outwards, for as long as it is all that its holder has."""
         at = self.tokens.index(part)
         around = [one for one in _arguments(self.tree) if one.tree.start <= at < one.tree.stop]
         for argument in reversed(around):
             name = part.role.removeprefix(f"{argument.owner}.") if argument is around[-1] else argument.name
             yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
-            others = (one for one in argument.parent.children if one.start != argument.tree.start)
             is_needed = schema.get(argument.owner, {}).get(name, (0,))[0] > 0
-            if not (is_needed and all(one.is_variable for one in others)):
+            if not (is_needed and len(argument.parent.children) == 1):
                 return
-
-    def shares_variables(self, tokens: Items, holder: Tree) -> bool:
-        """Whether `day ( $1 , … )` may join `holder`: each argument there that has a part must use `$1` too."""
-        siblings = (self.tokens[one.start : one.stop] for one in holder.children)
-        used = [_variables(own) for own in siblings if any(isinstance(token, Part) for token in own)]
-        return not _variables(tokens) or (bool(used) and all(_variables(tokens) == own for own in used))
 
     def without(self, start: int, stop: int, unit: Unit) -> Sentence:
         """Less these words, and the unit with one comma."""
@@ -101,7 +94,3 @@ class Sentence(NamedTuple):
         place = following[0] if following else holder.stop - 1
         tokens = (*tokens, ",") if following else (",", *tokens) if holder.children else tokens
         return Sentence(self.words[:at] + words + self.words[at:], self.tokens[:place] + tokens + self.tokens[place:])
-
-
-def _variables(tokens: Items) -> set[str]:
-    return {token for token in tokens if isinstance(token, str) and token[0] in "$?" and token[1:].isalnum()}

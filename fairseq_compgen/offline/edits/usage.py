@@ -101,7 +101,7 @@ def _words(sentence: Sentence) -> set[str]:
 def _meaning(sentence: Sentence) -> tuple[set[str], set[str]]:
     """The roles of the parts, and the functions and values that are no part."""
     tree = sentence.tree
-    values = (one for one in arguments(tree) if one.tree.is_leaf and one.tree.text[:1] not in "\t$?")
+    values = (one for one in arguments(tree) if one.tree.is_leaf and one.tree.text != "\t")
     unsaid = {node.text for node in tree.walk() if node.kind == CALL} | {f"{v.role} = {v.tree.text}" for v in values}
     return {part.role for _, part in sentence.parts}, unsaid
 
