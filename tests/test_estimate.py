@@ -8,7 +8,7 @@ from commands import ROOT, compgen, write_pairs
 
 from fairseq_compgen.data.readers import read_pairs
 from fairseq_compgen.notations import learn_notation
-from fairseq_compgen.offline.estimate import checks
+from fairseq_compgen.offline.estimate import Estimate, checks
 from fairseq_compgen.offline.estimate.coverage import coverage
 from fairseq_compgen.offline.estimate.rebuilt import rebuilt_rows
 from fairseq_compgen.pairs import Pair
@@ -110,3 +110,17 @@ def test_real_data_is_low_only_under_the_wrong_notation(benchmarks, caplog, file
     pairs = read_pairs(benchmarks / file)
     assert estimate(pairs).percent > 80 and "seem right" not in caplog.text
     assert estimate(pairs, forced).percent < 50 and f"Try --notation {notation}" in caplog.text
+
+
+def test_right_pairs_from_a_few_templates_raise_no_alarm():
+    """`after` only ever comes with AND."""
+    cities, years = CITIES * 2, range(2001, 2017)
+    rows = [(f"Who is in {city}?", f"city = '{city}'") for city in CITIES]
+    rows += [(f"Who was hired before {year}?", f"hired < {year}") for year in years]
+    both = zip(cities, years, strict=True)
+    rows += [(f"List the people in {c} hired after {y}", f"city = '{c}' AND hired > {y}") for c, y in both]
+    train = [Pair.from_text(source, f"SELECT name FROM people WHERE {condition}") for source, condition in rows]
+    new = Pair.from_text("Who was hired after 2001?", "SELECT name FROM people WHERE hired > 2001")
+    found = Estimate.of([new], checks.Checks(train, learn_notation("sql", train)))
+    assert not found.is_low and "the sentence has 'after', and the target lacks 'and'" in found.cause
+    assert any("may well be right" in line for line in found.evidence())

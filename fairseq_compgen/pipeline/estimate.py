@@ -77,4 +77,7 @@ def _advice(source: Source, judge: Notation, found: Estimate) -> str:
         return "Sentences that are alike have targets that are not. Check that each row has its own target."
     if found.rebuilt is None:
         return "Try --method spansub."
-    return "Try --depth 1 --sampler uniform, or correct the --classes. compgen run --compare shows whether they help."
+    return (
+        "Read some, as right pairs in new words also fail these checks. A lower --depth, --sampler uniform or edited"
+        " --classes make safer ones, and compgen run --compare shows whether they help."
+    )

@@ -1,4 +1,8 @@
-"""Estimates how many generated pairs are right, with no label but those of the training rows."""
+"""Estimates how many generated pairs are right, with no label but those of the training rows.
+
+The checks use the notation that suits the targets, even if the user chose another. In rebuilding a row, the aligner has
+still seen it.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,10 @@ LOW = 70
 
 SEAM_DOUBT = 1 / 3
 """A pair counts as this much of a right one for each odd seam. `the how` is never right, but `least density` is."""
+
+WEAK_DOUBT = 0.75
+"""The same for a weak fault. If `after` comes only in `in Oslo hired after 2020`, it seems to need that query's AND,
+and the right pair `hired after 2020` has a fault. So weak faults are shown, but cannot alone make an estimate LOW."""
 
 PRIOR, FEW_REBUILT = 0.9, 10
 """The rebuilt rows are smoothed with this many, of which this share agree. So one mislabelled row out of two does not
@@ -72,6 +80,8 @@ class Estimate:
         kinds = Counter(fault.kind for fault in self.faults.values() if fault)
         yield f"{len(self.faults) - kinds.total()} of {len(self.faults)} sampled pairs pass every check"
         yield from (self._of_fault(kind) for kind, _ in kinds.most_common())
+        if weak := sum(fault.is_weak for fault in self.faults.values() if fault):
+            yield f"{weak} of those may well be right: training has too few phrasings to tell"
         if self.rebuilt:
             yield self._of_rebuilding()
         if self.rows < FEW_ROWS:
@@ -82,7 +92,7 @@ class Estimate:
 
     def _of_fault(self, kind: str) -> str:
         own = [(pair, fault) for pair, fault in self.faults.items() if fault and fault.kind == kind]
-        pair, fault = min(own, key=lambda item: len(str(item[0])))
+        pair, fault = min(own, key=lambda item: (item[1].is_weak, len(str(item[0]))))
         example = _shown(pair.source) if kind == ODD_SEAM else f"{_shown(pair.source)} → {_shown(pair.target)}"
         return f"{len(own)} of {len(self.faults)} {kind}{f' ({fault.detail})' * bool(fault.detail)}, as in: {example}"
 
@@ -97,7 +107,9 @@ class Estimate:
 
 
 def _credit(fault: Fault | None) -> float:
-    return 1 if fault is None else SEAM_DOUBT**fault.times if fault.kind == ODD_SEAM else 0
+    if fault is None:
+        return 1
+    return WEAK_DOUBT if fault.is_weak else SEAM_DOUBT**fault.times if fault.kind == ODD_SEAM else 0
 
 
 def _shown(words: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple, TypeVar
 
@@ -56,6 +56,8 @@ class Fault(NamedTuple):
     kind: str
     detail: str = ""
     times: int = 1
+    is_weak: bool = False
+    """Whether the rule that it breaks comes from so few phrasings that it may be chance."""
 
 
 class Reading(NamedTuple):
@@ -64,6 +66,11 @@ class Reading(NamedTuple):
     symbols: frozenset[str]
     values: frozenset[str]
     """The words of the target's texts and other leaves."""
+
+    @property
+    def phrasing(self) -> Words:
+        """The sentence without what the target copies. All rows that one template made have the same."""
+        return tuple([word for word in self.words if word not in self.values])
 
 
 def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
@@ -98,6 +105,9 @@ class Checks:
         links = [(w, s, both) for (w, s), both in together.items() if 2 * both >= DICE * (said[w] + symbols[s])]
         links = sorted((w, s, both) for w, s, both in links if 2 * symbols[s] <= len(rows) or w in self._needs_saying)
         self._linked = {word for word, _, _ in links}
+        phrasings = {row.phrasing for row in rows}
+        self._phrasings_with = Counter(word for phrasing in phrasings for word in set(phrasing))
+        self._has_few_phrasings = notation.nested and len(phrasings) < FEW_ROWS
         self._symbol_of = [(w, s) for w, s, both in links if both >= max(USES, ALWAYS * said[w]) and w != s]
         self._word_of = [(w, s) for w, s, both in links if both >= max(USES, ALWAYS * symbols[s]) and w != s]
 
@@ -124,14 +134,21 @@ class Checks:
             return Fault(OFF_SCHEMA)
         if lost := (words & self._needs_copying) - row.values:
             return Fault(WORD_LOST, min(lost))
-        for word, symbol in self._symbol_of:
-            if word in words and symbol not in row.symbols:
-                return Fault(UNLINKED, f"{word} without {symbol}")
-        for word, symbol in self._word_of:
-            if symbol in row.symbols and word not in words:
-                return Fault(UNLINKED, f"{symbol} without {word}")
+        if unlinked := min(self._unlinked(words, row.symbols), key=lambda fault: fault.is_weak, default=None):
+            return unlinked
         odd = self._odd_seams(row) if self.rows >= FEW_ROWS else []
-        return Fault(ODD_SEAM, " ".join(odd[0]), len(odd)) if odd else None
+        return Fault(ODD_SEAM, " ".join(odd[0]), len(odd), self._has_few_phrasings) if odd else None
+
+    def _unlinked(self, words: set[str], symbols: frozenset[str]) -> Iterator[Fault]:
+        def fault(word: str, detail: str) -> Fault:
+            return Fault(UNLINKED, detail, is_weak=0 < self._phrasings_with[word] < USES)
+
+        for word, symbol in self._symbol_of:
+            if word in words and symbol not in symbols:
+                yield fault(word, f"the sentence has {word!r}, and the target lacks {symbol!r}")
+        for word, symbol in self._word_of:
+            if symbol in symbols and word not in words:
+                yield fault(word, f"the target has {symbol!r}, and the sentence lacks {word!r}")
 
     def _odd_seams(self, row: Reading) -> list[tuple[str, str]]:
         """A seam is two neighbouring words. A wrong cut leaves one such as `the how`, even if the target is sound."""
