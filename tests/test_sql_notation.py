@@ -17,6 +17,8 @@ from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import Sql, looks_like
 from fairseq_compgen.notations.sql.tables import read_tables
 from fairseq_compgen.pairs import Pair, words_of
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.source import read_source
 
 
 def learned(*rows):
@@ -296,3 +298,13 @@ def test_a_model_gets_long_queries_in_fewer_tokens_with_their_values_apart():
     assert forms.model.decode(short) == pairs[7]
     assert (forms.to_model(long), forms.to_trees(short)) == (short, long)
     assert not sql.forms(pairs[:2]).model.merges
+
+
+@pytest.mark.parametrize("depth", [30, 31, 90])
+def test_a_query_is_read_up_to_the_stated_depth_and_a_deeper_one_is_named(depth, tmp_path, caplog):
+    deep = "SELECT a FROM t WHERE b IN (" * depth + "SELECT a FROM t WHERE c = '(('" + ")" * depth
+    (tmp_path / "rows.tsv").write_text(f"all\tSELECT a FROM t\nsome\t{deep}\n")
+    source = read_source(Data(str(tmp_path / "rows.tsv"), notation="sql"))
+    assert (source.notation.read(words_of(deep)) is not None) == (depth == 30)
+    named = f"line 2: the target does not parse as sql (it nests {depth} brackets deep, and the limit is 30)"
+    assert named in caplog.text if depth > 30 else not caplog.text

@@ -13,6 +13,8 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import AUTO, calls_or_flat, detect
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.sql.items import MAX_NESTING
+from fairseq_compgen.notations.sql.lexemes import nesting, pieces
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.spans.class_file import version_of
@@ -53,14 +55,24 @@ def check_targets(data: Data, file: Path | None, train: Sequence[Pair], notation
         return
     rows = [(f"pair {number}", pair) for number, pair in enumerate(train, 1)]
     rows = read_rows(file, data.layout) if file and not file.is_fifo() else rows
-    places = [where for where, pair in rows if pair in unparsed]
+    places = [(where, pair) for where, pair in rows if pair in unparsed]
     if len(places) == len(rows) and data.notation != AUTO:
-        raise CompgenError(f"{places[0]}: this target is not {notation.title}, nor is any other; leave out --notation")
-    for where in places[:NAMED]:
+        where, pair = places[0]
+        raise CompgenError(
+            f"{where}: this target is not {notation.title}{_cause(pair, notation)}, nor is any other;"
+            " leave out --notation"
+        )
+    for where, pair in places[:NAMED]:
         logger.warning(
-            "warning: %s: the target does not parse as %s. It is trained on, and never recombined",
-            *(where, notation.title),
+            "warning: %s: the target does not parse as %s%s. It is trained on, and never recombined",
+            *(where, notation.title, _cause(pair, notation)),
         )
     if len(places) > NAMED:
-        rest = ", ".join(where.rpartition(", line ")[2] for where in places[NAMED : 20 * NAMED])
+        rest = ", ".join(where.rpartition(", line ")[2] for where, _ in places[NAMED : 20 * NAMED])
         logger.warning("warning: nor do %d more, from these on: %s", len(places) - NAMED, rest)
+
+
+def _cause(pair: Pair, notation: Notation) -> str:
+    """SQL has a lower limit than the one that every file is read with."""
+    depth = nesting(piece[0] for piece in pieces(" ".join(pair.target))) if notation.title == "sql" else 0
+    return f" (it nests {depth} brackets deep, and the limit is {MAX_NESTING})" if depth > MAX_NESTING else ""

@@ -46,5 +46,5 @@ def _after(place: Place, item: str) -> Place | None:
         return Place((*clauses[:-1], at), item) if (at := CLAUSES.index(item)) > clauses[-1] else None
     if item in "()":
         clauses = (*clauses, -1) if item == "(" else clauses[:-1]
-        return Place(clauses, item) if 0 < len(clauses) <= MAX_NESTING else None
+        return Place(clauses, item) if 0 <= len(clauses) - 1 <= MAX_NESTING else None
     return Place((*clauses[:-1], -1) if item in SET_OPERATORS else clauses, item, bool(OPENING.fullmatch(item)))

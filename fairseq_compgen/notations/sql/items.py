@@ -35,6 +35,8 @@ DERIVED = "@"
 """The name of every sub-query in FROM."""
 
 MAX_NESTING = 30
+"""Of brackets. sqlglot runs out of Python's stack at about 45."""
+
 CACHED = 100_000
 
 _NAME = r"(?:[^\W\dA-Z]|\\u[0-9a-f]{4})(?:[^\WA-Z]|\\u[0-9a-f]{4}|:)*"
@@ -88,7 +90,7 @@ def nest(shape: Iterable[str]) -> Items:
         else:
             inside = tuple(levels.pop())
             levels[-1].append(inside)
-        if len(levels) > MAX_NESTING:
+        if len(levels) - 1 > MAX_NESTING:
             raise IllFormedError
     if len(levels) > 1:
         raise IllFormedError

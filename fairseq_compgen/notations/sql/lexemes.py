@@ -4,9 +4,19 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
-from fairseq_compgen.notations.sql.items import CACHED, CLAUSES, COMPARISONS, IllFormedError, Shape, name_of
+from fairseq_compgen.notations.sql.items import (
+    CACHED,
+    CLAUSES,
+    COMPARISONS,
+    MAX_NESTING,
+    IllFormedError,
+    Shape,
+    name_of,
+)
 from fairseq_compgen.pairs import Words
 
 DIALECTS = ("sqlite", "mysql", "postgres", "tsql")
@@ -56,6 +66,10 @@ def is_quoted(lexeme: str) -> bool:
 
 def name_in(lexeme: str) -> str:
     return name_of(lexeme[1:-1] if is_quoted(lexeme) else lexeme)
+
+
+def nesting(lexemes: Iterable[str]) -> int:
+    return max(accumulate((lexeme == "(") - (lexeme == ")") for lexeme in lexemes), default=0)
 
 
 def pieces(text: str) -> list[re.Match[str]]:
@@ -134,6 +148,8 @@ def _parse(lexemes: Shape) -> frozenset[int] | None:
     text = " ".join(lexemes)
     if not (_STATEMENT.match(text) or text.upper().startswith("UPDATE ")) or ";" in lexemes[:-1]:
         return None
+    if nesting(lexemes) > MAX_NESTING:
+        return None
     # sqlglot forgives an empty clause, and a comma or an AS with nothing after it.
     closers = {*CLAUSES, "GROUP", "ORDER", ")", ",", ";", ""}
     for lexeme, after in zip(lexemes, (*lexemes[1:], ""), strict=True):
@@ -145,7 +161,7 @@ def _parse(lexemes: Shape) -> frozenset[int] | None:
     for dialect in DIALECTS:
         try:
             tree = sqlglot.parse_one(text, read=dialect)
-        except (sqlglot.errors.SqlglotError, RecursionError):
+        except (sqlglot.errors.SqlglotError, RecursionError):  # a chain of NOT nests without brackets
             continue
         if not isinstance(tree, (exp.Query, exp.Insert, exp.Update, exp.Delete)):
             return None

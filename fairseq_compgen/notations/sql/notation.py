@@ -1,4 +1,7 @@
-"""SQL as a notation, and as the form that derivations and models have."""
+"""SQL as a notation, and as the form that derivations and models have.
+
+A target that does not parse has the tokens UNPARSED and its text.
+"""
 
 from __future__ import annotations
 

@@ -143,7 +143,7 @@ class Schema:
         return CASES[case](text) if case else text
 
     def is_plain(self, value: Words) -> bool:
-        """Whether the words are mostly no value, as `usa` is not in `cities in the usa`, whatever one row says."""
+        """Whether the words are mostly no value, as `town` is not in `shops in town`, whatever one row says."""
         return bool(value) and self._plain_words.issuperset(folded(value))
 
     @functools.cached_property
