@@ -3,10 +3,11 @@ import random
 import pytest
 from commands import compgen
 from languages import pair
+from make_samples import SAMPLES
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.evaluation.exact_match import Score, matches
-from fairseq_compgen.evaluation.predictions import Row, read_predictions, respelled
+from fairseq_compgen.evaluation.predictions import Row, read_answers, read_predictions, respelled
 from fairseq_compgen.evaluation.scores import as_line, scores_of, tree_score
 from fairseq_compgen.notations import learn_notation
 from fairseq_compgen.pairs import Pair
@@ -161,3 +162,18 @@ def test_a_variable_is_no_slot():
     ]
     notation = learn_notation("brackets", [Pair.from_text(*row[:2]) for row in rows])
     assert scores_of(rows, notation)["slot_f1"] == pytest.approx(80)
+
+
+@pytest.mark.parametrize("written", ["text", "jsonl"])
+def test_what_predict_prints_is_scored_against_the_test_set(written, tmp_path):
+    run, answers = SAMPLES / "lstm", tmp_path / "answers"
+    test = run / "data/test.tsv"
+    answers.write_text(compgen("predict", run, input=test, format=written))
+    assert compgen("score", answers, test=test) == compgen("score", run) == compgen("score", run / "predictions.tsv")
+
+
+def test_a_table_with_a_row_for_each_test_pair_is_not_taken_for_bare_answers(tmp_path):
+    (tmp_path / "rows.csv").write_text("a,A,A\nb,B,X\nc,C,C\n")
+    assert read_answers(tmp_path / "rows.csv", TEST) is None
+    (tmp_path / "answers").write_text("A\n\nC\n")
+    assert [row.prediction for row in read_answers(tmp_path / "answers", TEST)] == ["A", "", "C"]

@@ -1,4 +1,4 @@
-"""Print the scores of a fairseq-generate output or a predictions file."""
+"""Print the scores of some predictions."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "predictions",
         type=Path,
         metavar="FILE",
-        help="fairseq-generate's output, or source<TAB>reference<TAB>prediction",
+        help="fairseq-generate's output, source<TAB>reference<TAB>prediction, a run, or with --test predict's output",
     )
     parser.add_argument(
         "--test",

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 import re
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.data.cells import Table, read_table
 from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
-from fairseq_compgen.data.files import read_lines, write_lines
+from fairseq_compgen.data.files import damaged, read_lines, write_lines
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.calibration import Scored
@@ -53,6 +55,24 @@ def read_predictions(path: Path, test: Sequence[Pair] | None = None, is_ours: bo
     rows = _generated_rows(path, lines, test) if generated else _table_rows(path, lines, test, is_ours)
     if not rows:
         raise CompgenError(f"{path}: there are no predictions in this file")
+    return rows
+
+
+def read_answers(path: Path, test: Sequence[Pair]) -> list[Row] | None:
+    """What `compgen predict` printed for the test set, as text or JSON Lines. None for any other file."""
+    lines = read_lines(path)
+    if len(lines) != len(test) or any("\t" in line for line in lines):
+        return None
+    rows = []
+    for number, (line, pair) in enumerate(zip(lines, test, strict=True), 1):
+        if line.startswith('{"source": ') and '"alternatives": [' in line:
+            with damaged(path):
+                source, line = itemgetter("source", "target")(json.loads(line))
+            if words_of(source) != pair.source:
+                raise CompgenError(f"{path}, line {number}: this is not the source of pair {number} of the test set")
+        elif _packed(line).lstrip('"').startswith(_packed(" ".join(pair.source))) and len(line) > len(str(pair)):
+            return None  # a table with another separator than a tab
+        rows.append(Row.of(pair, line))
     return rows
 
 
