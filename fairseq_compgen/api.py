@@ -50,6 +50,8 @@ def write_pairs(path: File, pairs: Iterable[Any], *, like: File | None = None) -
     if _is_file(pairs) and not _is_file(path):  # as json.dump and torch.save take them
         return write_pairs(pairs, path, like=like)  # type: ignore[arg-type]
     rows = pairs_in(pairs, Layout(), may_be_empty=True)
+    if like and Path(path).resolve() == Path(like).resolve() and not set(readers.read_pairs(like)) <= set(rows):
+        logger.warning("warning: %s is replaced, and loses those of its rows that are not among the given pairs", path)
     with explaining_os_errors():
         return write_like(Path(path), rows, Path(like)) if like else write_plain(Path(path), rows)
 

@@ -14,7 +14,6 @@ from fairseq_compgen.pairs import as_tsv
 
 ROOT = Path(__file__).parents[1]
 OBSERVED = ROOT / "tests/observed.py"
-NEED_FAIRSEQ = ("prepare", "run", "predict", "report", "convert-bart")
 TASK = {"user_dir": "fairseq_compgen", "task": "l2s2_augment"}
 TRAIN = TASK | {
     "arch": "lstm_copy",
@@ -22,6 +21,7 @@ TRAIN = TASK | {
     "lr": 0.01,
     "batch_size": 16,
     "num_workers": 0,
+    "data_buffer_size": 0,
     "log_format": "json",
     "log_interval": 1,
     "no_epoch_checkpoints": True,
@@ -43,11 +43,8 @@ def command_line(program, *arguments, **options):
 def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, errors=False, variables=None, **options):
     """Standard output, or standard error if it `fails` or its `errors` are wanted. `afresh` starts Python anew."""
     line = command_line(program, *arguments, **options)
-    needs_fairseq = (
-        program == OBSERVED or program.startswith("fairseq") or any(word in NEED_FAIRSEQ for word in arguments[:1])
-    )
     variables = variables or {}
-    if needs_fairseq and not afresh:
+    if not afresh:
         done = launcher.run(line, cwd, stdin, timeout=400, environment=variables)
     else:
         env = os.environ | variables

@@ -208,3 +208,17 @@ def test_train_refuses_bad_keywords_before_it_writes(keywords, error, message, t
     with pytest.raises(error, match=message):
         train(PAIRS, tmp_path / "run", **keywords)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("blank", ["", None, float("nan")])
+def test_a_blank_record_is_skipped(blank, tmp_path):
+    rows = [{"source": "a", "target": "A"}, {"source": blank, "target": blank}]
+    assert write_pairs(tmp_path / "pairs.tsv", rows) == 1
+
+
+def test_writing_over_the_file_that_is_imitated_warns_if_rows_are_lost(tmp_path, caplog):
+    write_pairs(file := tmp_path / "pairs.csv", [("a", "A")])
+    write_pairs(file, [("a", "A"), ("b", "B")], like=file)
+    assert not caplog.text
+    write_pairs(file, [("c", "C")], like=file)
+    assert "loses those of its rows" in caplog.text

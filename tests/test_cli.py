@@ -6,7 +6,7 @@ from pathlib import Path
 
 import launcher
 import pytest
-from commands import command_line, compgen, logged
+from commands import ROOT, call, command_line, compgen, logged
 from languages import beads, split_off
 
 from fairseq_compgen.data.readers import read_pairs
@@ -50,7 +50,7 @@ def test_run_trains_on_when_the_limit_is_raised(run, files, tmp_path):
 
 @pytest.mark.parametrize(("model", "size"), [("transformer", "small"), ("lstm", "paper")])
 def test_the_other_recipes_run_from_a_prepared_folder(data, tmp_path, model, size):
-    flags = ("--", "--max-update", 25, "--warmup-updates", 5, "--augmenter-warmup", 22, "--batch-size", 8)
+    flags = ("--", "--max-update", 15, "--warmup-updates", 5, "--augmenter-warmup", 12, "--batch-size", 8)
     assert "of 37 correct" in compgen("run", data, *flags, model=model, size=size, method="l2s2", out=tmp_path)
 
 
@@ -61,7 +61,7 @@ def test_a_mistyped_fairseq_flag_is_reported_and_can_be_put_right(data, tmp_path
 
 def test_augment_writes_new_pairs_only_and_the_same_in_every_process(files, tmp_path):
     for name in ("a.tsv", "b.tsv"):
-        assert compgen("augment", files[0], "-n", 20, out=tmp_path / name) == ""
+        assert compgen("augment", files[0], "-n", 20, out=tmp_path / name, afresh=True) == ""
     assert (tmp_path / "a.tsv").read_text() == (tmp_path / "b.tsv").read_text()
     new = set(read_pairs(tmp_path / "a.tsv"))
     assert len(new) == 20 and new <= set(split_off(beads(), "ni")[1])
@@ -141,6 +141,7 @@ def test_another_choice_drops_the_recipes_flags_that_go_with_the_old_one(data, t
 def test_the_command_has_a_name_that_bash_does_not_hide():
     path = f"PATH={Path(sys.executable).parent} fairseq-compgen --version"
     assert subprocess.check_output(["bash", "-c", path], text=True).startswith("fairseq-compgen 0.")
+    assert call("fairseq-compgen", "score", "--help").startswith("usage: fairseq-compgen score")
 
 
 def python(code, cwd):
@@ -176,3 +177,20 @@ def test_a_test_set_in_another_notation_is_warned_of(target, warned, tmp_path):
     done = launcher.run(line, tmp_path, None, timeout=400)
     assert done.returncode == 0
     assert ("2 of 2 test targets have a token" in done.stderr and "'$v0'" in done.stderr) == warned
+
+
+def test_a_csv_gives_a_csv(tmp_path):
+    compgen("augment", ROOT / "examples/mail.csv", "-n", 5, out=tmp_path / "more.csv")
+    header, *rows = (tmp_path / "more.csv").read_text().splitlines()
+    assert header == (ROOT / "examples/mail.csv").read_text().splitlines()[0] and len(rows) == 5
+    assert "tab-separated" in compgen("augment", ROOT / "examples/mail.csv", out=tmp_path / "more.xlsx", fails=True)
+
+
+def test_a_mistyped_name_gets_the_nearest_files(files):
+    assert f"did you mean {files[0]}?" in compgen("spans", files[0].with_name("trian.tsv"), fails=True)
+
+
+def test_a_run_on_other_pairs_is_refused_without_listing_what_follows_from_them(run):
+    assert compgen("run", ROOT / "examples/mail.csv", out=run[0], fails=True).endswith(
+        "it was begun on other training pairs; choose another --out\n"
+    )

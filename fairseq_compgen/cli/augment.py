@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=FORMATS,
-        help="tsv writes source<TAB>target rows, and input writes as SOURCE is written (default: input for chat rows,"
-        " object targets, tags, CoNLL and Rasa if --out has SOURCE's extension, else tsv)",
+        help="tsv writes source<TAB>target rows, and input writes as SOURCE is written (default: input for CSV, chat"
+        " rows, object targets, tags, CoNLL and Rasa if --out has SOURCE's extension, else tsv)",
     )
     parser.add_argument("--origins", type=Path, metavar="F.jsonl", help="for where each row came from")
     parser.add_argument("--method", choices=["spansub", *BASELINES], default="spansub", help="default: %(default)s")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import io
 import logging
@@ -19,18 +20,22 @@ COMMANDS = {
     "spans": "show what was learned from the training pairs",
     "run": "prepare, train, decode and score",
     "predict": "print a run's target for each raw sentence",
-    "score": "print the exact match of some predictions",
+    "score": "print the scores of some predictions",
     "report": "write one HTML page about some runs",
     "convert-bart": "write a pre-trained BART as a fairseq checkpoint",
 }
 """Each is a module of this package, with `add_arguments` and `main`."""
 
-_HINTS = {"run": ". Flags for fairseq-train go after --", "predict": ". A file of sentences goes after --input"}
+_HINTS = {
+    "run": ". Flags for fairseq-train go after --",
+    "predict": ". Sentences come from standard input or a file after --input, and targets go to standard output",
+}
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
     """With the flags of that command alone, so that no other's modules are loaded."""
-    parser = argparse.ArgumentParser(prog="compgen", description="Compositional data augmentation for fairseq.")
+    name = "fairseq-compgen" if sys.argv[0].endswith("fairseq-compgen") else "compgen"
+    parser = argparse.ArgumentParser(prog=name, description="Compositional data augmentation for fairseq.")
     parser.add_argument("--version", action="version", version=f"fairseq-compgen {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -56,8 +61,10 @@ def main(argv: list[str] | None = None) -> None:
     # Before fairseq is imported, which would send its log to standard output.
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_compgen").setLevel(logging.INFO)
-    # Derivations are millions of small objects without cycles, which the collector would search again and again.
-    gc.set_threshold(1_000_000)
+    # Derivations are millions of small objects without cycles. The collector searches each once, while it is in the
+    # processor's cache, and not again as it grows old or at the exit.
+    gc.set_threshold(10_000, 1_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed, and fairseq is stopped
     with exit_on_error():
         try:

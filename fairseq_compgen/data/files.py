@@ -66,7 +66,9 @@ def decoded_lines(content: bytes, name: str) -> list[str]:
         try:
             lines.append(line.decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise CompgenError(f"{name}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+            raise CompgenError(
+                f"{name}, line {number}: this is not UTF-8 text; save the file as UTF-8 (in Excel, CSV UTF-8)"
+            ) from None
     return lines
 
 

@@ -18,7 +18,7 @@ from fairseq_compgen.pairs import Pair
 
 def pairs_in(held: Any, layout: Layout, name: str = "pair", may_be_empty: bool = False) -> tuple[Pair, ...]:
     """A record is read as a row of a JSON file is. Errors call the third row `name` 3."""
-    rows = [(f"{name} {number}", row) for number, row in enumerate(_rows(held), 1)]
+    rows = [(f"{name} {number}", row) for number, row in enumerate(_rows(held), 1) if not _is_blank(row)]
     if not (rows or may_be_empty):
         raise CompgenError(f"there are no {name}s")
     if any(isinstance(row, Mapping) for _, row in rows[:1]) or any(layout.columns):
@@ -41,6 +41,14 @@ def _rows(held: Any) -> Iterable[Any]:
     if isinstance(held, str | bytes) or not (hasattr(held, "__iter__") or hasattr(held, "__getitem__")):
         raise CompgenError(f"expected (source, target) pairs, not {held!r:.80}; read_pairs reads a file")
     return list(held)
+
+
+def _is_blank(row: Any) -> bool:
+    """As a spreadsheet's empty row is, from csv.DictReader or in a frame."""
+    cells = row.values() if isinstance(row, Mapping) else ()
+    return bool(cells) and all(
+        isinstance(cell, str | float | None) and _as_json(cell, "") in ("", None) for cell in cells
+    )
 
 
 def _both(row: Any, where: str) -> tuple[str, str]:

@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 FORMATS = ("tsv", "input")
 
+_NOT_TSV = (".csv", ".json", ".jsonl", ".yml", ".yaml", ".conll", ".xlsx", ".xls")
+
 
 def augment(
     data: Data, method: str, draws: Draws, out: Path, origins: Path | None = None, file_format: str | None = None
@@ -63,7 +65,7 @@ def _output(data: Data, source: Source, out: Path, file_format: str | None) -> O
             return output
     elif file_format == "input":
         raise CompgenError(f"--format input writes as a file of pairs is written, and {source.name} is not one")
-    if not file_format and out.suffix.lower() in (".csv", ".json", ".jsonl", ".yml", ".yaml", ".conll"):
+    if not file_format and out.suffix.lower() in _NOT_TSV:
         hint = "; --format input writes them as the training file is written" * bool(path)
         raise CompgenError(f"--out {out}: the new pairs are tab-separated, so name the file .tsv{hint}")
     return Output()

@@ -40,6 +40,10 @@ class RunFolder:
         record = read_versioned(path / RECORD, VERSION)
         with damaged(path / RECORD):
             before, finished_with = dict(record["settings"]), record["finished_with"]
+        if before.get("the train data") != settings.get("the train data"):  # and so has what was learned from it
+            raise CompgenError(
+                f"cannot resume {path}, since it was begun on other training pairs; choose another --out"
+            )
         # Until there is a checkpoint nothing depends on fairseq's flags, so one that was mistyped can be put right.
         trained = any((path / "checkpoints").glob("*.pt"))
         changed = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
 import hashlib
 import logging
@@ -210,7 +211,9 @@ def _read_splits(data: Data) -> tuple[str, Splits, Prepared | None]:
     if path.is_dir():
         raise CompgenError(f"{path} is a folder, but not one that compgen prepare made")
     if files_of(path, layout) == (path,) and not path.exists():
-        raise CompgenError(f"{path}: no such file, and not a benchmark ({LISTED})")
+        near = difflib.get_close_matches(path.name, [file.name for file in path.parent.glob("*")], 1, 0.8)
+        hint = f"; did you mean {path.with_name(near[0])}?" if near else f" ({LISTED})"
+        raise CompgenError(f"{path}: no such file, and not a benchmark{hint}")
     train, dev, test = (_pairs(file, data) for file in (path, data.dev, data.test))
     return f"./{path.name}" if path.name in BENCHMARKS else path.name, Splits(train, dev, test), None
 

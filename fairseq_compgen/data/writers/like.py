@@ -67,6 +67,8 @@ def default_output(path: Path, out: Path, layout: Layout = UNSAID) -> Output | N
     """How to write `out` for the training file `path` where the user did not say, unless that is as a TSV."""
     if extension(path) != extension(out) or files_of(path, layout) != (path,):
         return None
+    if extension(path) == ".csv":
+        return output_like(path, layout)
     if kind_of(path, read_lines(path), layout) in ("table", "marked"):
         return None
     output = output_like(path, layout)

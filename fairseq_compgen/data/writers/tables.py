@@ -34,18 +34,19 @@ def table_writer(path: Path, lines: list[str], layout: Layout) -> Writer:
         for at in range(width)
     ]
 
-    def line_of(cells: list[str]) -> str:
+    def line_of(cells: list[str], in_quotes: list[bool]) -> str:
         return separator.join(
-            _quoted(cell) if always[at] or (can_quote and re.search(f'["\n{separator}]', cell)) else cell
+            _quoted(cell) if in_quotes[at] or (can_quote and re.search(f'["\n{separator}]', cell)) else cell
             for at, cell in enumerate(cells)
         )
 
     def row(pair: Pair) -> str:
         cells = {at: filler(pair.source) or "" for at, filler in others.items()}
         cells |= {table.source: " ".join(pair.source), table.target: " ".join(pair.target)}
-        return line_of([cells[at] for at in range(width)])
+        return line_of([cells[at] for at in range(width)], always)
 
-    header = [line_of(table.header)] if table.header else []
+    above = "".join(lines[: min(table.rows) - 1])
+    header = [line_of(table.header, [_quoted(name) in above for name in table.header])] if table.header else []
     return Writer(row, lambda rows: itertools.chain(header, rows))
 
 
