@@ -8,6 +8,7 @@ import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from fairseq_compgen.notations.text import without_joiners
 from fairseq_compgen.pairs import Words
 from fairseq_compgen.report.runs import Run
 from fairseq_compgen.spans.bank import SpanBank
@@ -74,7 +75,8 @@ def _with_span(example: Node, path: Path, span: Span, dependents: list[Node]) ->
 
     def marked(words: Words) -> Marked:
         toggles = itertools.accumulate(word == _TOGGLE for word in words)
-        return _joined((word, count % 2 == 1) for word, count in zip(words, toggles, strict=True) if word != _TOGGLE)
+        tokens = ((word, count % 2 == 1) for word, count in zip(words, toggles, strict=True) if word != _TOGGLE)
+        return [(without_joiners(text), is_marked) for text, is_marked in _joined(tokens)]
 
     tree = example.replaced(path, toggled(span.filled([toggled(node) for node in dependents])))
     return marked(tree.source), marked(tree.target)
