@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,13 +10,19 @@ from languages import beads, split_off
 from tiny_bart import write_hugging_face
 from tiny_encoder import write_encoder
 
-LONGEST = ("cli", "docs", "encoder_runs", "lasp_runs", "training", "tutorial", "workers")
+LONGEST = ("cli", "docs", "encoder_runs", "lasp_runs", "slot_runs", "training", "tutorial", "workers")
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As the commands do, so that the garbage collector does not search old objects again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000, 1_000)
 
 
 def pytest_collection_modifyitems(items):

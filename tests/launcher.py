@@ -14,13 +14,17 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
+from fairseq_compgen.pipeline import fairseq_command
+
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["warm"])
 
 
 @cache
 def start():
-    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):  # it preloads before it takes our sys.path
+    """With what compgen run sets for fairseq, which a fork cannot. It preloads before it takes our sys.path."""
+    variables = fairseq_command.KERNEL_CACHES | fairseq_command.KEEPS_MEMORY
+    with mock.patch.dict(os.environ, variables, PYTHONPATH=str(Path(__file__).parent)):
         multiprocessing.forkserver.ensure_running()
 
 
@@ -48,10 +52,12 @@ def _become(line, cwd, streams, environment):
     sys.stdin, sys.argv = os.fdopen(0), line
     logging.root.handlers.clear()
     if line[1:2] == ["run"]:
-        from fairseq_compgen.pipeline import fairseq_command
-
-        fairseq_command.subprocess = SimpleNamespace(Popen=_fork, PIPE=None, STDOUT=None)
+        fork_for_fairseq()
     runpy.run_path(line[0], run_name="__main__")
+
+
+def fork_for_fairseq():
+    fairseq_command.subprocess = SimpleNamespace(Popen=_fork, PIPE=None, STDOUT=None)
 
 
 @contextmanager

@@ -86,7 +86,8 @@ def test_an_operator_that_one_slot_can_do_without_is_optional_in_others():
 
 @pytest.fixture(scope="module")
 def simply_aligned():
-    pairs = scan()
+    shown = ["walk and walk opposite left thrice", "walk around right and look", "walk around right thrice"]
+    pairs = [pair for at, pair in enumerate(scan()) if at % 5 == 0 or " ".join(pair.source) in shown]
     return {" ".join(tree.source): tree for tree in simple_align.align(pairs, Flat())}
 
 

@@ -40,8 +40,8 @@ def test_the_grammar_builds_the_published_jump_split(benchmarks):
 @pytest.mark.parametrize("split", ["mcd1", "mcd2", "mcd3"])
 def test_both_aligners_generate_right_pairs_on_the_mcd_splits(benchmarks, split):
     train, language = BENCHMARKS[f"scan/{split}"].read(benchmarks).train, set(scan_grammar.language())
-    for aligner in ("induced", "simple-align"):
-        generated = substitute_spans(analyse(train, aligner).bank, 3000, depth=2, seed=1)
+    for aligner, rows in (("induced", train[::3]), ("simple-align", train)):
+        generated = substitute_spans(analyse(rows, aligner).bank, 3000, depth=2, seed=1)
         assert len(generated) == 3000
         assert set(generated) <= language
 

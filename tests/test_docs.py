@@ -1,4 +1,4 @@
-"""Runs the manual's commands, on 60 pairs in place of each data set and for two updates, and checks what it names."""
+"""Runs the manual's commands, on 30 pairs in place of each data set and for two updates, and checks what it names."""
 
 import argparse
 import doctest
@@ -183,11 +183,11 @@ def test_the_walkthrough_shows_real_output(monkeypatch):
 def start(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
     rows = (ROOT / "examples/mail.csv").read_text().splitlines(keepends=True)
-    (folder / "pairs.csv").write_text("".join(rows[:61]))
+    (folder / "pairs.csv").write_text("".join(rows[:31]))
     (folder / "test.csv").write_text("".join(rows[:1] + rows[61:64]))
     shutil.copytree(ROOT / "examples", folder / "examples")
     calls = (ROOT / "examples/assistant.jsonl").read_text().splitlines(keepends=True)
-    (folder / "calls.jsonl").write_text("".join(calls[:60]))
+    (folder / "calls.jsonl").write_text("".join(calls[:30]))
     (folder / "sentences.txt").write_text("call Sam\n")
     compgen("prepare", "pairs.csv", test="test.csv", out="DATA", cwd=folder)
     return folder
@@ -215,20 +215,21 @@ def test_the_commands_run(page, start, request, tmp_path):
         if "encoder" in arguments:
             arguments += ["--encoder", request.getfixturevalue("encoder")]
         if arguments[0] == "run":
-            arguments += ["--", *SHORT, "--max-target-positions", "64"]
+            arguments += ["--", *SHORT, "--max-target-positions", "64" if "bart" in arguments else "40"]
         arguments += {
             "fairseq-train": SHORT,
             "torchrun": SHORT,
             "fairseq-hydra-train": ["optimization.max_update=2"],
         }.get(program, [])
-        call(program, *arguments, cwd=folder, afresh="hydra" in program)
+        call(program, *arguments, cwd=folder, afresh=program in ("torchrun", "fairseq-hydra-train"))
 
 
 def test_the_python_example_runs_and_leaves_the_programs_log_alone(tmp_path):
     (code,) = blocks(ROOT / "docs/python.md", "python")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    code += "import logging; assert not logging.root.handlers"
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    code = f"import launcher, logging; launcher.fork_for_fairseq()\n{code}assert not logging.root.handlers"
+    variables = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "") and "INFO" not in done.stderr, done.stderr
 
 

@@ -6,13 +6,12 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import portalocker
 import pytest
 import torch
-from commands import ROOT, TRAIN, checkpoint, command_line, compgen, generate, train
+from commands import ROOT, TRAIN, call, checkpoint, command_line, compgen, generate, train
 from make_samples import SAMPLES
 
 from fairseq_compgen.errors import CompgenError
@@ -77,22 +76,20 @@ def test_fairseq_does_not_outlive_a_run_that_was_killed(data, tmp_path):
     assert checkpoint(tmp_path / "checkpoints")["optimizer_history"][-1]["num_updates"] <= 200
 
 
-def test_a_program_can_train_twice_and_catch_what_the_loader_raises(data, copy):
-    program = """
-import subprocess, sys, pytest
+def test_a_program_can_train_twice_and_catch_what_the_loader_raises(data, copy, tmp_path):
+    (tmp_path / "program.py").write_text(f"""
+import os, sys, portalocker, pytest
 from fairseq import checkpoint_utils
 from fairseq_cli.train import cli_main
-sys.argv = sys.argv[1:]
 for updates in "34":
     sys.argv += ["--max-update", updates]
     cli_main()
-subprocess.run([*sys.argv, "--max-update", "5"], check=True)
+portalocker.lock(os.open({str(copy)!r}, os.O_RDONLY), portalocker.LOCK_EX | portalocker.LOCK_NB)  # it is free again
 pytest.raises(FileNotFoundError, checkpoint_utils.load_checkpoint_to_cpu, "missing.pt")
 pytest.raises(RuntimeError, checkpoint_utils.load_checkpoint_to_cpu, "README.md")
-"""
-    line = command_line("fairseq-train", data, **TRAIN, save_dir=copy)
-    subprocess.run([sys.executable, "-c", program, *line], cwd=ROOT, check=True)
-    assert checkpoint(copy)["optimizer_history"][-1]["num_updates"] == 5
+""")
+    call(tmp_path / "program.py", data, **TRAIN, save_dir=copy)
+    assert checkpoint(copy)["optimizer_history"][-1]["num_updates"] == 4
 
 
 def test_a_finished_run_outlasts_a_mistyped_flag_and_the_loss_of_its_last_checkpoint(data, tmp_path):
@@ -137,7 +134,7 @@ def test_a_workbook_is_named_as_one(tmp_path):
 
 
 def test_an_interrupted_command_leaves_nothing_behind(tmp_path):
-    line = command_line("compgen", "augment", ROOT / "examples/mail.csv", "-n", 50_000, out=tmp_path / "new.tsv")
+    line = command_line("compgen", "augment", ROOT / "examples/mail.csv", "-n", 4000, out=tmp_path / "new.tsv")
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not any(tmp_path.iterdir()):
             time.sleep(0.01)

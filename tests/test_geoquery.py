@@ -100,7 +100,7 @@ def test_the_sense_filter_keeps_largest_river_from_meaning_largest(trees):
 
 def test_the_preprocess_script_and_a_run(benchmarks, tmp_path):
     subprocess.run([ROOT / "preprocess/geoquery.sh", "query", tmp_path / "data", "--from", benchmarks], check=True)
-    flags = ("--max-update", 150, "--warmup-updates", 10, "--augmenter-warmup", 145, "--lr", 0.02)
+    flags = ("--max-update", 150, "--warmup-updates", 10, "--augmenter-warmup", 145, "--lr", 0.02, "--batch-size", 32)
     compgen("run", tmp_path / "data", "-n", 500, "--", *flags, method="spansub+rands2", out=tmp_path / "run")
     rows = [line.split("\t") for line in read_lines(tmp_path / "run/predictions.tsv")]
     assert [Pair.from_text(*row[:2]) for row in rows] == Prepared.find(tmp_path / "data").pairs("test")

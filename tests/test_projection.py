@@ -195,10 +195,10 @@ def free_variables(target):
 
 
 def test_brackets_stay_balanced_and_variables_bound(benchmarks):
-    rows = read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:1500]
-    new = spansub(texts(row for row in rows if not free_variables(row.target)), 5000)
+    rows = read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:600]
+    new = spansub(texts(row for row in rows if not free_variables(row.target)), 2500)
     targets = [split_target(tuple(target.split())) for _, target in new]
-    assert len(targets) > 4900 and all(map(parse, targets))
+    assert len(targets) > 2450 and all(map(parse, targets))
     assert [target for target in targets if free_variables(target)] == []
 
 

@@ -33,7 +33,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(data, options, un
     assert 7 <= checkpoint(tmp_path)["optimizer_history"][-1]["num_updates"] < 40
     # Once more at the end of an epoch, with other limits, logging and workers.
     train(data, tmp_path, **options | {"max_update": 0, "max_epoch": 7, "save_interval": 1, "num_workers": 1})
-    train(data, tmp_path, **options | {"log_interval": 10})
+    train(data, tmp_path, **options | {"log_interval": 10, "data_buffer_size": 10})
     assert all(map(same, weights(tmp_path), weights(unbroken)))
 
 
