@@ -7,7 +7,7 @@ from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 if TYPE_CHECKING:
     from fairseq_compgen.api import predict, read_pairs, spansub, train, write_pairs
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 __all__ = [
     "CompgenError",
     "NothingToSubstituteError",

@@ -5,6 +5,10 @@
 It prints the per cent that parse, obey the schema, and hold each copied value in the sentence. Without --schema, the
 schema is that each key or label stands under a parent that it has in training. A value counts as copied unless some
 training pair has it without saying it, as `four people` has "4". No check here shows that a pair means the right thing.
+
+JSON and Python are read by Python's parsers, and SQL by sqlglot. Tags must be valid BIO with one tag a word, and
+brackets one balanced tree, with the sentence's words if training has those. With --schema, jsonschema validates a call
+and SQLite compiles a query. The generator is given the --schema too, unless you pass --blind.
 """
 
 from __future__ import annotations

@@ -1,6 +1,15 @@
 """The step of fairseq's beam search, under masks and a grammar that say which tokens may come next.
 
 Shapes: B sentences that are still searched, K hypotheses of each, N = B x K, t tokens so far, W outputs of the model.
+
+A mask is a function that the task's `masks` method returns. This one allows only the source's words, and the end:
+
+    def from_the_source(prefixes, rows, outputs):
+        allowed = torch.zeros(len(rows), outputs.size, dtype=torch.bool, device=prefixes.device)
+        return allowed.scatter(1, outputs.copy_ids[rows], True)
+
+It does not change the scores of what it allows, except that a forced first token costs nothing. If no hypothesis can
+obey the masks, the list holds only the best one, with a very low score.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A form for a user's own tokens where brackets are glued to words, as in `[IN:PLAY` or `(flight $0))`."""
+"""A form for a user's own tokens where brackets are glued to words, as in `[IN:PLAY` or `(event $0))`."""
 
 from __future__ import annotations
 

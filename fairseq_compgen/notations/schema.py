@@ -64,11 +64,11 @@ def type_of(tree: Tree) -> str:
 
 
 def are_slots(trees: Sequence[Tree]) -> bool:
-    """Whether targets fill optional slots, as `book(city=…)` does, or compose functions, as `size(state(…))` does."""
+    """Whether targets fill optional slots, as `book(city=…)` does, or compose functions, as `count(reply(…))` does."""
     shapes: dict[str, set[object]] = defaultdict(set)
     for tree in trees:
         for owner, own in holders(tree):
-            # `to(a, b)` and `to(a)` have two shapes. A call that only wraps another, as `size(state(…))`, has none.
+            # `to(a, b)` and `to(a)` have two shapes. A call that only wraps another, as `count(reply(…))`, has none.
             if not (len(own) == 1 and own[0].tree.kind == CALL and own[0].tree.key is None):
                 shapes[owner].add((len(own), frozenset(one.tree.key for one in own)))
     varied = sum(any(len(shapes[owner]) > 1 for owner, _ in holders(tree)) for tree in trees)

@@ -167,7 +167,7 @@ class _Noise:
             self._of_role[role] |= classes
 
     def other_sense(self, slot: Inner) -> set[int]:
-        """Classes before which these words only meant another symbol: "largest river" is `longest ( river`."""
+        """Classes before which these words only meant another symbol: "biggest tower" is `tallest ( tower`."""
         key = _wording_and_role(slot)
         return self._of_wording[key[0]] - self._own[key]
 

@@ -60,15 +60,17 @@ _SCAN = ["scan/jump", "scan/around_right", "scan/turn_left", "scan/length"]
 _MCD = ["scan/mcd1", "scan/mcd2", "scan/mcd3"]
 _TABLE_8 = [*_MCD, "cogs"]
 _PAPERS_ALIGNER = "--aligner simple-align --method"
+_LONGER = f"scan/mcd1 {_PAPERS_ALIGNER} rands2 -- --max-update 5500"
 _LEARNED = "--method spansub+l2s2"
 _VECTORS = "-- --word-vectors sentence-transformers/all-MiniLM-L6-v2"
 _LASP = "geoquery/query --model lasp"
 _GRAMMARS = [f"grammars/{seed}" for seed in UNSEEN]
 _REAL = {
-    # The default's other measure, for those that it was run on.
-    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25"], "slot_f1"),
-    "sql/geography/query": "",
-    **dict.fromkeys(["sql/advising/question", "atis/funql", "atis/lambda"]),
+    # The measures of the default method, where that was run.
+    **dict.fromkeys(["sgd", "snips/train-350", "topv2/reminder-25"], (TREE, "slot_f1")),
+    "sql/geography/query": (TREE,),
+    "sql/advising/question": (),
+    **dict.fromkeys(["atis/funql", "atis/lambda"], (TREE,)),
 }
 
 _ENCODER = {
@@ -88,19 +90,15 @@ def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell |
     return [plain, Cell(run, TREE, published), *(Cell(run, measure) for measure in others)]
 
 
-def _real(data: str, other: str | None) -> list[Cell | None]:
+def _real(data: str, measures: tuple[str, ...]) -> list[Cell | None]:
     learned = f"{data} {_LEARNED}"
-    default = [None if other is None else Cell(data, TREE), Cell(data, other) if other else None]
+    default = [Cell(data, measure) if measure in measures else None for measure in (TREE, "slot_f1")]
     return [Cell(f"{data} --method none", TREE), *default, Cell(learned, TREE), Cell(learned, GENERATED)]
 
 
 def _timed(flags: str, *papers: float) -> list[Cell | None]:
     run = f"{_PAPERS_ALIGNER} {flags}"
     return [*_across(_MCD, run, papers), Cell(f"{_MCD[0]} {run}", "cpu_minutes")]
-
-
-def _first_only(cells: list[Cell | None]) -> list[Cell | None]:
-    return [cell if cell and cell.run.startswith(_MCD[0]) else None for cell in cells]
 
 
 def _named(run: str) -> str:
@@ -132,7 +130,7 @@ TABLES = {
         ["Method", "MCD1", "MCD2", "MCD3", "CPU-minutes, MCD1"],
         {
             "`rands2`": _timed("rands2", 46.6, 52.3, 58.8),
-            "`rands2 -- --max-update 5500`": _first_only(_timed("rands2 -- --max-update 5500")),
+            "`rands2 -- --max-update 5500`": [Cell(_LONGER), None, None, Cell(_LONGER, "cpu_minutes")],
             "`l2s2`": _timed("l2s2", 55.1, 54.3, 70.8),
         },
     ),
@@ -208,7 +206,7 @@ TABLES = {
     ),
     "real": Table(
         ["Data", "`none`", "The default", "Its slot F1", "`spansub+l2s2`", "Generated"],
-        {f"`{data}`": _real(data, other) for data, other in _REAL.items()},
+        {f"`{data}`": _real(data, measures) for data, measures in _REAL.items()},
     ),
     "lasp": Table(
         ["Arguments", "All rows", "SpanSub's subset", "`split_share`"],

@@ -1,4 +1,7 @@
-"""Learns a grammar for flat targets: a lexicon, then operators, then one tree a pair."""
+"""Learns a grammar for flat targets: a lexicon, then operators, then one tree a pair.
+
+After every pair is parsed, rules that are very rare or that others can replace are removed.
+"""
 
 from __future__ import annotations
 

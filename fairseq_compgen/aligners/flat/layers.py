@@ -4,6 +4,9 @@
 
 It works from the inside out: the words of the lexicon become slots, each known operator takes in its operand, and the
 shortest remainder that is made of new words is the next operator. It gives up on any other kind of language.
+
+A word that can always be left out, such as `fast`, is an operator and no word of the lexicon. Operators that never
+meet on one phrase are one layer, and the pairs that show an order settle that of the layers.
 """
 
 from __future__ import annotations

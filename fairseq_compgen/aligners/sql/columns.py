@@ -1,4 +1,4 @@
-"""A column that the sentence calls by its name: `the population of`, `with the largest area`."""
+"""A column that the sentence calls by its name: `the price of`, `with the highest rent`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _AFTER = english.PREPOSITIONS | english.CONJUNCTIONS | english.ENDS | {""}
 
 def column_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon: Lexicon) -> Iterator[Hole]:
     """Among some of a pair's words and items. After a superlative or `by`, the column meant is the one measured.
-    Otherwise it is the one selected, so `the area of the smallest state` changes one of its two areas."""
+    Otherwise it is the one selected, so `the price of the cheapest tea` changes one of its two prices."""
     columns = dict.fromkeys(columns_in(row.shape))
     for column in columns:
         found = [one for one in _wordings(row, column, lexicon) if all(at in words for at in one)]
@@ -52,7 +52,7 @@ def column_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon: 
 
 
 def _wordings(row: Row, column: str, lexicon: Lexicon) -> Iterator[range]:
-    """`population density` is one wording of density, if the query has no population."""
+    """`price level` is one wording of level, if the query has no price."""
     pieces = lexicon.pieces.get(column)
     unused = {
         other_pieces[0]

@@ -115,11 +115,11 @@ class NounPhrase(NamedTuple):
     head: int
     is_plural: bool
     is_one: bool
-    """Whether it speaks of one thing, as `the state` does and `a state` does not."""
+    """Whether it speaks of one thing, as `the shop` does and `a shop` does not."""
 
 
 def noun_phrase(words: Words) -> NounPhrase | None:
-    """If the words are one: `the largest state`, `states that border Ohio`, but not `the largest state has`."""
+    """If the words are one: `the oldest shop`, `shops that sell tea`, but not `the oldest shop has`."""
     first = next((at for at, word in enumerate(words) if word not in DETERMINERS), len(words))
     stop = content_stop(words, first)
     if not 0 < stop - first <= MAX_MODIFIERS + 1 or any(map(is_plural, words[first : stop - 1])):
@@ -127,7 +127,7 @@ def noun_phrase(words: Words) -> NounPhrase | None:
     head, rest = words[stop - 1], words[stop:]
     if not (first or is_plural(head)) or is_superlative(words, stop - 1) or not ENDS.isdisjoint(rest):
         return None
-    # `the most rivers` and `at least one river` are amounts.
+    # `the most shops` and `at least one shop` are amounts.
     if not {"most", "least", "fewest"}.isdisjoint(
         words[first:stop] if is_plural(head) or not first else words[stop - 2 : stop]
     ):

@@ -23,7 +23,7 @@ MIN_SHAPES = 3
 """So that a word which only paraphrases of one query use triggers nothing."""
 
 AS_NOUN = 0.1
-"""A word is a noun if this share of its uses follow a determiner or the like. `border` may well be a verb."""
+"""A word is a noun if this share of its uses follow a determiner or the like. `stock` may well be a verb."""
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _BEFORE_NOUN = english.DETERMINERS | {"what", "many", "each", "every", "of"}
@@ -78,7 +78,7 @@ class Lexicon:
         return _stem(word) in self._verbs and not self.is_noun(word)
 
     def _verbs_in(self, rows: Sequence[Row]) -> set[str]:
-        """As in `states that border` and `which states border`."""
+        """As in `shops that stock` and `which shops stock`."""
         values = {word for row in rows for literal in row.query.literals for word in map(str.lower, literal.value)}
         first_pieces = {pieces[0] for pieces in self.pieces.values() if pieces}
         found = set()

@@ -1,6 +1,6 @@
 """Writes each phrase of training in every way that a slot may want it.
 
-`which states border Ohio` gives `the states that border Ohio`, as a whole query, as a match and as rows of `state`.
+`which shops sell tea` gives `the shops that sell tea`, as a whole query, as a match and as rows of `shop`.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ Fillers = Callable[[str], Sequence[Node]]
 
 
 def names(found: Sequence[Node], fillers: Fillers, lexicon: Lexicon) -> Iterator[Node]:
-    """Every value in each of its type's wrappers, such as `the $1 river`."""
+    """Every value in each of its type's wrappers, such as `the $1 branch`."""
     wrappers: dict[str, Counter[tuple[str | int, ...]]] = defaultdict(Counter)
     for name in (one for one in found if one.rule.type.startswith(NAME)):
         kind = next(feature for feature in name.rule.types[1].split() if feature.startswith("string:"))

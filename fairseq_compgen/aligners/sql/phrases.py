@@ -3,7 +3,7 @@
     rows     the area of [the largest state]         SELECT state.area [WHERE ARGMAX state.area]
     match    the rivers in [the largest state]       … WHERE river.state [IN ( SELECT state.name WHERE … )]
 
-A name is such a phrase too: `[the state of Ohio]` is `WHERE state.name = " Ohio "`, or `= " Ohio "`.
+A name is such a phrase too: `[the town of Oslo]` is `WHERE town.name = " Oslo "`, or `= " Oslo "`.
 """
 
 from __future__ import annotations
@@ -27,11 +27,11 @@ class Phrase(NamedTuple):
     family: str
     """`rows:TABLE` or `match:TYPE`."""
     is_plural: bool = False
-    """A name never is, not even `Texas`."""
+    """A name never is, not even `Paris`."""
 
 
 def name_phrase(row: Row, value: Hole, lexicon: Lexicon) -> Phrase | None:
-    """A value with the words around it that only say what it is: `the Ohio river`, `the state of Ohio`."""
+    """A value with the words around it that only say what it is: `the Oslo branch`, `the town of Oslo`."""
     places = [one.start for one in value.items]
     column = column_of(row.shape[places[0] - 2])
     is_plain = all(row.shape[at - 1] == "=" and row.query.literal(at)[1:] == ('"', '"') for at in places)
@@ -55,7 +55,7 @@ def name_phrase(row: Row, value: Hole, lexicon: Lexicon) -> Phrase | None:
 
 
 def _may_stand(row: Row, words: range, lexicon: Lexicon) -> bool:
-    """Whether any noun phrase could stand there. None could in `which Ohio city` or `cities named Austin`."""
+    """Whether any noun phrase could stand there. None could in `which Oslo shop` or `shops named Lux`."""
     before, after = row.word(words.start - 1), row.word(words.stop)
     is_subject = before in ("which", "that") and words.start > 1 and lexicon.is_verb(after)
     is_opened = before in english.PREPOSITIONS or before in _AUXILIARIES or lexicon.is_verb(before) or is_subject
@@ -163,7 +163,7 @@ def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     agrees = is_rows or is_measured or not is_last or before in english.COPULAS | english.DO
     # A count over several states has some rivers twice, and nothing is larger than several numbers.
     is_compared = any(row.shape[one.start - 2] in ("<", ">", "ALL") for one in around if one.start)
-    # For `the height of [the highest point of Ohio]`, a sub-query on the same column may or may not be needed.
+    # For `the age of [the oldest shop in Oslo]`, a sub-query on the same column may or may not be needed.
     column = column_of(row.shape[phrase.items[0].start - 1])
     is_alone = list(lexicon.schema.types.values()).count(lexicon.schema.type_of(column)) == 1
     return features(

@@ -1,4 +1,4 @@
-"""The three ways to ask for some things: `list [the rivers in Ohio]`, `which [rivers are in Ohio]`, `how many […]`."""
+"""The three ways to ask for some things: `list [the shops in Oslo]`, `which [shops are in Oslo]`, `how many […]`."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def question(row: Row, lexicon: Lexicon) -> Question | None:
 
 
 def subject_stop(words: Words, lexicon: Lexicon) -> int:
-    """Where the verb is in `major rivers cross Ohio`, or 0 if the words are not of that kind."""
+    """Where the verb is in `large shops sell tea`, or 0 if the words are not of that kind."""
     run = range(min(english.content_stop(words, 0), len(words) - 1, english.MAX_MODIFIERS))
     for at in run if english.ENDS.isdisjoint(words) else ():
         verb = words[at + 1]
@@ -46,7 +46,7 @@ def subject_stop(words: Words, lexicon: Lexicon) -> int:
 
 
 def as_noun_phrase(source: Words, words: Words, lexicon: Lexicon) -> Words | None:
-    """`rivers are in Ohio` gives `the rivers in Ohio`, and `rivers cross Ohio` gives `the rivers that cross Ohio`."""
+    """`shops are in Oslo` gives `the shops in Oslo`, and `shops sell tea` gives `the shops that sell tea`."""
     verb = subject_stop(words, lexicon)
     if not verb or words[verb] in english.DO:
         return None
@@ -60,7 +60,7 @@ def as_noun_phrase(source: Words, words: Words, lexicon: Lexicon) -> Words | Non
 
 
 def as_clause(source: Words, words: Words, lexicon: Lexicon) -> Words | None:
-    """The inverse of `as_noun_phrase`. A superlative needs its `the`, so `the largest city in Ohio` gives none."""
+    """The inverse of `as_noun_phrase`. A superlative needs its `the`, so `the oldest shop in Oslo` gives none."""
     found = english.noun_phrase(words)
     if not found or any(english.is_superlative(words, at) for at in range(found.head)):
         return None

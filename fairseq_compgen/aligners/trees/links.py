@@ -1,4 +1,8 @@
-"""Word alignment of one pair at a time. It favours precision, since one wrong link spoils every span around it."""
+"""Word alignment of one pair at a time. It favours precision, since one wrong link spoils every span around it.
+
+The most certain link is made first, and learned jump distances tell repeated words apart. Words that only occur
+together, such as `new york`, then link to the same symbol.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,7 @@ SPELLED = 0.1
 
 MIN_LINKED, MIN_USES = 0.7, 10
 """A constant, or a token of most targets, is taken to have no word if it gets a link in less than MIN_LINKED of its
-pairs. The `all` of `city ( all )` would otherwise be linked to whichever word is left over."""
+pairs. The `all` of `shop ( all )` would otherwise be linked to whichever word is left over."""
 
 COMMON = 0.2
 """A token in more than this share of the pairs co-occurs with many words by chance, so that alone links none to it."""

@@ -1,4 +1,8 @@
-"""Finds the phrases of one pair: the terms of its target whose linked words are contiguous in its source."""
+"""Finds the phrases of one pair: the terms of its target whose linked words are contiguous in its source.
+
+Of any other call, only the function can be exchanged, as a bare head. If a word and a token that are usually linked
+both lack a link, the row is taken as mislabelled and stays unexplained.
+"""
 
 from __future__ import annotations
 

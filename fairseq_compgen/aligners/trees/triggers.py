@@ -20,7 +20,7 @@ SMOOTHING = 0.5
 """Added to each word's count, so that a rare word does not claim a token that a common word explains."""
 
 STEM = 4
-"""Words that start with this many equal letters count as spelled alike: "rivers" and `river`."""
+"""Words that start with this many equal letters count as spelled alike: "senders" and `sender`."""
 
 KEPT = 0.2
 """Evidence whose probability and shares are below this is dropped."""

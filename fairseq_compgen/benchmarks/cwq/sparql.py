@@ -1,6 +1,9 @@
 """CWQ's queries as skeletons: one spelling, no boilerplate, and no entity or literal.
 
 SELECT DISTINCT ?x WHERE { ?c music.lyricist.lyrics_written #entity . ?c people.person.place_of_birth ?x . }
+
+Comments, prefixes, and the filters for English and for `?x != …` are dropped. Keywords are in capitals, every clause
+ends in a full stop, and variables other than ?x, ?y, ?c, ?k and ?num are numbered.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Heuristic splits of CWQ's training questions into the two that each was made of (LASP, section 4.2)."""
+"""Heuristic splits of CWQ's training questions into the two that each was made of (LASP, section 4.2).
+
+The span of the first part is the longest stretch of the question with most words of that part and fewest of the other.
+Those words are known from the training rows' `webqsp_question` and `machine_question`.
+"""
 
 from __future__ import annotations
 

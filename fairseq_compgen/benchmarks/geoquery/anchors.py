@@ -1,4 +1,9 @@
-"""Which words of a GeoQuery question express which predicate: the leaves of the gold span trees, repaired."""
+"""Which words of a GeoQuery question express which predicate: the leaves of the gold span trees, repaired.
+
+The trees count subword pieces, which misaligns 17 rows. A predicate without a leaf, and every predicate of a row
+without a tree, is aligned with unused words that express it in other trees, or with its own name. A repeated predicate
+takes its words from left to right.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""First turns of the Schema-Guided Dialogue corpus (Rastogi et al., 2020), as tool calls in chat JSON Lines."""
+"""First turns of the Schema-Guided Dialogue corpus (Rastogi et al., 2020), as tool calls in chat JSON Lines.
+
+The package lists a short hash of each row. The corpus's training files, of about 3 MB each, are downloaded in order
+until every row is found.
+"""
 
 from __future__ import annotations
 

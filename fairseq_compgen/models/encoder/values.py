@@ -2,7 +2,7 @@
 
     fly to Le Mans        book ( city=" Le Mans /"        the value `Le Mans`, labelled `city="`
 
-It needs no notation, so the same holds for `cityid le mans` and for a string in SQL.
+It needs no notation, so the same holds for `town le mans` and for a string in SQL.
 """
 
 from __future__ import annotations
