@@ -215,6 +215,41 @@ def test_a_list_of_objects_grows_and_no_slot_is_added_inside_it_or_takes_an_item
     assert max(target.count('"what"') for _, target in new) == 4
 
 
+def searches(conditions, count=80):
+    """Training rows, and the target of every sentence that these conditions allow."""
+    kinds, names = ["books", "films", "songs", "games", "maps"], ["Bo", "Li", "Al", "Ed", "Jo", "Ty", ""]
+    language = {
+        f"{verb} {kind}{words}{f' for {name}' * bool(name)}": json.dumps(
+            {"do": verb, "kind": kind} | ({"filter": value} if words else {}) | ({"who": name} if name else {})
+        )
+        for verb, kind, (words, value), name in product(["find", "count"], kinds, conditions, names)
+    }
+    rows = [row for row in language.items() if "filter" in row[1]]
+    train = random.Random(0).sample(rows, count)
+    return train + random.Random(0).sample([row for row in language.items() if row not in rows], count // 4), language
+
+
+TOPICS = [(f" about {topic}", {"any": topic}) for topic in ("cats", "dogs", "war", "love", "trains")]
+YEARS = [(f" until {year}", {"last": year}) for year in (1950, 1972, 1990, 2004)]
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        TOPICS + YEARS,
+        TOPICS + YEARS + [(a + b, first | second) for (a, first), (b, second) in product(TOPICS, YEARS)],
+        [(f" from years {a} and {b}", [a, b]) for a, b in product((1950, 1972, 1990, 2004), repeat=2)],
+    ],
+    ids=["one key or the other", "never empty", "always two items"],
+)
+def test_an_edit_gives_no_object_or_list_a_size_that_training_rules_out(conditions):
+    train, language = searches([("", None), *conditions])
+    reordered = {frozenset(source.split()): target for source, target in language.items()}
+    new = spansub(train, 150)
+    wrong = [row for row in new if row[1] != language.get(row[0], reordered.get(frozenset(row[0].split())))]
+    assert len(new) == 150 and wrong == []
+
+
 def test_a_logical_form_gets_other_values_and_no_other_terms():
     def row(city, day):
         terms = f"(bus $0) (to $0 {city})" + f" (day $0 {day})" * bool(day)

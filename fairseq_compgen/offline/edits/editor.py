@@ -8,7 +8,7 @@ from fairseq_compgen.notations.worded import is_filler
 from fairseq_compgen.offline.edits.filler import Filler
 from fairseq_compgen.offline.edits.lists import Lists
 from fairseq_compgen.offline.edits.optional import OptionalSlots
-from fairseq_compgen.offline.edits.sentences import Part, Sentence
+from fairseq_compgen.offline.edits.sentences import Part, Sentence, remembered
 from fairseq_compgen.offline.edits.usage import Usage
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
@@ -29,17 +29,18 @@ class Editor:
 
     def __init__(self, bank: SpanBank, notation: Typed) -> None:
         self._bank, self._notation = bank, notation
+        self._opened = remembered(self._open)
         self._train = [(found, tree.rule) for tree in bank.examples if (found := self._opened(tree))]
         sentences = [sentence for sentence, _ in self._train]
         usage = Usage(sentences)
         optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
-        lists = Lists(self._train, notation.roles, self._varied)
+        lists = Lists(self._train, usage, notation.roles, self._varied)
         self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
 
     def __bool__(self) -> bool:
         return bool(self._train)
 
-    def _opened(self, tree: Node) -> Sentence | None:
+    def _open(self, tree: Node) -> Sentence | None:
         """Two kinds of pair are left alone.
 
         Filler that stands in the target would have to be edited there too. And a target with variables is a logical

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from fairseq_compgen.aligners.slots.derivations import START
-from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence
+from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, remembered
 from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.spans.loops import Chance, pick
 
@@ -31,6 +31,7 @@ class Filler:
         for sentence in train:
             for pivot, start, stop in _ends(sentence):
                 self._ends[pivot][sentence.words[start:stop]] = None
+        self._shared_ends = remembered(self._find_shared_ends)
         self._starts = {(sentence.function, _folded(sentence.words[0])) for sentence in train}
         self._spellings = {word for sentence in train for word in sentence.words if isinstance(word, str)}
         self._followers: dict[Items, set[str]] = defaultdict(set)
@@ -56,13 +57,15 @@ class Filler:
         last = min(sentence.parts[0][0] if sentence.parts else len(sentence.words), MAX_LEAD_IN + 1)
         return [size for size in range(1, last) if (sentence.function, _folded(sentence.words[size])) in self._starts]
 
+    def _find_shared_ends(self, sentence: Sentence) -> list[tuple[Hashable, int, int]]:
+        return [end for end in _ends(sentence) if len(self._ends.get(end[0], ())) > 1]
+
     def crossed(self, sentence: Sentence, chance: Chance) -> Sentence | None:
-        options = [end for end in _ends(sentence) if len(self._ends.get(end[0], ())) > 1]
-        if not options:
+        if not (options := self._shared_ends(sentence)):
             return None
         pivot, start, stop = pick(options, chance)
         words = sentence.words[:start] + pick(list(self._ends[pivot]), chance) + sentence.words[stop:]
-        return new if self._usage.keeps_cues(sentence, new := sentence._replace(words=words)) else None
+        return new if self._usage.keeps_cues(sentence, new := Sentence(words, sentence.tokens)) else None
 
     def led_in(self, sentence: Sentence, chance: Chance) -> Sentence | None:
         sizes = [size for size in self._lead_in_sizes(sentence) if sentence.words[:size] in self._known]
@@ -76,7 +79,7 @@ class Filler:
         run = (*(START, *lead_in)[-1:], first, *(() if is_first else rest[:1]))
         if not (self._usage.has(run) or self._is_like_its_followers(lead_in, _folded(first))):
             return None
-        return sentence._replace(words=(*lead_in, first, *rest))
+        return Sentence((*lead_in, first, *rest), sentence.tokens)
 
     def _is_like_its_followers(self, lead_in: Items, word: str) -> bool:
         """`please` may precede `cancel` if `can you` does, and otherwise precedes much the same words as `please`."""

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_compgen.notations.schema import Schema, arguments
+from fairseq_compgen.notations.schema import Schema
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
+from fairseq_compgen.offline.edits.usage import Usage
 from fairseq_compgen.spans.derivation import Rule
 from fairseq_compgen.spans.eligible import Slot
 from fairseq_compgen.spans.loops import Chance, pick
@@ -33,8 +34,10 @@ class Item(NamedTuple):
 
 
 class Lists:
-    def __init__(self, train: Sequence[tuple[Sentence, Rule]], schema: Schema, vary: Callable[..., Part]) -> None:
-        self._schema, self._vary = schema, vary
+    def __init__(
+        self, train: Sequence[tuple[Sentence, Rule]], usage: Usage, schema: Schema, vary: Callable[..., Part]
+    ) -> None:
+        self._usage, self._schema, self._vary = usage, schema, vary
         seen: Counter[tuple[Kind, bool, Items]] = Counter()
         self._donors: dict[Kind, list[tuple[Sentence, dict[Part, Slot]]]] = defaultdict(list)
         self._openers: set[tuple[Kind, Items]] = set()
@@ -52,18 +55,17 @@ class Lists:
             self._separators[kind, is_last] += [between] * count * (count >= SEPARATOR_USES)
 
     def _may_repeat(self, owner: str, name: str) -> bool:
-        return self._schema.get(owner, {}).get(name, (0, 0))[1] > 1
+        return self._schema.get(owner, {}).get(name, (0, 0))[1] > 1 and self._usage.varies_in_size(owner)
 
     def _values(self, sentence: Sentence) -> Iterator[Item]:
         for at, part in sentence.parts:
-            units = sentence.units(part, self._schema)
-            if unit := next((one for one in units if self._may_repeat(one.owner, one.name)), None):
+            if unit := next((one for one in sentence.units(part) if self._may_repeat(one.owner, one.name)), None):
                 frame = (token for token in sentence.tokens[unit.start : unit.stop] if isinstance(token, str))
                 yield Item(at, at + 1, unit, (part.role, *frame))
 
     def _objects(self, sentence: Sentence) -> Iterator[Item]:
         """Each of their values must be a part, and no other part may stand among them."""
-        for argument in arguments(sentence.tree):
+        for argument in sentence.arguments:
             tree = argument.tree
             if tree.is_leaf or not self._may_repeat(argument.owner, argument.name):
                 continue
@@ -106,7 +108,7 @@ class Lists:
             return None
         donor, slots = pick(self._donors[kind], chance)
         varied = {part: self._vary(part, slots[part], chance) for _, part in donor.parts}
-        words, tokens = (tuple([varied[one] if isinstance(one, Part) else one for one in side]) for side in donor)
+        words, tokens = (tuple([varied[one] if isinstance(one, Part) else one for one in side]) for side in donor.sides)
         between = pick(self._separators[kind, len(run) == 1] or self._separators[kind, True], chance)
         return sentence.adding(first.stop, (*between, *words), tokens, first.unit.holder)
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from fairseq_compgen.aligners.slots.classes import COMMON
 from fairseq_compgen.notations.schema import Schema, holders
 from fairseq_compgen.notations.trees import LIST, Tree
-from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
+from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit, remembered
 from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.spans.derivation import Rule
 from fairseq_compgen.spans.eligible import Slot
@@ -38,6 +39,7 @@ class OptionalSlots:
     ) -> None:
         """`vary` takes a part, its slot and the chance, and gives another that fits there."""
         self._usage, self._schema, self._vary = usage, schema, vary
+        self._removable, self._open_holders = remembered(self._find_removable), remembered(self._find_open_holders)
         self._phrases: dict[tuple[str, str], dict[str, list[Phrase]]] = defaultdict(lambda: defaultdict(list))
         for sentence, rule in train:
             for number, (at, part) in enumerate(sentence.parts):
@@ -47,11 +49,24 @@ class OptionalSlots:
                     phrase = Phrase(sentence.words[start:stop], tokens, part, unit.name, (rule, number))
                     self._phrases[sentence.function, unit.owner][unit.name].append(phrase)
 
-    def _removable(self, sentence: Sentence, at: int, part: Part) -> tuple[int, int, Unit] | None:
+    def _is_optional(self, unit: Unit) -> bool:
+        return not self._schema.get(unit.owner, {}).get(unit.name, (1,))[0]
+
+    def _unit_of(self, sentence: Sentence, part: Part) -> Unit | None:
+        """`filter={"min": 3}` goes as a whole, if training leaves `filter` out and never has it empty."""
+        units = list(sentence.units(part))
+        for unit, outer in zip_longest(units, units[1:]):
+            is_left_out = outer and unit.holder.key is not None and self._is_optional(outer)
+            if self._is_optional(unit) and not (is_left_out and 0 not in self._usage.sizes[unit.owner]):
+                # With every key in every row, only a given schema can have said that this one is optional.
+                has_all = len(unit.holder.children) == len(self._schema[unit.owner])
+                return unit if has_all or self._usage.varies_in_size(unit.owner) else None
+        return None
+
+    def _find_removable(self, sentence: Sentence, at: int, part: Part) -> tuple[int, int, Unit] | None:
         """The words can go if they are common ones, and training has those on either side of them side by side."""
-        *_, unit = sentence.units(part, self._schema)
         words, usage = sentence.words, self._usage
-        if self._schema.get(unit.owner, {}).get(unit.name, (1,))[0]:
+        if not (unit := self._unit_of(sentence, part)):
             return None
         for before, after in MARGINS:
             start, stop = at - before, at + 1 + after
@@ -76,30 +91,43 @@ class OptionalSlots:
 
     def added(self, sentence: Sentence, chance: Chance) -> Sentence | None:
         """Every slot is as likely as another, however rare it is in training."""
-        function, words, tree = sentence.function, sentence.words, sentence.tree
-        owners = [owner for owner, _ in holders(tree)]
-        nodes = [node for node in tree.walk() if not node.is_leaf]
-        # With two calls or two orders in a sentence, nothing tells which of them an added size would belong to.
-        open_ones = [at for at, one in enumerate(owners) if (function, one) in self._phrases and owners.count(one) == 1]
-        if not open_ones or (tree.kind == LIST and len(tree.children) > 1):
+        function, words = sentence.function, sentence.words
+        if not (open_ones := self._open_holders(sentence)):
             return None
-        holder = pick(open_ones, chance)
-        phrase = pick(pick(list(self._phrases[function, owners[holder]].values()), chance), chance)
+        owner, holder = pick(open_ones, chance)
+        phrase = pick(pick(list(self._phrases[function, owner].values()), chance), chance)
         if any(part.role == phrase.part.role for _, part in sentence.parts):
             return None
         part = self._vary(phrase.part, phrase.slot, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])
         places = [
             at
-            for at in range(1, len(words) + 1)
-            if not _splits(sentence, at, nodes[holder])
-            and self._usage.joins(words[:at], new_words, function)
+            for at in _places(sentence, holder)
+            if self._usage.joins(words[:at], new_words, function)
             and self._usage.joins(words[:at] + new_words, words[at:], function)
         ]
-        new = sentence.adding(pick(places, chance), new_words, tokens, nodes[holder]) if places else None
+        new = sentence.adding(pick(places, chance), new_words, tokens, holder) if places else None
         # It must be as plain in the new sentence which words go with the value.
-        found = new and self._removable(new, new.words.index(part), part)
+        found = new and self._find_removable(new, new.words.index(part), part)
         return new if new and found and new.words[found[0] : found[1]] == new_words else None
+
+    def _find_open_holders(self, sentence: Sentence) -> list[tuple[str, Tree]]:
+        """With two calls or two orders in a sentence, nothing tells which of them an added size would belong to."""
+        tree = sentence.tree
+        if tree.kind == LIST and len(tree.children) > 1:
+            return []
+        owners = [owner for owner, _ in holders(tree)]
+        named = zip(owners, (node for node in tree.walk() if not node.is_leaf), strict=False)
+        return [
+            (owner, node)
+            for owner, node in named
+            if (sentence.function, owner) in self._phrases and owners.count(owner) == 1
+        ]
+
+
+@remembered
+def _places(sentence: Sentence, holder: Tree) -> list[int]:
+    return [at for at in range(1, len(sentence.words) + 1) if not _splits(sentence, at, holder)]
 
 
 def _splits(sentence: Sentence, at: int, holder: Tree) -> bool:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_compgen.aligners.slots.derivations import SENTENCE
-from fairseq_compgen.notations.schema import Schema, arguments
+from fairseq_compgen.notations.schema import Argument, arguments
 from fairseq_compgen.notations.trees import Tree, from_tokens
 from fairseq_compgen.spans.derivation import Node, Rule
 
-_tree = functools.lru_cache(20_000)(from_tokens)
-_arguments = functools.lru_cache(20_000)(arguments)
+remembered = functools.lru_cache(20_000)
+
+_tree, _arguments = remembered(from_tokens), remembered(arguments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,10 @@ class Unit(NamedTuple):
     name: str
 
 
-class Sentence(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    """An example is edited many times, so what is found out about it is kept."""
+
     words: Items
     tokens: Items
 
@@ -47,38 +51,45 @@ class Sentence(NamedTuple):
         return cls(*(tuple([parts[s] if isinstance(s, int) else s for s in side]) for side in node.rule[:2]))
 
     @property
+    def sides(self) -> tuple[Items, Items]:
+        return self.words, self.tokens
+
+    @property
     def node(self) -> Node:
         parts = [part for _, part in self.parts]
-        source, target = (tuple([parts.index(s) if isinstance(s, Part) else s for s in side]) for side in self)
+        source, target = (tuple([parts.index(s) if isinstance(s, Part) else s for s in side]) for side in self.sides)
         rule = Rule(source, target, opaque=True, types=(SENTENCE,), roles=tuple([part.role for part in parts]))
         return Node(rule, tuple([part.node for part in parts]))
 
-    @property
+    @functools.cached_property
     def parts(self) -> list[tuple[int, Part]]:
         """Each with its position among the words."""
         return [(at, item) for at, item in enumerate(self.words) if isinstance(item, Part)]
 
-    @property
+    @functools.cached_property
     def function(self) -> str:
         """The first symbol of the target."""
         return next((token for token in self.tokens if isinstance(token, str) and token not in "[{("), "")
 
-    @property
+    @functools.cached_property
     def tree(self) -> Tree:
         """Of the tokens, in which a part is one atom."""
         tree = _tree(tuple(["\t" if isinstance(token, Part) else token for token in self.tokens]))
         assert tree
         return tree
 
-    def units(self, part: Part, schema: Schema) -> Iterator[Unit]:
+    @functools.cached_property
+    def arguments(self) -> list[Argument]:
+        return _arguments(self.tree)
+
+    def units(self, part: Part) -> Iterator[Unit]:
         """From the part outwards, for as long as it is all that its holder has."""
         at = self.tokens.index(part)
-        around = [one for one in _arguments(self.tree) if one.tree.start <= at < one.tree.stop]
+        around = [one for one in self.arguments if one.tree.start <= at < one.tree.stop]
         for argument in reversed(around):
             name = part.role.removeprefix(f"{argument.owner}.") if argument is around[-1] else argument.name
             yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
-            is_needed = schema.get(argument.owner, {}).get(name, (0,))[0] > 0
-            if not (is_needed and len(argument.parent.children) == 1):
+            if len(argument.parent.children) > 1:
                 return
 
     def without(self, start: int, stop: int, unit: Unit) -> Sentence:

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from fairseq_compgen.aligners.slots.classes import COMMON, ENDS
 from fairseq_compgen.aligners.slots.derivations import END, START, another
-from fairseq_compgen.notations.schema import arguments
-from fairseq_compgen.notations.trees import CALL
-from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence
+from fairseq_compgen.notations.schema import arguments, holders
+from fairseq_compgen.notations.trees import CALL, Tree
+from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, remembered
 
 CUE = 0.85
 """A word is a cue of a function, role or value if this share of its sentences have that, and most others do not."""
@@ -25,6 +25,10 @@ class Usage:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.uses = Counter(word for sentence in sentences for word in _words(sentence))
         self.value_words = {word for sentence in sentences for _, part in sentence.parts for word in part.node.source}
+        self.sizes: dict[str, set[int]] = defaultdict(set)
+        """How many arguments each call, list and object has."""
+        for owner, own in (holder for sentence in sentences for holder in holders(sentence.tree)):
+            self.sizes[owner].add(len(own))
         self._runs: set[tuple[str, ...]] = set()
         """Two or three items in a row, after their sentence's function and again after ""."""
         roles_before: dict[str, set[str]] = defaultdict(set)
@@ -50,6 +54,10 @@ class Usage:
         self.own_words = functools.cache(self._find_own_words)
         self.cues = _cues(sentences, CUE_USES)
         self._cues_within = {function: _cues(own, CUE_USES + 1) for function, own in by_function.items()}
+
+    def varies_in_size(self, owner: str) -> bool:
+        """If not, no edit may change its size: `{"any": …}` or `{"top": …}` is a choice, and `[3, 5]` a range."""
+        return len(self.sizes[owner]) > 1
 
     def _find_own_words(self, function: str, role: str) -> set[str]:
         """The longer words that a function often has without this role. They name the function, so they must stay."""
@@ -91,7 +99,7 @@ class Usage:
 
 def has_unsaid_values(sentence: Sentence) -> bool:
     """Any of its words may be what says such a value."""
-    return any(" = " in meant for meant in _meaning(sentence)[1])
+    return any(" = " in meant for meant in _unsaid(sentence.tree))
 
 
 def _words(sentence: Sentence) -> set[str]:
@@ -100,10 +108,13 @@ def _words(sentence: Sentence) -> set[str]:
 
 def _meaning(sentence: Sentence) -> tuple[set[str], set[str]]:
     """The roles of the parts, and the functions and values that are no part."""
-    tree = sentence.tree
+    return {part.role for _, part in sentence.parts}, _unsaid(sentence.tree)
+
+
+@remembered
+def _unsaid(tree: Tree) -> set[str]:
     values = (one for one in arguments(tree) if one.tree.is_leaf and one.tree.text != "\t")
-    unsaid = {node.text for node in tree.walk() if node.kind == CALL} | {f"{v.role} = {v.tree.text}" for v in values}
-    return {part.role for _, part in sentence.parts}, unsaid
+    return {node.text for node in tree.walk() if node.kind == CALL} | {f"{v.role} = {v.tree.text}" for v in values}
 
 
 def _cues(sentences: Sequence[Sentence], least: int) -> dict[str, set[str]]:
