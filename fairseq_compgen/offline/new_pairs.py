@@ -58,14 +58,12 @@ class NewPairs:
         return list(itertools.starmap(Pair, self.targets.items()))
 
 
-def in_notation(made: Iterable[Pair], form: Form) -> Iterator[tuple[Pair, Pair]]:
-    """Each pair with its text in the data's own notation, unless that is ill-formed or reads back differently."""
-    for pair in made:
-        official = form.decode(pair)
-        if not official or len(official.target) > MAX_WORDS:
-            continue
-        if not form.is_own or (form.reads_back(pair, official) and _is_readable(official)):
-            yield pair, official
+def in_notation(made: Pair, form: Form) -> Pair | None:
+    """The pair in the data's own notation, unless that is ill-formed or reads back differently."""
+    official = form.decode(made)
+    if not official or len(official.target) > MAX_WORDS:
+        return None
+    return official if not form.is_own or (form.reads_back(made, official) and _is_readable(official)) else None
 
 
 def _is_readable(pair: Pair) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -32,15 +32,22 @@ MAX_EACH = 16
 """Draws from one example in a row, at most."""
 
 Made = TypeVar("Made", Node, Pair)
+Found = Callable[[list[Pair]], None]
 
 
 def substitute_spans(
-    bank: SpanBank, count: int, depth: int, seed: int, sampler: str = SAMPLERS[0], steps: Steps | None = None
+    bank: SpanBank,
+    count: int,
+    depth: int,
+    seed: int,
+    sampler: str = SAMPLERS[0],
+    steps: Steps | None = None,
+    found: Found | None = None,
 ) -> list[Pair]:
     """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
 
     The balanced sampler adds a round that nests or edits the earlier rounds' results.
-    What made each pair is added to `steps`.
+    What made each pair is added to `steps`. `found` is shown the pairs as they come, including some that are given up.
     """
     bank.require_substitutions()
     rng = random.Random(seed)
@@ -50,9 +57,9 @@ def substitute_spans(
     new = NewPairs(bank)
 
     def take(draws: Iterator[tuple[Made | None, Step]], wanted: int, dry: float) -> list[Made]:
-        kept = []
+        kept: list[Made] = []
         while len(new) < wanted:
-            before = len(new)
+            before, first = len(new), len(kept)
             for made, step in itertools.islice(draws, WINDOW):
                 if made and new.add(made.source, made.target):
                     kept.append(made)
@@ -60,6 +67,8 @@ def substitute_spans(
                         steps[Pair(made.source, made.target)] = step
                 if len(new) == wanted:
                     break
+            if found:
+                found([Pair(made.source, made.target) for made in kept[first:]])
             progress.update(len(new) - before)
             if len(new) - before <= int(dry * len(new)):
                 break

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fairseq_compgen.benchmarks import BENCHMARKS
@@ -15,9 +15,10 @@ from fairseq_compgen.offline import BASELINES
 from fairseq_compgen.offline.geca import MAX_FRAGMENT, swap_fragments
 from fairseq_compgen.offline.new_pairs import in_notation
 from fairseq_compgen.offline.origins import Steps, origin_lines
-from fairseq_compgen.offline.spansub import substitute_spans
+from fairseq_compgen.offline.spansub import Found, substitute_spans
 from fairseq_compgen.pairs import Pair
-from fairseq_compgen.pipeline.estimate import with_warning
+from fairseq_compgen.pipeline.ahead import lines_ahead
+from fairseq_compgen.pipeline.estimate import Written, with_warning
 from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, read_source
@@ -40,18 +41,19 @@ def augment(
     refuse_inputs(data, {"--out": out, "--origins": origins})
     output = _output(data, source, out, file_format)
     steps: Steps = {}
-    pairs, again = itertools.tee(
-        with_warning(source, method, new_pairs(source, method, draws, steps if origins else None))
-    )
-    drawn = itertools.count()
-    entries = output.entries(official for (_, official), _ in zip(pairs, drawn, strict=False))
-    kept: Iterator[tuple[Pair, object]]
-    kept = ((made, entry) for (made, _), entry in zip(again, entries, strict=True) if entry is not None)
-    if origins:
-        kept, listed = itertools.tee(kept)
-        made = (pair for pair, _ in listed)
-        write_lines(origins, origin_lines(source.analysis.bank, steps, made, source.forms.trees))
-    written = output.write(out, (entry for _, entry in kept))
+    with lines_ahead(lambda pair: str(_official(source, method, pair) or "")) as lines:
+        pairs = _drawn(source, method, draws, steps if origins else None, lines.expect)
+        both = _at_least_one(source, method, zip(pairs, lines.of(pairs), strict=True))
+        passed, again = itertools.tee(with_warning(source, method, both))
+        drawn = itertools.count()
+        entries = output.entries_of_tsv(line for (_, line), _ in zip(passed, drawn, strict=False))
+        kept: Iterator[tuple[Pair, object]]
+        kept = ((made, entry) for (made, _), entry in zip(again, entries, strict=True) if entry is not None)
+        if origins:
+            kept, listed = itertools.tee(kept)
+            made = (pair for pair, _ in listed)
+            write_lines(origins, origin_lines(source.analysis.bank, steps, made, source.forms.trees))
+        written = output.write(out, (entry for _, entry in kept))
     shortfall = "; the data gave no more" if next(drawn) < draws.count else ""
     logger.info("wrote %d new pairs to %s%s", written, out, shortfall)
 
@@ -75,22 +77,38 @@ def sampler_of(source: Source, draws: Draws) -> str:
     return draws.sampler or (source.benchmark.sampler if source.benchmark else SAMPLERS[0])
 
 
-def new_pairs(source: Source, method: str, draws: Draws, steps: Steps | None = None) -> Iterator[tuple[Pair, Pair]]:
+def new_pairs(source: Source, method: str, draws: Draws) -> Iterator[tuple[Pair, Pair]]:
     """Each as it was made, and in the data's own notation. Raises if there are none."""
+    pairs = _drawn(source, method, draws)
+    return _at_least_one(source, method, ((pair, _official(source, method, pair)) for pair in pairs))
+
+
+def _drawn(
+    source: Source, method: str, draws: Draws, steps: Steps | None = None, found: Found | None = None
+) -> list[Pair]:
     if method == "geca":
         size = source.benchmark.fragment if source.benchmark else None
         bank = SpanBank.unaligned(source.tokens, source.forms.trees)
-        made = swap_fragments(bank, draws.count, draws.seed, size or MAX_FRAGMENT)
-    elif method in BASELINES:
-        made = BASELINES[method](source.analysis.bank, draws.count, draws.seed)
-    else:
-        sampler = sampler_of(source, draws)
-        made = substitute_spans(source.analysis.bank, draws.count, draws.depth, draws.seed, sampler, steps)
-    pairs = in_notation(made, source.forms.trees)
-    if method in BASELINES or (source.benchmark and source.forms.model != source.forms.trees):
-        # An exchange can make a target that the model's form cannot write.
-        pairs = (both for both in pairs if source.forms.model.encode(both[1]))
-    first = next(pairs, None)
+        return swap_fragments(bank, draws.count, draws.seed, size or MAX_FRAGMENT)
+    bank = source.analysis.bank
+    if method in BASELINES:
+        return BASELINES[method](bank, draws.count, draws.seed)
+    return substitute_spans(bank, draws.count, draws.depth, draws.seed, sampler_of(source, draws), steps, found)
+
+
+def _official(source: Source, method: str, made: Pair) -> Pair | None:
+    official, forms = in_notation(made, source.forms.trees), source.forms
+    # An exchange can make a target that the model's form cannot write.
+    may_fail = method in BASELINES or (source.benchmark and forms.model != forms.trees)
+    return None if official and may_fail and not forms.model.encode(official) else official
+
+
+def _at_least_one(
+    source: Source, method: str, pairs: Iterable[tuple[Pair, Written | None]]
+) -> Iterator[tuple[Pair, Written]]:
+    """Those that could be written."""
+    kept = ((made, written) for made, written in pairs if written)
+    first = next(kept, None)
     if first is None:
         raise NothingToSubstituteError(f"nothing to substitute: {method} makes no new pair from {source.name}")
-    return itertools.chain([first], pairs)
+    return itertools.chain([first], kept)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from fairseq_compgen.notations import PARSED, detect, learn_notation
 from fairseq_compgen.notations.protocol import Notation
@@ -16,8 +17,11 @@ from fairseq_compgen.pipeline.source import Source
 
 logger = logging.getLogger(__name__)
 
+Written = TypeVar("Written")
+"""A pair in the data's own notation, or its line in a TSV."""
 
-def with_warning(source: Source, method: str, pairs: Iterable[tuple[Pair, Pair]]) -> Iterator[tuple[Pair, Pair]]:
+
+def with_warning(source: Source, method: str, pairs: Iterable[tuple[Pair, Written]]) -> Iterator[tuple[Pair, Written]]:
     """Passes on the pairs of `new_pairs`, and after the last one warns if few seem right."""
     sample: list[Pair] = []
     yield from pairs if source.benchmark else _sampled(pairs, sample)
@@ -32,21 +36,22 @@ def estimate_of(source: Source, method: str, pairs: Iterable[tuple[Pair, Pair]])
     return _estimate(source, method, sample)
 
 
-def _sampled(pairs: Iterable[tuple[Pair, Pair]], sample: list[Pair]) -> Iterator[tuple[Pair, Pair]]:
+def _sampled(pairs: Iterable[tuple[Pair, Written]], sample: list[Pair]) -> Iterator[tuple[Pair, Written]]:
     """Reservoir sampling, with a generator of its own so that no seeded output changes."""
     rng = random.Random(0)
     for seen, both in enumerate(pairs):
         if seen < SAMPLE:
-            sample.append(both[1])
+            sample.append(both[0])
         elif (at := rng.randrange(seen + 1)) < SAMPLE:
-            sample[at] = both[1]
+            sample[at] = both[0]
         yield both
 
 
-def _estimate(source: Source, method: str, sample: Sequence[Pair]) -> Estimate | None:
+def _estimate(source: Source, method: str, made: Sequence[Pair]) -> Estimate | None:
     """A pair with a wording from --values is left out, since training cannot know what only the user has said."""
     given = {value.wording for value in source.guide.values if value.wording != value.value}
-    sample = [pair for pair in sample if not any(map(" ".join(pair.source).__contains__, given))]
+    official = filter(None, map(source.forms.trees.decode, made))
+    sample = [pair for pair in official if not any(map(" ".join(pair.source).__contains__, given))]
     if not sample:
         return None
     judge = _suited_notation(source)

@@ -48,6 +48,10 @@ class Output:
         if left_out:
             logger.warning("warning: left out %d pairs that the format cannot hold, such as %s", left_out, example)
 
+    def entries_of_tsv(self, lines: Iterable[str]) -> Iterable[Any]:
+        """The same for pairs that come as the lines of a TSV."""
+        return lines if self.writer.row is str else self.entries(Pair.from_text(*line.split("\t")) for line in lines)
+
     def write(self, path: Path, entries: Iterable[Any]) -> int:
         """All or nothing. Returns how many pairs the file has."""
         counter = itertools.count()
