@@ -140,6 +140,25 @@ def test_a_header_picks_its_columns_among_others(tmp_path):
     assert read(tmp_path, text * 2) == read(tmp_path, text) * 2
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "query,question\nSELECT a,show a",
+        "Rows for review\n\nsql;Query;note\nSELECT a;show a;fine",
+        '[{"db_id": "shop", "query": "SELECT a", "question": "show a"}]',
+        '{"id": 1, "query": "show a", "output": "SELECT a"}',
+    ],
+)
+def test_a_column_named_query_is_the_side_that_is_left(tmp_path, content):
+    assert read(tmp_path, content) == [pair("show a → SELECT a")]
+
+
+def test_query_stands_in_for_no_flag_and_makes_no_header_alone(tmp_path):
+    with pytest.raises(CompgenError, match="--target-column form must be one of"):
+        read(tmp_path, "question,query\nshow a,SELECT a", target_column="form")
+    assert read(tmp_path, "what is it\tquery\nstop it\tcommand")[0] == pair("what is it → query")
+
+
 def test_flags_choose_columns_where_names_do_not(tmp_path):
     rows = "1,rot,R\n2,blau,B\n"
     wanted = [pair("rot → R"), pair("blau → B")]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_compgen.data.columns import Names, named
+from fairseq_compgen.data.columns import Names, each_named
 from fairseq_compgen.data.files import extension
 from fairseq_compgen.errors import CompgenError
 
@@ -50,14 +50,14 @@ def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
     sample = [line[:10_000] for line in lines[: 50 * SAMPLE] if line.strip("".join(SEPARATORS) + " ")][:SAMPLE]
     cells = re.split("[,;|]", sample[0]) if sample and "\t" not in sample[0] else []
     # Below a header with another separator, a tab is part of a cell.
-    has_other_header = len(cells) > 1 and all(named(cells, own) for own in names)
+    has_other_header = len(cells) > 1 and all(each_named(cells, names))
     is_csv = extension(path) == ".csv" and _has_two_cells(sample)
     if not (has_other_header or is_csv) and 2 * sum("\t" in line for line in sample) >= len(sample):
         return "\t"
 
     def merit(separator: str) -> tuple[bool, float, bool]:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in sample]
-        has_header = any(len(row) > 1 and all(named(row, own) for own in names) for row in rows[: MAX_TITLE_ROWS + 1])
+        has_header = any(len(row) > 1 and all(each_named(row, names)) for row in rows[: MAX_TITLE_ROWS + 1])
         whole = (row for row in rows if len(row) > 1 and all(map(_is_whole, row)))
         width, regular = max(Counter(map(len, whole)).items(), key=lambda item: item[1], default=(0, 0))
         split = sum(len(row) > 1 for row in rows)

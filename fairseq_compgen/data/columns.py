@@ -26,6 +26,9 @@ TARGET_NAMES: Names = (
     {"seqlogical", "parse tree", "tool call", "tool calls", "function call"},
 )
 
+EITHER: Names = ({"query"},)
+"""Beside `question` it is the target, and beside `sql` the source."""
+
 MAX_HEADER_WORDS = 3
 ENOUGH_ROWS = 5
 """Below a first row, to tell that it is unlike them."""
@@ -72,13 +75,22 @@ def named(header: Sequence[str], names: Names) -> list[int]:
     return next(filter(None, ([at for at, cell in enumerate(cells) if cell in tier] for tier in names)), [])
 
 
+def each_named(header: Sequence[str], wanted: Sequence[Names]) -> list[list[int]]:
+    """`named` for several columns. If only one of them is not there, a column named as in EITHER is that one."""
+    found = [named(header, names) for names in wanted]
+    if len(found) > 1 and found.count([]) == 1:
+        found[found.index([])] = [at for at in named(header, EITHER) if [at] not in found]
+    return found
+
+
 def choose(header: Sequence[str], used: Sequence[int], layout: Layout, where: str) -> tuple[int | None, int | None]:
     """The source's and the target's column, or None where nothing settles it. `used` are those that hold anything."""
     chosen: list[int | None] = []
-    for side, given, names in zip(("source", "target"), layout.columns, layout.names, strict=True):
-        found = named(header, names)
+    for side, given, found in zip(("source", "target"), layout.columns, each_named(header, layout.names), strict=True):
         if given and given.isdecimal():
             found = [at for at in used if at + 1 == int(given)]
+        elif given:
+            found = named(header, [{plain(given)}])
         if given and len(found) != 1:
             listed = ", ".join(map(repr, header)) or f"{len(used)} without names"
             raise CompgenError(f"{where}: --{side}-column {given} must be one of the columns, which are {listed:.300}")

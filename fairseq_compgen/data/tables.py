@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.data.cells import MAX_TITLE_ROWS, SAMPLE, Rows, Table, read_table
-from fairseq_compgen.data.columns import TAG, Layout, Names, choose, is_header, look_swapped, named, plain
+from fairseq_compgen.data.columns import TAG, Layout, Names, choose, each_named, is_header, look_swapped, named, plain
 from fairseq_compgen.errors import CompgenError
 
 logger = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ def _refuse_words_with_tags(path: Path, table: Table) -> None:
 def named_header(path: Path, table: Table, names: Sequence[Names], is_sure: bool = False) -> int | None:
     """The line of a header that names every wanted column. What stands above it must look like a title."""
     for line, row in islice(table.rows.items(), MAX_TITLE_ROWS + 1):
-        if all(named(row, own) for own in names):
+        if all(each_named(row, names)):
             above = [cells for before, cells in table.rows.items() if before < line]
             if not is_sure and line - 1 in table.rows and sum(map(bool, above[-1])) >= len(row) < len(above[0]) + 1:
                 raise CompgenError(

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_compgen.data.cells import Table, read_table
-from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, looks_like_header, named
+from fairseq_compgen.data.columns import SOURCE_NAMES, TARGET_NAMES, each_named, looks_like_header, named
 from fairseq_compgen.data.files import damaged, read_lines, write_lines
 from fairseq_compgen.data.tables import named_header
 from fairseq_compgen.errors import CompgenError
@@ -134,7 +134,7 @@ def _table_rows(path: Path, lines: list[str], test: Sequence[Pair] | None, is_ou
     else:
         table = read_table(path, lines, _NAMES)
         header = named_header(path, table, _NAMES)
-    columns = [named(table.rows[header], names)[0] for names in _NAMES] if header else [0, 1, 2]
+    columns = [found[0] for found in each_named(table.rows[header], _NAMES)] if header else [0, 1, 2]
     width = len(table.rows[header]) if header else 3
     rows = []
     for line, cells in table.rows.items():
