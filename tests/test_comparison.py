@@ -32,9 +32,10 @@ def test_the_verdict(counts, verdict):
     assert verdict in difference(*counts).verdict
 
 
-def test_rows_of_one_template_are_one_piece_of_evidence():
-    assert difference(20, 0, 80).low > 0
+def test_rows_of_one_template_are_one_piece_of_evidence(caplog):
+    assert difference(20, 0, 80).low > 0 and not caplog.text
     assert difference(20, 0, 80, lambda n: f"f{n // 20}({n})").low < 0
+    assert "have only 5 shapes" in caplog.text
 
 
 def test_another_order_of_keys_is_no_loss():

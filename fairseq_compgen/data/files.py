@@ -17,6 +17,8 @@ from fairseq_compgen.errors import CompgenError, NewerFormatError
 MAX_BYTES = 2**30
 """Of a file that is read, once it is unpacked."""
 
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
 
 def plain_or_gzipped(path: Path) -> Path:
     """`path`, or `path.gz` if only that exists."""
@@ -55,7 +57,7 @@ def extension(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[str]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in WORKBOOKS:
         raise CompgenError(f"{path} is a workbook; export the sheet as CSV in UTF-8")
     return decoded_lines(read_bytes(path), str(path))
 

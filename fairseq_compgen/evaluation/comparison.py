@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,10 @@ from fairseq_compgen.evaluation.tree_match import is_same
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.pairs import Pair
 
+logger = logging.getLogger(__name__)
+
 RESAMPLES = 10_000
+FEW_TEMPLATES = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Difference:
         gains: dict[object, list[int]] = defaultdict(list)
         for one, other in zip(augmented, plain, strict=True):
             gains[notation.template(Pair.from_text(*one[:2]))].append(is_same(one, notation) - is_same(other, notation))
+        if len(gains) < FEW_TEMPLATES:
+            logger.warning(
+                "warning: the interval is wide, since the test targets have only %d shapes. --test FILE can give more",
+                len(gains),
+            )
         groups = Counter((sum(group), len(group)) for group in gains.values())
         size = len(plain) // len(gains)
         groups.update([(size, size), (-size, size)])

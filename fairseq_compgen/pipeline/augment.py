@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fairseq_compgen.benchmarks import BENCHMARKS
-from fairseq_compgen.data.files import write_lines
+from fairseq_compgen.data.files import WORKBOOKS, write_lines
 from fairseq_compgen.data.writers.like import Output, default_output, output_like
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.offline import BASELINES
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 FORMATS = ("tsv", "input")
 
-_NOT_TSV = (".csv", ".json", ".jsonl", ".yml", ".yaml", ".conll", ".xlsx", ".xls")
+_NOT_TSV = (".csv", ".json", ".jsonl", ".yml", ".yaml", ".conll", *WORKBOOKS)
 
 
 def augment(

@@ -13,8 +13,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import AUTO, calls_or_flat, detect
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
-from fairseq_compgen.notations.sql.items import MAX_NESTING
-from fairseq_compgen.notations.sql.lexemes import nesting, pieces
+from fairseq_compgen.notations.sql.lexemes import too_deep
 from fairseq_compgen.pairs import Pair
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.spans.class_file import version_of
@@ -73,6 +72,5 @@ def check_targets(data: Data, file: Path | None, train: Sequence[Pair], notation
 
 
 def _cause(pair: Pair, notation: Notation) -> str:
-    """SQL has a lower limit than the one that every file is read with."""
-    depth = nesting(piece[0] for piece in pieces(" ".join(pair.target))) if notation.title == "sql" else 0
-    return f" (it nests {depth} brackets deep, and the limit is {MAX_NESTING})" if depth > MAX_NESTING else ""
+    cause = too_deep(" ".join(pair.target)) if notation.title == "sql" else None
+    return f" ({cause})" if cause else ""

@@ -46,8 +46,6 @@ from fairseq_compgen.spans.analysis import Analysis
 
 logger = logging.getLogger(__name__)
 
-FEW_SHAPES = 6
-
 
 def run(settings: Run) -> Iterator[str]:
     """Yields each result as a line of text, as soon as it is known."""
@@ -147,11 +145,6 @@ def _compare(augmented: Path, plain: Path, source: Source) -> Iterator[str]:
     )
     difference = Difference.of(with_it, without, source.notation)
     add_comparison(augmented, without, source.notation, difference)
-    if (shapes := len(set(map(source.notation.template, source.splits.test)))) < FEW_SHAPES:
-        logger.warning(
-            "warning: the interval is wide, since the test targets have only %d shapes. --test FILE can give more",
-            shapes,
-        )
     yield f"{difference}\n{difference.verdict}"
     if difference.points < 0:
         yield f"The model without it is in {plain}."

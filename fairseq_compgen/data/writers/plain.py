@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_compgen.data.files import extension, write_lines
+from fairseq_compgen.data.files import WORKBOOKS, extension, write_lines
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pairs import Pair
 
@@ -16,7 +16,7 @@ from fairseq_compgen.pairs import Pair
 def write_plain(path: Path, pairs: Sequence[Pair]) -> int:
     kind = extension(path)
     rows = [{side: " ".join(words) for side, words in pair._asdict().items()} for pair in pairs]
-    if kind in (".yml", ".yaml", ".conll", ".xlsx"):
+    if kind in (".yml", ".yaml", ".conll", *WORKBOOKS):
         raise CompgenError(f"{path}: name the file .tsv, .csv, .json or .jsonl, or pass a file to write it like")
     if kind == ".csv":
         writer = csv.DictWriter(text := io.StringIO(), Pair._fields, lineterminator="\n")

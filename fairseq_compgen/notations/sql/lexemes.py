@@ -68,8 +68,14 @@ def name_in(lexeme: str) -> str:
     return name_of(lexeme[1:-1] if is_quoted(lexeme) else lexeme)
 
 
-def nesting(lexemes: Iterable[str]) -> int:
+def _nesting(lexemes: Iterable[str]) -> int:
     return max(accumulate((lexeme == "(") - (lexeme == ")") for lexeme in lexemes), default=0)
+
+
+def too_deep(text: str) -> str | None:
+    """Says so if it is. SQL has a lower limit than the one that every file is read with."""
+    depth = _nesting(piece[0] for piece in pieces(text))
+    return f"it nests {depth} brackets deep, and the limit is {MAX_NESTING}" if depth > MAX_NESTING else None
 
 
 def pieces(text: str) -> list[re.Match[str]]:
@@ -148,7 +154,7 @@ def _parse(lexemes: Shape) -> frozenset[int] | None:
     text = " ".join(lexemes)
     if not (_STATEMENT.match(text) or text.upper().startswith("UPDATE ")) or ";" in lexemes[:-1]:
         return None
-    if nesting(lexemes) > MAX_NESTING:
+    if _nesting(lexemes) > MAX_NESTING:
         return None
     # sqlglot forgives an empty clause, and a comma or an AS with nothing after it.
     closers = {*CLAUSES, "GROUP", "ORDER", ")", ",", ";", ""}
