@@ -16,6 +16,7 @@ from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, pla
 from fairseq_compgen.spans.fluency import Fluency
 from fairseq_compgen.spans.matcher import Matcher
 from fairseq_compgen.spans.parser import Parser
+from fairseq_compgen.spans.relations import Relations
 
 MAX_OPEN_WORDS = 6
 """Words in a span that has open slots. Longer ones multiply the bank and add nothing that shorter ones cannot make."""
@@ -54,6 +55,7 @@ class SpanBank:
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
         self._fluency = Fluency(example.source for example in self.examples if self.form.is_own)
+        self._relations = Relations(example.target for example in self.examples if self.form.has_slots)
         self._is_fit = functools.lru_cache(maxsize=20_000)(self._check)  # a small bank makes each pair many times
         self._collect()
 
@@ -131,11 +133,11 @@ class SpanBank:
         return new if new.target in self._targets.get(new.source, (new.target,)) and self.is_sound(new.pair) else None
 
     def is_sound(self, made: Pair) -> bool:
-        """Whether it obeys the schema and, if the data is a user's, reads well."""
+        """Whether it obeys the schema and, if the data is a user's, reads well and keeps to how its values relate."""
         return self._is_fit(made) if self.form.is_own else self.form.admits(made)
 
     def _check(self, made: Pair) -> bool:
-        return self._fluency.allows(made.source) and self.form.admits(made)
+        return self._fluency.allows(made.source) and self.form.admits(made) and self._relations.allow(made.target)
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets

@@ -3,56 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
+from fairseq_compgen.aligners.slots.doubts import drop_doubtful
+from fairseq_compgen.aligners.slots.units import take_in_units
+from fairseq_compgen.aligners.slots.values import Stretch, Value, free_words, overlap
 from fairseq_compgen.aligners.slots.wordings import Row, Wordings
 from fairseq_compgen.notations.copying import folded
-from fairseq_compgen.notations.schema import Argument, arguments, as_data, type_of
+from fairseq_compgen.notations.schema import arguments
 from fairseq_compgen.notations.text import cut_text, text_of, touch
 from fairseq_compgen.notations.trees import TEXT, Tree
 from fairseq_compgen.pairs import Words, occurrences
 
-Stretch = tuple[int, int]
-
 MAX_ENDING = 2
 """A word of four letters or more may differ from a symbol by this many at its end, as `olives` from OLIVE."""
 
-FOLLOWS = 3
-"""One role follows from another once this many values of the other have come again, each time with the same."""
-
-CONVERTS = 0.15
-"""A role converts its numbers if this share of its sentences have another number than the target."""
-
 _PIECE = re.compile(r"[^\W_]+")
-
-
-@dataclass(eq=False)
-class Value:
-    argument: Argument
-    places: list[Stretch]
-    """Where its words might be."""
-    anchor: Stretch | None = None
-
-    @property
-    def meaning(self) -> Hashable:
-        """A number has the same words in any role, and `true` has others in each."""
-        text = self.argument.tree.text
-        return text if text[:1].isdecimal() else (self.name, text)
-
-    @property
-    def is_number(self) -> bool:
-        return type_of(self.argument.tree) == "number"
-
-    @property
-    def is_negative(self) -> bool:
-        """Unless it is copied with its sign, another word says that, as in `lower it by 3`."""
-        return self.is_number and self.argument.tree.text.startswith("-")
-
-    @property
-    def name(self) -> str:
-        return self.argument.tree.key or self.argument.owner
 
 
 def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
@@ -65,7 +32,7 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
     _drop_parts_of_words(found, [source for source, _ in rows])
     _settle(found, sources)
 
-    free = [_free(words, values) for words, values in zip(sources, found, strict=True)]
+    free = [free_words(words, values) for words, values in zip(sources, found, strict=True)]
     meanings = [frozenset(value.meaning for value in values) for values in found]
     unsaid = {value.meaning for values in found for value in values if not value.places}
     wordings = Wordings(list(map(Row, free, meanings)), unsaid)
@@ -73,8 +40,8 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
         for value in values:
             value.places = value.places or ([] if value.is_negative else wordings.find(value.meaning, words))
     _settle(found, sources)
-    _take_in_units(found, sources)
-    _drop_those_that_others_follow(found, [source for source, _ in rows])
+    take_in_units(found, sources)
+    drop_doubtful(found, [source for source, _ in rows])
     return found
 
 
@@ -118,11 +85,6 @@ def _drop_parts_of_words(found: list[list[Value]], sources: list[Words]) -> None
             value.places = [at for at in value.places if not (rest := glued(value, source, at)) or uses[rest] > 1]
 
 
-def _free(source: Words, values: list[Value]) -> Words:
-    taken = {at for value in values for place in value.places for at in range(*place)}
-    return tuple(["" if at in taken else word for at, word in enumerate(source)])
-
-
 def _settle(found: list[list[Value]], sources: list[Words]) -> None:
     """First the values with one place. Then, as in `from Rome to Rome`, by the words that those have beside them."""
     beside: Counter[Hashable] = Counter()
@@ -136,7 +98,7 @@ def _settle(found: list[list[Value]], sources: list[Words]) -> None:
     for by_neighbours in (False, True):
         for values, source in zip(found, sources, strict=True):
             for value in sorted(values, key=lambda one: min((start - stop for start, stop in one.places), default=0)):
-                places = [place for place in value.places if not any(_overlap(place, one.anchor) for one in values)]
+                places = [place for place in value.places if not any(overlap(place, one.anchor) for one in values)]
                 rivals = [one for one in values if not one.anchor and set(one.places) & set(places)]
                 if value.anchor or not places or ((len(places) > 1 or len(rivals) > 1) and not by_neighbours):
                     continue
@@ -146,55 +108,12 @@ def _settle(found: list[list[Value]], sources: list[Words]) -> None:
                 best = max(places, key=lambda place: merit(value, place, source))
                 others = [(value, place) for place in places if place != best]
                 others += [(one, best) for one in rivals if one is not value]
-                if all(merit(*other, source) < merit(value, best, source) for other in others):
+                # In `on Friday and back on Friday` both would take the last, and being commoner is no claim to it.
+                is_wanted = any(
+                    merit(one, best, source) > max(merit(one, place, source) for place in places if place != best)
+                    for one in rivals
+                    if one is not value
+                )
+                if not is_wanted and all(merit(*other, source) < merit(value, best, source) for other in others):
                     value.anchor = best
                     beside.update(() if by_neighbours else neighbours(value, best, source))
-
-
-def _take_in_units(found: list[list[Value]], sources: list[Words]) -> None:
-    """Where a role converts numbers, as from `30 minutes` to 1800 or `7 pm` to 19, each moves only with its unit."""
-    by_role: dict[str, list[tuple[Value, Words, Words]]] = defaultdict(list)
-    for values, source in zip(found, sources, strict=True):
-        for value in (one for one in values if one.is_number and not one.is_negative):
-            by_role[value.argument.role].append((value, source, _free(source, values)))
-    for uses in by_role.values():
-        said = {source[value.anchor[0]] for value, source, _ in uses if value.anchor}
-        converted = sum(
-            _is_another_number(source[value.anchor[0]], value)
-            if value.anchor
-            else any(word.isdecimal() or word in said for word in free)
-            for value, source, free in uses
-        )
-        for value, source, free in uses if converted >= CONVERTS * len(uses) else ():
-            if value.anchor and (value.anchor[1] - value.anchor[0] == 1 or source[value.anchor[1] - 1].isdecimal()):
-                start, stop = value.anchor
-                value.anchor = (start, stop + 1) if any(free[stop : stop + 1]) else None
-
-
-def _is_another_number(word: str, value: Value) -> bool:
-    return word.isdecimal() and len(word) < 20 and int(word) != as_data(value.argument.tree)
-
-
-def _overlap(one: Stretch, other: Stretch | None) -> bool:
-    return bool(other and one[0] < other[1] and other[0] < one[1])
-
-
-def _drop_those_that_others_follow(found: list[list[Value]], sources: list[Words]) -> None:
-    """Another city would make a wrong pair beside a `country` that no word says, or beside character offsets."""
-    followers: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for values in found:
-        for said, unsaid in ((a, b) for a in values if a.anchor for b in values if not b.places):
-            followers[said.name, unsaid.name][said.argument.tree.text].append(unsaid.argument.tree.text)
-    follows = {
-        names
-        for names, seen in followers.items()
-        if all(len(set(texts)) == 1 for texts in seen.values())
-        and len({texts[0] for texts in seen.values() if len(texts) > 1}) >= FOLLOWS
-    }
-    for values, source in zip(found, sources, strict=True):
-        numbers = {value.argument.tree.text for value in values if not value.places}
-        ends = ((len(text_of(source[: a.anchor[1]])), len(a.argument.tree.text)) for a in values if a.anchor)
-        has_offsets = len(numbers) > 1 and any({str(end - size), str(end)} <= numbers for end, size in ends)
-        for value in values:
-            if has_offsets or any((value.name, other.name) in follows for other in values if not other.places):
-                value.anchor = None

@@ -11,7 +11,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.aligners.slots.anchors import Value, find_anchors
+from fairseq_compgen.aligners.slots.anchors import find_anchors
+from fairseq_compgen.aligners.slots.values import Value
 from fairseq_compgen.notations import worded
 from fairseq_compgen.notations.schema import holders
 from fairseq_compgen.notations.trees import TEXT, Tree, from_tokens
@@ -32,8 +33,9 @@ def slot_of(role: str) -> str:
 
 
 def another(role: str) -> str:
-    """A value, as the neighbour of a word or of another value."""
-    return f"<{slot_of(role)}>"
+    """A value, as the neighbour of a word or of another value. A slot called `end` is not the sentence's end."""
+    symbol = f"<{slot_of(role)}>"
+    return f"<{symbol}>" if symbol in (START, END) else symbol
 
 
 class Part(NamedTuple):
