@@ -34,7 +34,7 @@ def column_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon: 
             # In `the highest point in the country`, `highest` also brings ARGMAX highest_elevation.
             is_shared = any(lexicon.spells(row.words[at], other) for at in stretch[:-1] for other in others)
             is_unclear = len(meant) != 1 or len(found) > 1 or (is_measure and selected) or _is_grouped(row, column)
-            if is_unclear or is_shared or row.word(stretch.stop) not in _AFTER:
+            if is_unclear or is_shared or _is_echoed(row, meant[0]) or row.word(stretch.stop) not in _AFTER:
                 continue
             said = row.source[stretch.start : stretch.stop]
             taken = [row.shape[at] for at in range(len(row.shape)) if _is_selected(row, at) or _is_compared(row, at)]
@@ -76,6 +76,19 @@ def _is_measured(row: Row, at: int) -> bool:
 
 def _is_compared(row: Row, at: int) -> bool:
     return bool(column_of(row.shape[at])) and not COMPARISONS.isdisjoint(row.shape[at + 1 : at + 2])
+
+
+def _is_echoed(row: Row, meant: int) -> bool:
+    """Whether the query has the column again with no word for it: as `price IS NOT NULL`, to sort a whole list, or to
+    compare it with its own aggregate."""
+    shape = row.shape
+    return any(
+        shape[at + 1 : at + 2] == ("IS",)
+        or (shape[at - 1] == "ORDER_BY" and "LIMIT" not in shape)
+        or (meant == at + 6 and shape[at + 2 : at + 4] == ("(", "SELECT"))
+        for at, item in enumerate(shape)
+        if item == shape[meant] and at != meant
+    )
 
 
 def _is_grouped(row: Row, column: str) -> bool:

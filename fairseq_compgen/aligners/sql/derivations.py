@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fairseq_compgen.aligners.sql.columns import column_holes
+from fairseq_compgen.aligners.sql.dependence import tied_values
+from fairseq_compgen.aligners.sql.english import singular
 from fairseq_compgen.aligners.sql.lexicon import Lexicon
 from fairseq_compgen.aligners.sql.operators import operator_holes
 from fairseq_compgen.aligners.sql.phrases import described_phrase, name_phrase, wants
@@ -12,7 +15,7 @@ from fairseq_compgen.aligners.sql.questions import question
 from fairseq_compgen.aligners.sql.rows import Hole, Row, node
 from fairseq_compgen.aligners.sql.values import value_holes
 from fairseq_compgen.notations.sql import Sql
-from fairseq_compgen.pairs import Pair
+from fairseq_compgen.pairs import Pair, Words
 from fairseq_compgen.spans.derivation import Node, opaque
 
 SENTENCE = "question with a query"
@@ -35,14 +38,20 @@ def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:
     # SQLite has no `> ALL (…)`, so a lone query with one may well be a slip. It is not multiplied.
     quantified = {row.shape for row in rows.values() if not QUANTIFIERS.isdisjoint(row.shape)}
     doubted = quantified if len(quantified) == 1 else set()
-    trees = {pair: _derivation(row, lexicon) for pair, row in rows.items() if row.shape not in doubted}
+    tied = tied_values(list(rows.values()))
+    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items() if row.shape not in doubted}
     return [
         tree if (tree := trees.get(pair)) and tree.children and tree.pair == pair else opaque(pair) for pair in pairs
     ]
 
 
-def _derivation(row: Row, lexicon: Lexicon) -> Node:
-    words, items, values = range(len(row.source)), range(len(row.shape)), value_holes(row, lexicon.schema)
+def _derivation(row: Row, tied: set[Words], lexicon: Lexicon) -> Node:
+    words, items = range(len(row.source)), range(len(row.shape))
+    values = [
+        one
+        for one in value_holes(row, lexicon.schema)
+        if not (one.filler.target in tied or _is_in_alias(row, one, lexicon))
+    ]
     asked = question(row, lexicon)
     if not asked or not all(value.is_within(asked.words, items) for value in values):
         return node(row, words, items, SENTENCE, _holes(row, range(row.stop), items, values, 0, lexicon))
@@ -73,5 +82,12 @@ def _holes(row: Row, words: range, items: range, values: Sequence[Hole], depth: 
     own_items = [at for at in items if not any(at in one for hole in holes for one in hole.items)]
     for find in (column_holes, operator_holes):
         for hole in filter(is_free, find(row, own_words, own_items, lexicon)):
-            holes.append(hole)
+            holes += [] if _is_in_alias(row, hole, lexicon) else [hole]
     return holes
+
+
+def _is_in_alias(row: Row, hole: Hole, lexicon: Lexicon) -> bool:
+    """`MAX(price) AS max_price` would keep its name as `SUM(tax)`."""
+    aliases = (name for before, name in pairwise(row.shape) if before == "AS")
+    pieces = {piece for name in aliases for piece in lexicon.pieces_of(name)}
+    return any(singular(token.lower()) in pieces for token in (*hole.filler.source, *hole.filler.target))

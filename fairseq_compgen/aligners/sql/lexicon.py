@@ -33,9 +33,9 @@ class Lexicon:
     def __init__(self, rows: Sequence[Row], sql: Sql) -> None:
         self.schema, self._style = sql.schema, sql.style
         columns = [column for column in self.schema.types if DERIVED not in column and "*" not in column]
-        self.pieces = {column: self._pieces(column.partition(".")[2]) for column in columns}
+        self.pieces = {column: self.pieces_of(column.partition(".")[2]) for column in columns}
         """The words of each column's name."""
-        self.table_nouns = {table: (self._pieces(table) or ("",))[-1] for table in map(table_of, columns)}
+        self.table_nouns = {table: (self.pieces_of(table) or ("",))[-1] for table in map(table_of, columns)}
         self.keys = {table_of(column): column for column in reversed(columns) if self._is_key(column)}
         """The column that has the names of a table's rows."""
 
@@ -49,7 +49,7 @@ class Lexicon:
         self._verbs = {_stem(word) for word in self._verbs_in(rows)}
         self.triggers = _triggers(rows)
 
-    def _pieces(self, name: str) -> Words:
+    def pieces_of(self, name: str) -> Words:
         spelled = self._style.spellings.get(name, text_of(name))
         return tuple([singular(piece.lower()) for piece in _PIECE.findall(spelled)])
 
@@ -63,6 +63,10 @@ class Lexicon:
 
     def is_key(self, column: str) -> bool:
         return self.keys.get(table_of(column)) == column
+
+    def is_id(self, column: str) -> bool:
+        """Of its own table's rows."""
+        return self.pieces.get(column) in (("id",), (self.table_nouns.get(table_of(column)), "id"))
 
     def names_type(self, word: str, column: str) -> bool:
         """Whether the word is a noun for what the column holds."""

@@ -32,6 +32,9 @@ MAX_WORDS = 10
 USUAL_WRAPPER = 0.1
 """The share of a type's names that must have `the`, or lack it, for others to be written so."""
 
+ALWAYS = 8
+"""So many uses with no exception make a habit."""
+
 Fillers = Callable[[str], Sequence[Node]]
 """Those that a slot of some type takes."""
 
@@ -97,6 +100,8 @@ class Writer:
         self._counts: dict[str, Counter[Words]] = defaultdict(Counter)
         self._lists: dict[str, Counter[Words]] = defaultdict(Counter)
         self._operators: Counter[tuple[str, str]] = Counter()
+        self._has_named_counts = any(row.shape[1:2] == ("COUNT",) and "AS" in row.shape[:8] for row in rows)
+        is_arranged: dict[str, list[bool]] = defaultdict(list)
         for row in rows:
             for select in selects_in(row.shape):
                 written, table = row.query.tokens(select.start + 1, select.tail), rows_table(row, select)
@@ -106,6 +111,9 @@ class Writer:
                     self._counts[column_of(written[-2]) or table][written] += 1
                 elif table and (written == ("*",) or lexicon.keys.get(table) in written) and "(" not in written:
                     self._lists[table][written] += 1
+                    is_arranged[table].append(not {"ORDER_BY", "LIMIT"}.isdisjoint(select.clauses))
+        self._arranged = {table for table, own in is_arranged.items() if len(own) >= ALWAYS and all(own)}
+        """The tables whose every list is sorted or cut, as by `ORDER BY id LIMIT 100`. Ours would not be."""
 
     def offers(self, phrase: Node) -> Iterator[Node]:
         family, source, words = phrase.rule.type.split()[1], phrase.source, folded(phrase.source)
@@ -157,6 +165,8 @@ class Writer:
         return things._replace(results=(column,) if is_own else self._listed(things.table))
 
     def _listed(self, table: str) -> Words:
+        if table in self._arranged:
+            return ()
         usual = self._lists[table].most_common(1)
         return usual[0][0] if usual else (self._lexicon.keys[table],) if table in self._lexicon.keys else ()
 
@@ -164,11 +174,15 @@ class Writer:
         """None with a join or a sub-query, which may bring one thing twice."""
         if things.tail[:1] != ("WHERE",) or not _is_plain(things.tail) or "SELECT" in things.tail:
             return None
-        is_rows = things.table and (not things.column or self._lexicon.is_key(things.column))
+        is_rows = things.table and (
+            not things.column or self._lexicon.is_key(things.column) or self._lexicon.is_id(things.column)
+        )
         for counted in (things.column, things.table if is_rows else ""):
             if counted and self._counts[counted]:
                 return self._counts[counted].most_common(1)[0][0]
         counts = sum(self._counts.values(), Counter[Words]())
+        if self._has_named_counts and not counts:  # as `COUNT(*) AS order_count`
+            return None
         if is_rows and (not things.column or 2 * counts["COUNT", "(", "*", ")"] >= counts.total()):
             return ("COUNT", "(", "*", ")")
         return ("COUNT", "(", *(() if is_rows else ("DISTINCT",)), things.column, ")") if things.column else None

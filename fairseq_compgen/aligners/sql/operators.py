@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from fairseq_compgen.aligners.sql import english
 from fairseq_compgen.aligners.sql.lexicon import Lexicon
 from fairseq_compgen.aligners.sql.rows import Hole, Row, columns_in, features, leaf
+from fairseq_compgen.notations.sql.items import is_literal
+from fairseq_compgen.notations.sql.literals import mentions
 from fairseq_compgen.pairs import Words
 from fairseq_compgen.spans.derivation import Node
 
@@ -40,9 +42,16 @@ def operator_holes(row: Row, words: Sequence[int], items: Sequence[int], lexicon
 
 
 def _is_bound(row: Row, word: int, comparisons: list[range]) -> bool:
-    """Whether the literal after the operator is the one after the word, as it is not in `COUNT ( * ) > 0`."""
-    after = row.query.tokens(comparisons[0].stop, comparisons[0].stop + 1) if comparisons else ()
-    return after == ("(",) or not set(after).isdisjoint(row.source[word + 1 : word + 4])
+    """Whether the literal after the operator is the one after the word, as it is not in `COUNT ( * ) > 0`.
+
+    Only `after 2019` means `> '2019-12-31'`, and `… OR days IS NULL` belongs to one of the two directions.
+    """
+    at = comparisons[0].stop if comparisons else len(row.shape)
+    if at == len(row.shape) or {"OR", "NULL"} <= set(row.shape):
+        return False
+    if not is_literal(row.shape[at]):
+        return row.shape[at] in ("(", *row.source[word + 1 : word + 4])
+    return any(word < start <= word + 3 for start in mentions(row.query.literal(at).value, row.source))
 
 
 def _extremes(row: Row, items: Sequence[int]) -> list[range]:
@@ -85,12 +94,16 @@ def _opposed(
 
 
 def other_operators(fillers: Sequence[Node], shapes: Sequence[Words]) -> Iterator[Node]:
-    """The opposite of each filler, and all aggregates. ASC is written if the file mostly does."""
+    """The opposite of each filler, and the aggregates. ASC is written if the file mostly does.
+
+    An aggregate is left out if the file only selects it inside another function, as in `ROUND(AVG(price), 2)`.
+    """
+    wrapped = {shape[3] for shape in shapes if shape[2:3] == ("(",) == shape[4:5]} - {shape[1] for shape in shapes}
     orders = Counter(shape[at - 1] for shape in shapes for at, item in enumerate(shape) if item == "LIMIT")
     writes_asc = 2 * orders["ASC"] > orders.total() - orders["DESC"]
     for kind in dict.fromkeys(filler.rule.type for filler in fillers):
         if kind == "aggregate":
-            yield from (leaf((word,), (function,), kind) for word, function in english.AGGREGATES.items())
+            yield from (leaf((word,), (one,), kind) for word, one in english.AGGREGATES.items() if one not in wrapped)
         elif kind.startswith("opposite "):
             for word, _, operator in (name.partition(":") for name in kind.split()[1:]):
                 target = ("ASC", "LIMIT") if operator == "LIMIT" and writes_asc else tuple(operator.split("+"))

@@ -1,0 +1,343 @@
+"""Targets in which one part depends on another. Each case is a small language, and what must hold of its pairs."""
+
+import json
+import random
+import re
+
+import pytest
+
+from fairseq_compgen import spansub
+
+NAMES = ["Ana", "Bo", "Cy", "Dev", "Eli", "Fay", "Gus", "Hal", "Ivo", "Jo", "Kim", "Lea"]
+CITIES = ["Oslo", "Rome", "Bern", "Riga", "Lima", "Kyiv", "Cork", "Nice", "Graz", "Faro"]
+DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+TASKS = ["call mom", "pay rent", "buy milk", "feed the cat", "water the roses", "walk the dog"]
+LEADS = ["", "", "please ", "can you "]
+
+
+def generated(row, rows=160, count=250, seed=1):
+    rng = random.Random(seed)
+    train = dict(row(rng) for _ in range(rows))
+    new = spansub(train.items(), count)
+    assert len(new) > count / 4  # so that making nothing does not pass
+    return new
+
+
+def listed(items):
+    return f"{', '.join(items[:-1])} and {items[-1]}" if items[1:] else items[0]
+
+
+def among(words, sentence):
+    return re.findall(rf"\b({'|'.join(words)})\b", sentence)
+
+
+def calls(sentence_of, arguments_of, **options):
+    """The generated pairs whose target is not what `arguments_of` reads in their sentence."""
+
+    def target(sentence):
+        return json.dumps({"name": "do", "arguments": {k: v for k, v in arguments_of(sentence).items() if v}})
+
+    def row(rng):
+        day = f" on {rng.choice(DAYS)}" * (rng.random() < 0.5)
+        sentence = rng.choice(LEADS) + sentence_of(rng).replace("{day}", day)
+        return sentence, target(sentence)
+
+    return [pair for pair in generated(row, **options) if json.loads(pair[1]) != json.loads(target(pair[0]))]
+
+
+def test_a_value_inside_another():
+    def arguments(text):
+        title = re.search(r"(lunch|tea|dinner) with \w+", text)[0]
+        return {"title": title, "guests": among(NAMES, text), "days": among(DAYS, text), "in": among(CITIES, text)}
+
+    def sentence(rng):
+        return f"book {rng.choice(['lunch', 'tea', 'dinner'])} with {rng.choice(NAMES)} in {rng.choice(CITIES)}{{day}}"
+
+    assert calls(sentence, arguments) == []
+
+
+def test_the_length_of_a_list():
+    def arguments(text):
+        return {"guests": among(NAMES, text), "seats": len(among(NAMES, text)), "days": among(DAYS, text)}
+
+    assert calls(lambda rng: f"book for {listed(rng.sample(NAMES, rng.randint(1, 4)))}{{day}}", arguments) == []
+
+
+def test_a_key_that_comes_with_another_in_most_rows():
+    def arguments(text):
+        heat = "".join(re.findall(r"\d+", text))
+        return {"in": among(CITIES, text)[0], "heat": heat and int(heat), "unit": heat and "C", "on": among(DAYS, text)}
+
+    def sentence(rng):
+        heat = f" at {rng.randint(16, 26)} degrees" * (rng.random() < 0.8)
+        return f"start the heating in {rng.choice(CITIES)}{heat}{{day}}"
+
+    assert calls(sentence, arguments) == []
+
+
+def minutes(text):
+    number, unit = re.search(r"(\d+) (\w+)", text).groups()
+    return int(number) * (60 if unit == "hours" else 1)
+
+
+def clock(text):
+    hour, minute, half = re.search(r"(\d+):(\d+) (am|pm)", text).groups()
+    return f"{int(hour) + 12 * (half == 'pm'):02}:{minute}"
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        (lambda r: f"in {r.randint(2, 4)} hours" if r.random() < 0.1 else f"in {r.randint(3, 15)} minutes", minutes),
+        (lambda r: f"at {r.randint(7, 11)}:{r.choice(['00', '15', '30'])} {r.choice(['am', 'pm'])}", clock),
+        (
+            lambda r: f"at {r.randint(4, 11)} {r.choice(['am', 'pm', 'in the morning', 'in the evening'])}",
+            lambda text: int(re.search(r"\d+", text)[0]) + 12 * bool(re.search("pm|evening", text)),
+        ),
+    ],
+    ids=["a rare unit", "a time as text", "a unit of three words"],
+)
+def test_a_number_and_its_unit(said, meant):
+    def arguments(text):
+        return {"task": among(TASKS, text)[0], "when": meant(text), "days": among(DAYS, text)}
+
+    for seed in (1, 2, 3):
+        assert calls(lambda rng: f"remind me to {rng.choice(TASKS)} {said(rng)}{{day}}", arguments, seed=seed) == []
+
+
+def test_two_roles_that_have_one_value_in_some_rows():
+    def arguments(text):
+        out, back = (re.findall(rf"{before} on (\w+)", text) for before in ("(?<!back)", "back"))
+        return {"to": among(CITIES, text)[0], "out": out[0], "back": "".join(back)}
+
+    def sentence(rng):
+        back = f" and back on {rng.choice(DAYS)}" * (rng.random() < 0.45)
+        return f"fly to {rng.choice(CITIES)} on {rng.choice(DAYS)}{back}"
+
+    for seed in (1, 2, 3):
+        assert calls(sentence, arguments, seed=seed) == []
+
+
+def test_a_range_that_is_written_as_a_list():
+    def arguments(text):
+        days = among(DAYS, text)
+        days = DAYS[DAYS.index(days[0]) : DAYS.index(days[-1]) + 1] if "from" in text else days
+        return {"who": among(NAMES, text)[0], "days": days}
+
+    def sentence(rng):
+        first, last = rng.choice(DAYS[:3]), rng.choice(DAYS[4:])
+        days = rng.choice([f"from {first} to {last}", f"on {listed(rng.sample(DAYS, rng.randint(1, 3)))}"])
+        return f"wake {rng.choice(NAMES)} {days}"
+
+    assert calls(sentence, arguments) == []
+
+
+def test_a_list_whose_places_have_meanings():
+    def arguments(text):
+        start, end = (re.findall(rf"\b{word} ([A-Z]\w+)", text) for word in ("from", "to"))
+        return {"stops": start[:1] + among(CITIES, text.partition("via")[2]) + end[:1]}
+
+    def sentence(rng):
+        start, end, *via = rng.sample(CITIES, rng.choice([2, 2, 3, 4]))
+        way = rng.choice([f"from {start} to {end}", f"to {end} from {start}"])
+        return f"drive {way}" + (f" via {listed(via)}" if via else "")
+
+    assert calls(sentence, arguments) == []
+
+
+def test_a_list_that_is_always_sorted():
+    def arguments(text):
+        return {"guests": sorted(among(NAMES, text)), "days": among(DAYS, text)}
+
+    assert calls(lambda rng: f"invite {listed(rng.sample(NAMES, rng.randint(1, 3)))}{{day}}", arguments) == []
+
+
+def test_a_negated_value():
+    def arguments(text):
+        word = "".join(among(["open", "closed", "done"], text))
+        state = word and ("open" if (word == "open") != (" not " in text) else "closed")
+        return {"who": among(NAMES, text)[0], "days": among(DAYS, text), "state": state}
+
+    def sentence(rng):
+        state = rng.choice(["open", "not closed", "not done", "closed", "closed", "done"])
+        return f"list the bugs of {rng.choice(NAMES)}{{day}}" + f" that are {state}" * (rng.random() < 0.7)
+
+    for seed in (1, 2, 3):
+        assert calls(sentence, arguments, seed=seed) == []
+
+
+def test_values_keep_their_order_and_stay_apart():
+    def row(rng):
+        (low, high), (start, end) = sorted(rng.sample(range(10, 200, 10), 2)), rng.sample(["cash", "card", "fund"], 2)
+        return f"move {low} to {high} euros from {start} into {end}", f"move({low=}, {high=}, {start=}, {end=})"
+
+    found = [re.findall(r"=(\S+)[,)]", target) for _, target in generated(row)]
+    assert [one for one in found if int(one[0]) >= int(one[1]) or one[2] == one[3]] == []
+
+
+def trees(*templates):
+    """`<to Oslo>` marks a slot."""
+
+    def row(rng):
+        values = {"city": rng.choice(CITIES), "name": rng.choice(NAMES), "time": rng.choice(["noon", "six", "ten"])}
+        marked = rng.choice(templates).format(*rng.sample(DAYS, 2), **values)
+        return re.sub(r"<\w+ (.*?)>", r"\1", marked), f"[IN:DO {re.sub('<(.*?)>', lambda m: f'[SL:{m[1]} ]', marked)} ]"
+
+    return generated(row, rows=120)
+
+
+def test_a_slot_called_end_is_not_the_end_of_the_sentence():
+    def arguments(text):
+        found = {"start": r"from (\w+day)", "end": r"to (\w+day)", "payee": r"to (\w+)\b(?<!day)", "in": r"in (\w+)"}
+        assert not text.endswith(" to")
+        return {key: "".join(re.findall(pattern, text)) for key, pattern in found.items()}
+
+    def sentence(rng):
+        payee, days = f" to {rng.choice(NAMES)}", " from {} to {}".format(*rng.sample(DAYS, 2))
+        return f"list the bills in {rng.choice(CITIES)}{payee * (rng.random() < 0.7)}{days * (rng.random() < 0.3)}"
+
+    assert calls(sentence, arguments) == []
+
+
+def test_a_role_that_the_slot_before_decides():
+    new = trees(
+        "fly to <to {city}> leaving on <out {0}> at <out_time {time}>",
+        "fly to <to {city}> arriving on <in {0}> at <in_time {time}>",
+        "fly to <to {city}> arriving on <in {0}>",
+        "fly to <to {city}> at <out_time {time}>",
+        "fly to <to {city}> with <who {name}>",
+    )
+    wrong = r"SL:in \w+ \] at \[SL:out_time|(?<!day) \] at \[SL:in_time"
+    assert [pair for pair in new if re.search(wrong, pair[1])] == []
+
+
+def queries(*templates):
+    """Each template has a sentence and a query, in which the same fields are filled."""
+
+    def row(rng):
+        year, size, city = rng.randint(2001, 2024), rng.choice([10, 20, 25, 50]), rng.choice(CITIES)
+        word, function = rng.choice([("average", "AVG"), ("total", "SUM"), ("maximum", "MAX")])
+        fields = {"year": year, "last": year - 1, "size": size, "city": city, "land": city[::-1]}
+        fields |= {"name": " ".join(rng.sample(NAMES, 2)), "column": rng.choice(["price", "tax", "weight"])}
+        fields |= {"word": word, "function": function, "short": function.lower()}
+        return tuple(side.format(**fields) for side in rng.choice([*templates, *PLAIN]))
+
+    return generated(row, rows=100, count=150)
+
+
+PLAIN = [
+    ("What is the {column} of order {year}?", "SELECT {column} FROM orders WHERE id = {year}"),
+    ("Show the {column} of the orders of {name}.", "SELECT {column} FROM orders WHERE buyer = '{name}'"),
+]
+
+
+@pytest.mark.parametrize(
+    ("templates", "is_wrong"),
+    [
+        pytest.param(
+            [
+                (
+                    "Compare {name} in {year} with before.",
+                    "SELECT * FROM orders WHERE buyer = '{name}' AND year BETWEEN {last} AND {year}",
+                )
+            ],
+            lambda _, query: any(int(a) + 1 != int(b) for a, b in re.findall(r"BETWEEN (\d+) AND (\d+)", query)),
+            id="the year before",
+        ),
+        pytest.param(
+            [
+                (
+                    "Show page two for {name}, {size} to a page.",
+                    "SELECT * FROM orders WHERE buyer = '{name}' LIMIT {size} OFFSET {size}",
+                )
+            ],
+            lambda _, query: any(a != b for a, b in re.findall(r"LIMIT (\d+) OFFSET (\d+)", query)),
+            id="an offset",
+        ),
+        pytest.param(
+            [
+                (
+                    "Count the sales to {name} near {city}.",
+                    "SELECT COUNT(*) FROM orders WHERE buyer = '{name}' AND city = '{city}' AND land = '{land}'",
+                )
+            ],
+            lambda _, query: any(a != b[::-1] for a, b in re.findall(r"city = '(\w+)' AND land = '(\w+)'", query)),
+            id="a city's land",
+        ),
+        pytest.param(
+            [
+                (
+                    "Which orders of {name} came after {year}?",
+                    "SELECT id FROM orders WHERE buyer = '{name}' AND day > '{year}-12-31'",
+                ),
+                (
+                    "Which orders of {name} came before {year}?",
+                    "SELECT id FROM orders WHERE buyer = '{name}' AND day < '{year}-01-01'",
+                ),
+            ],
+            lambda _, query: re.search(r"< '\d+-12|> '\d+-01", query),
+            id="the end of a year",
+        ),
+        pytest.param(
+            [
+                (
+                    "What is the {word} {column} in {city}?",
+                    "SELECT {function}({column}) FROM orders WHERE city = '{city}' AND {column} IS NOT NULL",
+                ),
+                (
+                    "Show the {column} of the orders in {city}.",
+                    "SELECT {column} FROM orders WHERE city = '{city}' ORDER BY {column}",
+                ),
+                (
+                    "Show the orders with the lowest {column} in each city.",
+                    "SELECT id FROM orders o WHERE {column} ="
+                    " (SELECT MIN({column}) FROM orders p WHERE p.city = o.city)",
+                ),
+            ],
+            lambda text, query: not set(re.findall("price|tax|weight", query)) <= set(re.findall(r"\w+", text)),
+            id="a column that is there twice",
+        ),
+        pytest.param(
+            [
+                (
+                    "What is the {word} {column} in {city}?",
+                    "SELECT {function}({column}) AS {short}_{column} FROM orders WHERE city = '{city}'",
+                )
+            ],
+            lambda _, query: any(
+                f"{f.lower()}_{c}" != name for f, c, name in re.findall(r"(\w+)\((\w+)\) AS (\w+)", query)
+            ),
+            id="an alias",
+        ),
+        pytest.param(
+            [
+                ("What is the total {column} in {city}?", "SELECT SUM({column}) FROM orders WHERE city = '{city}'"),
+                (
+                    "What is the average {column} in {city}?",
+                    "SELECT ROUND(AVG({column}), 2) FROM orders WHERE city = '{city}'",
+                ),
+            ],
+            lambda _, query: "SELECT AVG" in query,
+            id="rounding",
+        ),
+        pytest.param(
+            [
+                ("List the orders from {name}.", "SELECT * FROM orders WHERE buyer = '{name}' ORDER BY id LIMIT 100"),
+                ("How many orders are from {city}?", "SELECT COUNT(*) FROM orders WHERE city = '{city}'"),
+            ],
+            lambda _, query: query.startswith("SELECT *") and "LIMIT" not in query,
+            id="lists that are always cut",
+        ),
+        pytest.param(
+            [
+                ("List the orders from {name}.", "SELECT id FROM orders WHERE buyer = '{name}'"),
+                ("How many orders are from {city}?", "SELECT COUNT(*) FROM orders WHERE city = '{city}'"),
+                ("Which orders have a tax above {year}?", "SELECT id FROM orders WHERE tax > {year}"),
+            ],
+            lambda _, query: "COUNT" in query and "COUNT(*)" not in query,
+            id="rows that are listed by their id",
+        ),
+    ],
+)
+def test_sql(templates, is_wrong):
+    assert [pair for pair in queries(*templates) if is_wrong(*pair)] == []
