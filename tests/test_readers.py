@@ -153,6 +153,13 @@ def test_a_column_named_query_is_the_side_that_is_left(tmp_path, content):
     assert read(tmp_path, content) == [pair("show a → SELECT a")]
 
 
+def test_query_beside_a_name_that_could_be_either_side_settles_nothing(tmp_path):
+    with pytest.raises(CompgenError, match="choose two"):
+        read(tmp_path, "id,query,command\n1,list them,ls")
+    with pytest.raises(CompgenError, match="choose two"):
+        read(tmp_path, '{"query": "list them", "label": "files", "call": "ls()"}')
+
+
 def test_query_stands_in_for_no_flag_and_makes_no_header_alone(tmp_path):
     with pytest.raises(CompgenError, match="--target-column form must be one of"):
         read(tmp_path, "question,query\nshow a,SELECT a", target_column="form")

@@ -26,8 +26,8 @@ TARGET_NAMES: Names = (
     {"seqlogical", "parse tree", "tool call", "tool calls", "function call"},
 )
 
-EITHER: Names = ({"query"},)
-"""Beside `question` it is the target, and beside `sql` the source."""
+BESIDE_QUERY = {"question", "utterance", "sentence", "nl", "sql", "output", "completion", "tool call", "tool calls"}
+"""Beside one of these, a column named `query` is the other side. Beside `request` or `label`, it could be anything."""
 
 MAX_HEADER_WORDS = 3
 ENOUGH_ROWS = 5
@@ -76,10 +76,10 @@ def named(header: Sequence[str], names: Names) -> list[int]:
 
 
 def each_named(header: Sequence[str], wanted: Sequence[Names]) -> list[list[int]]:
-    """`named` for several columns. If only one of them is not there, a column named as in EITHER is that one."""
+    """`named` for several columns. If only one of them is not there, it may be named `query`."""
     found = [named(header, names) for names in wanted]
-    if len(found) > 1 and found.count([]) == 1:
-        found[found.index([])] = [at for at in named(header, EITHER) if [at] not in found]
+    if found.count([]) == 1 and any(plain(header[at]) in BESIDE_QUERY for own in found for at in own):
+        found[found.index([])] = [at for at in named(header, [{"query"}]) if [at] not in found]
     return found
 
 
