@@ -166,13 +166,76 @@ def test_a_negated_value():
         assert calls(sentence, arguments, seed=seed) == []
 
 
-def test_values_keep_their_order_and_stay_apart():
+@pytest.mark.parametrize(
+    "bounds", [range(110, 300, 10), range(10**17, 10**17 + 20), [f"2027-03-{day}T10:00" for day in range(10, 30)]]
+)
+def test_values_keep_their_order_and_stay_apart(bounds):
     def row(rng):
-        (low, high), (start, end) = sorted(rng.sample(range(10, 200, 10), 2)), rng.sample(["cash", "card", "fund"], 2)
-        return f"move {low} to {high} euros from {start} into {end}", f"move({low=}, {high=}, {start=}, {end=})"
+        (low, high), (start, end) = sorted(rng.sample(bounds, 2)), rng.sample(["cash", "card", "fund"], 2)
+        return f"move {low} to {high} from {start} into {end}", f"move({low=}, {high=}, {start=}, {end=})"
 
     found = [re.findall(r"=(\S+)[,)]", target) for _, target in generated(row)]
-    assert [one for one in found if int(one[0]) >= int(one[1]) or one[2] == one[3]] == []
+    assert [one for one in found if one[0] >= one[1] or one[2] == one[3]] == []
+
+
+def test_values_that_are_joined_into_another():
+    def arguments(text):
+        (who,), (where,) = among(NAMES, text), among(CITIES, text)
+        return {"who": who, "path": f"{where}/{who}.txt", "days": among(DAYS, text)}
+
+    assert calls(lambda rng: f"file {rng.choice(NAMES)} under {rng.choice(CITIES)}{{day}}", arguments, rows=90) == []
+
+
+def test_a_number_that_is_computed_from_another():
+    def arguments(text):
+        start, hours = map(int, re.findall(r"\d+", text))
+        return {"who": among(NAMES, text)[0], "start": start, "end": start + hours}
+
+    def sentence(rng):
+        return f"meet {rng.choice(NAMES)} at {rng.randint(8, 18)} for {rng.randint(2, 5)} hours"
+
+    assert calls(sentence, arguments) == []
+
+
+def test_a_unit_that_is_a_value_too():
+    def arguments(text):
+        number, unit = re.search(r"(\d+) (\w+)", text).groups()
+        return {"who": among(NAMES, text)[0], "sum": int(number) * (1 if unit == "yen" else 100), "unit": unit}
+
+    def sentence(rng):
+        return f"bill {rng.choice(NAMES)} {rng.randint(5, 400)} {rng.choice(['yen', 'euros', 'pounds'])}"
+
+    assert calls(sentence, arguments) == []
+
+
+def test_a_follower_with_two_outcomes_and_a_mislabelled_row():
+    def row(rng):
+        heat = rng.choice([18, 20, 22, 66, 68, 72])
+        return f"set {rng.choice(CITIES)} to {heat} for {rng.choice(NAMES)}", heat
+
+    rng = random.Random(1)
+    rows = dict(row(rng) for _ in range(100))
+    units = ["C" if (heat < 40) == bool(at) else "F" for at, heat in enumerate(rows.values())]
+    train = [
+        (text, f"set(city={text.split()[1]!r}, heat={heat}, unit={unit!r}, who={text.split()[-1]!r})")
+        for (text, heat), unit in zip(rows.items(), units, strict=True)
+    ]
+    new = spansub(train, 150, depth=1)
+    wrong = [target for text, target in new if (int(text.split()[3]) < 40) != ("'C'" in target)]
+    assert len(new) == 150 and len(wrong) <= 5  # which only repeat that row
+
+
+def test_calls_that_are_not_in_the_order_of_their_words():
+    def target(text):
+        found = [{"name": verb, "arguments": {"in": city}} for verb, city in re.findall(r"(\w+) the (\w+)", text)]
+        return json.dumps(found[::-1] if "after" in text else found)
+
+    def row(rng):
+        steps = [f"{verb} the {rng.choice(CITIES)}" for verb in rng.sample(["lock", "open", "check"], 2)]
+        text = "please " + rng.choice([steps[0], " after you ".join(steps)])
+        return text, target(text)
+
+    assert [pair for pair in generated(row) if pair[1] != target(pair[0])] == []
 
 
 def trees(*templates):
@@ -336,6 +399,24 @@ PLAIN = [
             ],
             lambda _, query: "COUNT" in query and "COUNT(*)" not in query,
             id="rows that are listed by their id",
+        ),
+        pytest.param(
+            [
+                ("How many buyers are in {city}?", "SELECT COUNT(DISTINCT buyer) FROM orders WHERE city = '{city}'"),
+                ("List the orders from {name}.", "SELECT id FROM orders WHERE buyer = '{name}'"),
+            ],
+            lambda _, query: query.startswith("SELECT buyer"),
+            id="what was counted as distinct",
+        ),
+        pytest.param(
+            [
+                (
+                    "Sum up {name} for {year}.",
+                    "SELECT SUM(tax) AS tax_{year} FROM orders WHERE buyer = '{name}' AND year = {year}",
+                )
+            ],
+            lambda _, query: len(set(re.findall(r"\d+", query))) > 1,
+            id="an alias with a year",
         ),
     ],
 )

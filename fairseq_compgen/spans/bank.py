@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from fairseq_compgen.errors import NothingToSubstituteError
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.trees import from_tokens
 from fairseq_compgen.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
+from fairseq_compgen.spans.companions import Companions
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Site, Slot, Span, eligible_spans, places, substitute
 from fairseq_compgen.spans.fluency import Fluency
@@ -55,7 +57,8 @@ class SpanBank:
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
         self._fluency = Fluency(example.source for example in self.examples if self.form.is_own)
-        self._relations = Relations(example.target for example in self.examples if self.form.has_slots)
+        trees = [tree for one in self.examples if self.form.has_slots and (tree := from_tokens(one.target))]
+        self._habits: list[Relations | Companions] = [Relations(trees), Companions(trees)] if trees else []
         self._is_fit = functools.lru_cache(maxsize=20_000)(self._check)  # a small bank makes each pair many times
         self._collect()
 
@@ -133,11 +136,14 @@ class SpanBank:
         return new if new.target in self._targets.get(new.source, (new.target,)) and self.is_sound(new.pair) else None
 
     def is_sound(self, made: Pair) -> bool:
-        """Whether it obeys the schema and, if the data is a user's, reads well and keeps to how its values relate."""
+        """Whether it obeys the schema and, if the data is a user's, reads well and keeps training's habits."""
         return self._is_fit(made) if self.form.is_own else self.form.admits(made)
 
     def _check(self, made: Pair) -> bool:
-        return self._fluency.allows(made.source) and self.form.admits(made) and self._relations.allow(made.target)
+        if not (self._fluency.allows(made.source) and self.form.admits(made)):
+            return False
+        tree = from_tokens(made.target) if self._habits else None
+        return tree is None or all(habit.allow(tree) for habit in self._habits)
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets

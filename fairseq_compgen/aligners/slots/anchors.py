@@ -38,6 +38,7 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
     wordings = Wordings(list(map(Row, free, meanings)), unsaid)
     for words, values in zip(free, found, strict=True):
         for value in values:
+            value.is_spelled = bool(value.places)
             value.places = value.places or ([] if value.is_negative else wordings.find(value.meaning, words))
     _settle(found, sources)
     take_in_units(found, sources)

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
+from itertools import permutations
 
+from fairseq_compgen.aligners.follows import follows
 from fairseq_compgen.aligners.slots.values import Value, free_words, overlap
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.text import text_of
 from fairseq_compgen.notations.trees import LIST
 from fairseq_compgen.pairs import Words
 
-FOLLOWS = 3
-"""One role follows from another once this many values of the other have come again, each time with the same."""
+COMPUTED_USES, NEARLY_ALL = 6, 0.9
+"""One number is computed from another if that fits so many rows, and this share of those that have both."""
+
+MAX_NUMBERS = 30
+"""Of a target. Any further ones are not compared."""
+
+_DIGITS = re.compile(r"\d{1,18}")
 
 
 def drop_doubtful(found: list[list[Value]], sources: list[Words]) -> None:
     _drop_those_that_others_follow(found, sources)
+    _drop_computed_numbers(found, sources)
     _drop_those_beside_another_value(found, list(map(folded, sources)))
+    checks = _holds_another, _is_inside_another, _has_unsaid_sibling
     for values in found:
-        for value in [one for one in values if _holds_another(one, values) or _has_unsaid_sibling(one, values)]:
+        for value in [one for one in values if any(check(one, values) for check in checks)]:
             value.anchor = None
 
 
@@ -28,10 +38,37 @@ def _holds_another(value: Value, values: list[Value]) -> bool:
     return any(all(overlap(place, value.anchor) for place in one.places) for one in others)
 
 
+def _is_inside_another(value: Value, values: list[Value]) -> bool:
+    """`move notes.txt to docs` also puts its two values into `"docs/notes.txt"`."""
+    text = value.argument.tree.text.casefold()
+    others = (one.argument.tree.text.casefold() for one in values if not one.is_spelled and one is not value)
+    return value.is_spelled and any(
+        text in other and re.search(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", other) for other in others
+    )
+
+
 def _has_unsaid_sibling(value: Value, values: list[Value]) -> bool:
     """`from Monday to Wednesday` also brings Tuesday into a list."""
     parent = value.argument.parent
     return parent.kind == LIST and any(one.argument.parent is parent and not one.places for one in values)
+
+
+def _drop_computed_numbers(found: list[list[Value]], sources: list[Words]) -> None:
+    """`at 9 for 2 hours` also gives `end=11`. The two differ by 1 or a number of the sentence, or add up to one."""
+    rows: dict[tuple[str, str], list[tuple[Value, Value, bool]]] = defaultdict(list)
+    for values, source in zip(found, sources, strict=True):
+        said = {1, *map(int, _DIGITS.findall(" ".join(source)))}
+        numbers = [(one, int(start[0])) for one in values if (start := _DIGITS.match(one.argument.tree.text))]
+        for (one, a), (other, b) in permutations(numbers[:MAX_NUMBERS], 2):
+            if not other.is_spelled and one.argument.parent is other.argument.parent:
+                rows[one.argument.role, other.argument.role].append(
+                    (one, other, bool(a and b and {abs(a - b), a + b} & said))
+                )
+    for both in rows.values():
+        fitting = {(one.argument.tree.text, other.argument.tree.text) for one, other, fits in both if fits}
+        if len(fitting) >= COMPUTED_USES and sum(fits for _, _, fits in both) >= NEARLY_ALL * len(both):
+            for one, other, _ in both:
+                one.anchor = other.anchor = None
 
 
 def _drop_those_beside_another_value(found: list[list[Value]], sources: list[Words]) -> None:
@@ -51,20 +88,18 @@ def _drop_those_beside_another_value(found: list[list[Value]], sources: list[Wor
 
 def _drop_those_that_others_follow(found: list[list[Value]], sources: list[Words]) -> None:
     """Another city would make a wrong pair beside a `country` that no word says, or beside character offsets."""
-    followers: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    followers: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for values in found:
-        for said, unsaid in ((a, b) for a in values if a.anchor for b in values if not b.places):
-            followers[said.name, unsaid.name][said.argument.tree.text].append(unsaid.argument.tree.text)
-    follows = {
-        names
-        for names, seen in followers.items()
-        if all(len(set(texts)) == 1 for texts in seen.values())
-        and len({texts[0] for texts in seen.values() if len(texts) > 1}) >= FOLLOWS
-    }
+        for said, unsaid in ((a, b) for a in values if a.anchor for b in values if b is not a and not b.is_spelled):
+            if said.argument.parent is unsaid.argument.parent or said.argument.owner != unsaid.argument.owner:
+                followers[said.name, unsaid.name].append((said.argument.tree.text, unsaid.argument.tree.text))
+    tied = {names for names, seen in followers.items() if follows(seen)}
     for values, source in zip(found, sources, strict=True):
         numbers = {value.argument.tree.text for value in values if not value.places}
         ends = ((len(text_of(source[: a.anchor[1]])), len(a.argument.tree.text)) for a in values if a.anchor)
         has_offsets = len(numbers) > 1 and any({str(end - size), str(end)} <= numbers for end, size in ends)
         for value in values:
-            if has_offsets or any((value.name, other.name) in follows for other in values if not other.places):
+            for other in (one for one in values if not one.is_spelled and (value.name, one.name) in tied):
+                value.anchor = other.anchor = None
+            if has_offsets:
                 value.anchor = None

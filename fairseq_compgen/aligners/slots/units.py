@@ -20,6 +20,7 @@ class _Use(NamedTuple):
     value: Value
     source: Words
     free: Words
+    others: list[Value]
 
     @property
     def words(self) -> Words:
@@ -31,19 +32,29 @@ class _Use(NamedTuple):
         start, stop = self.value.anchor
         self.value.anchor = (start, stop + 1) if any(self.free[stop : stop + 1]) else None
 
+    def fix_unit(self) -> None:
+        """A unit that is a value too stays: `5 dollars` is 500 and `5 yen` is 5."""
+        for other in self.others:
+            if other.anchor and other.anchor[0] and not other.is_number and other is not self.value:
+                before = other.anchor[0] - 1
+                is_ours = self.free[before] or any(stop == before + 1 for _, stop in self.value.places)
+                other.anchor = None if is_ours and self.source[before][-1:].isdecimal() else other.anchor
+
 
 def take_in_units(found: list[list[Value]], sources: list[Words]) -> None:
     by_role: dict[tuple[str, bool], list[_Use]] = defaultdict(list)
     for values, source in zip(found, sources, strict=True):
         for value in (one for one in values if _DIGITS.search(one.argument.tree.text) and not one.is_negative):
-            by_role[value.argument.role, value.is_number].append(_Use(value, source, free_words(source, values)))
+            by_role[value.argument.role, value.is_number].append(
+                _Use(value, source, free_words(source, values), values)
+            )
     for uses in filter(_converts, by_role.values()):
         for use in uses:
             if len(use.words) == 1 or (use.words and use.value.is_number and use.words[-1].isdecimal()):
                 use.take_next_word()
-        while unclear := _unclear(uses):
-            for use in unclear:
-                use.take_next_word()
+            use.fix_unit()
+        for use in _unclear(uses):
+            use.value.anchor = None
 
 
 def _converts(uses: list[_Use]) -> bool:
@@ -63,7 +74,7 @@ def _is_another_number(words: Words, value: Value) -> bool:
 
 
 def _unclear(uses: list[_Use]) -> list[_Use]:
-    """`7 in` is 7 before `the morning` and 19 before `the evening`. So `8 in` needs more words too."""
+    """`7 in` is 7 before `the morning` and 19 before `the evening`. So `8 in` is in doubt too."""
     meant: dict[Words, set[str]] = defaultdict(set)
     sizes = {len(use.words) for use in uses if use.words}
     for use in uses:

@@ -17,6 +17,8 @@ class Value:
     places: list[Stretch]
     """Where its words might be."""
     anchor: Stretch | None = None
+    is_spelled: bool = False
+    """Whether the sentence has the value itself. Otherwise its places are those of a learned wording."""
 
     @property
     def meaning(self) -> Hashable:

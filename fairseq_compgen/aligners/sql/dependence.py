@@ -5,26 +5,24 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from fairseq_compgen.aligners.follows import follows
 from fairseq_compgen.aligners.sql.rows import Row
 from fairseq_compgen.notations.sql.items import is_literal
 from fairseq_compgen.notations.sql.literals import Use, mentions, uses
 from fairseq_compgen.pairs import Words
-
-FOLLOWS = 3
-"""One column follows from another once this many values of the other have come again, each time with the same."""
 
 
 def tied_values(rows: Sequence[Row]) -> dict[Row, set[Words]]:
     """For each row, the values that cannot change alone."""
     said = {row: [use for use in uses(row.shape) if _is_said(row, use)] for row in rows}
     unsaid = {row: [use for use in uses(row.shape) if use not in said[row]] for row in rows}
-    follows = _roles_that_follow(said, unsaid)
+    following = _roles_that_follow(said, unsaid)
     tied = {
         row: {
             _value(row, one)
             for one in said[row]
             for other in unsaid[row]
-            if (one.role, other.role) in follows or _is_computed(row, one, other)
+            if (one.role, other.role) in following or _is_computed(row, one, other)
         }
         for row in rows
     }
@@ -58,16 +56,11 @@ def _is_computed(row: Row, said: Use, unsaid: Use) -> bool:
 
 def _roles_that_follow(said: dict[Row, list[Use]], unsaid: dict[Row, list[Use]]) -> set[tuple[str, str]]:
     """As a city's state does."""
-    seen: dict[tuple[str, str], dict[Words, list[Words]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[tuple[str, str], list[tuple[Words, Words]]] = defaultdict(list)
     for row, own in said.items():
         for one, other in ((one, other) for one in own for other in unsaid[row] if one.role and other.role):
-            seen[one.role, other.role][_value(row, one)].append(_value(row, other))
-    return {
-        roles
-        for roles, followers in seen.items()
-        if all(len(set(values)) == 1 for values in followers.values())
-        and len({values[0] for values in followers.values() if len(values) > 1}) >= FOLLOWS
-    }
+            seen[one.role, other.role].append((_value(row, one), _value(row, other)))
+    return {roles for roles, both in seen.items() if follows(both)}
 
 
 def _wording(row: Row, said: list[Use]) -> Hashable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -89,5 +90,5 @@ def _holes(row: Row, words: range, items: range, values: Sequence[Hole], depth: 
 def _is_in_alias(row: Row, hole: Hole, lexicon: Lexicon) -> bool:
     """`MAX(price) AS max_price` would keep its name as `SUM(tax)`."""
     aliases = (name for before, name in pairwise(row.shape) if before == "AS")
-    pieces = {piece for name in aliases for piece in lexicon.pieces_of(name)}
+    pieces = {piece for name in aliases for piece in (*lexicon.pieces_of(name), *re.findall(r"\d\d+", name))}
     return any(singular(token.lower()) in pieces for token in (*hole.filler.source, *hole.filler.target))

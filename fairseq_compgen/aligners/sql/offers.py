@@ -101,6 +101,8 @@ class Writer:
         self._lists: dict[str, Counter[Words]] = defaultdict(Counter)
         self._operators: Counter[tuple[str, str]] = Counter()
         self._has_named_counts = any(row.shape[1:2] == ("COUNT",) and "AS" in row.shape[:8] for row in rows)
+        self._selected_plainly = {row.shape[1] for row in rows if row.shape[2:3] == ("WHERE",)}
+        """The columns that are listed without DISTINCT."""
         is_arranged: dict[str, list[bool]] = defaultdict(list)
         for row in rows:
             for select in selects_in(row.shape):
@@ -162,6 +164,8 @@ class Writer:
             return None
         column = column_of(things.results[-2])
         is_own = column and not (self._lexicon.is_key(column) and things.table)
+        if is_own and "DISTINCT" in things.results and column not in self._selected_plainly:
+            return things._replace(results=("DISTINCT", column))
         return things._replace(results=(column,) if is_own else self._listed(things.table))
 
     def _listed(self, table: str) -> Words:

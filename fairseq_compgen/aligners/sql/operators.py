@@ -10,7 +10,7 @@ from fairseq_compgen.aligners.sql.lexicon import Lexicon
 from fairseq_compgen.aligners.sql.rows import Hole, Row, columns_in, features, leaf
 from fairseq_compgen.notations.sql.items import is_literal
 from fairseq_compgen.notations.sql.literals import mentions
-from fairseq_compgen.pairs import Words
+from fairseq_compgen.pairs import Words, occurrences
 from fairseq_compgen.spans.derivation import Node
 
 _EXTREMES = (("ARGMAX", "ARGMIN"), ("MAX", "MIN"), ("DESC", "ASC"), ("DESC LIMIT", "LIMIT"))
@@ -47,7 +47,7 @@ def _is_bound(row: Row, word: int, comparisons: list[range]) -> bool:
     Only `after 2019` means `> '2019-12-31'`, and `… OR days IS NULL` belongs to one of the two directions.
     """
     at = comparisons[0].stop if comparisons else len(row.shape)
-    if at == len(row.shape) or {"OR", "NULL"} <= set(row.shape):
+    if at == len(row.shape) or occurrences((row.shape[at - 2], "IS", "NULL"), row.shape):
         return False
     if not is_literal(row.shape[at]):
         return row.shape[at] in ("(", *row.source[word + 1 : word + 4])

@@ -108,6 +108,7 @@ class Style:
         spellings = _commonest(usage.spellings.items())
         patterns: Counter[tuple[str, str]] = Counter()
         first: dict[str, int] = {}
+        series: set[str] = set()  # it starts at 0 or 1, as `sales_2024` does not
         for (kind, alias), count in usage.aliases.items():
             pattern = spellings.get(alias, alias)
             if numbered := _NUMBERED.fullmatch(pattern):
@@ -115,13 +116,14 @@ class Style:
                 stem = numbered[1].replace(table, "{table}", 1) if len(table) > 1 else numbered[1]
                 pattern = stem + "{}"
                 first[pattern] = min(first.get(pattern, 1), int(numbered[2]))
+                series |= {pattern} if int(numbered[2]) <= 1 else set()
             patterns[kind, pattern] += count
             if kind != FIELD:
                 patterns["", pattern if numbered else ""] += count
         aliases = {
             kind: pattern.replace("{}", f"{{{first.get(pattern)}}}")
             for kind, pattern in _commonest(patterns.items()).items()
-            if pattern and (kind != FIELD or pattern in first)
+            if pattern and (kind != FIELD or pattern in series)
         }
         named = {alias for kind, alias in usage.aliases if kind != FIELD and _NUMBERED.fullmatch(alias)}
         kept = {key: spelled for key, spelled in spellings.items() if key not in named}

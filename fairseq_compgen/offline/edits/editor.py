@@ -5,10 +5,10 @@ from __future__ import annotations
 from fairseq_compgen.aligners.slots.derivations import SENTENCE
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.notations.worded import is_filler
-from fairseq_compgen.offline.edits.dependence import Companions, Rivals
 from fairseq_compgen.offline.edits.filler import Filler
 from fairseq_compgen.offline.edits.lists import Lists
 from fairseq_compgen.offline.edits.optional import OptionalSlots
+from fairseq_compgen.offline.edits.rivals import Rivals
 from fairseq_compgen.offline.edits.sentences import Part, Sentence, remembered
 from fairseq_compgen.offline.edits.usage import Usage
 from fairseq_compgen.pairs import Pair
@@ -36,7 +36,7 @@ class Editor:
         usage = Usage(sentences)
         optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
         lists = Lists(self._train, usage, notation.roles, self._varied)
-        self._companions, self._rivals = Companions(sentences), Rivals(sentences)
+        self._rivals = Rivals(sentences)
         self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
 
     def __bool__(self) -> bool:
@@ -64,8 +64,7 @@ class Editor:
         made, wanted = None, 1 + int(chance.random() * MAX_EDITS)
         for _ in range(TRIES):
             new = pick(self._edits, chance)(sentence, chance)
-            is_allowed = new and self._companions.allow(new) and self._rivals.allow(new)
-            if new and is_allowed and (node := self._bank.admitted(new.node, example)):
+            if new and self._rivals.allow(new) and (node := self._bank.admitted(new.node, example)):
                 sentence, made, wanted = new, node.pair, wanted - 1
             if not wanted:
                 break

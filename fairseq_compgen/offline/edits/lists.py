@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_compgen.notations.schema import Schema
-from fairseq_compgen.notations.trees import LIST
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit
 from fairseq_compgen.offline.edits.usage import Usage
 from fairseq_compgen.spans.derivation import Rule
@@ -39,7 +38,6 @@ class Lists:
         self, train: Sequence[tuple[Sentence, Rule]], usage: Usage, schema: Schema, vary: Callable[..., Part]
     ) -> None:
         self._usage, self._schema, self._vary = usage, schema, vary
-        self._reordered = {owner for sentence, _ in train for owner in _reordered(sentence)}
         seen: Counter[tuple[Kind, bool, Items]] = Counter()
         self._donors: dict[Kind, list[tuple[Sentence, dict[Part, Slot]]]] = defaultdict(list)
         self._openers: set[tuple[Kind, Items]] = set()
@@ -57,7 +55,7 @@ class Lists:
             self._separators[kind, is_last] += [between] * count * (count >= SEPARATOR_USES)
 
     def _may_repeat(self, owner: str, name: str) -> bool:
-        is_open = self._usage.varies_in_size(owner) and owner not in self._reordered
+        is_open = self._usage.varies_in_size(owner) and owner not in self._usage.reordered
         return is_open and self._schema.get(owner, {}).get(name, (0, 0))[1] > 1
 
     def _values(self, sentence: Sentence) -> Iterator[Item]:
@@ -114,16 +112,6 @@ class Lists:
         words, tokens = (tuple([varied[one] if isinstance(one, Part) else one for one in side]) for side in donor.sides)
         between = pick(self._separators[kind, len(run) == 1] or self._separators[kind, True], chance)
         return sentence.adding(first.stop, (*between, *words), tokens, first.unit.holder)
-
-
-def _reordered(sentence: Sentence) -> Iterator[str]:
-    """The lists that are not in the order of their words, as `to Rome from Oslo` in `stops=["Oslo", "Rome"]`."""
-    said = {sentence.tokens.index(part): at for at, part in sentence.parts}
-    starts: dict[tuple[str, int], list[int]] = defaultdict(list)
-    for one in sentence.arguments:
-        if one.parent.kind == LIST and (own := [said[at] for at in range(one.tree.start, one.tree.stop) if at in said]):
-            starts[one.owner, one.parent.start].append(min(own))
-    return (owner for (owner, _), own in starts.items() if own != sorted(own))
 
 
 def _follows(item: Item, last: Item, between: Items) -> bool:

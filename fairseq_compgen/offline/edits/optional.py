@@ -121,7 +121,9 @@ class OptionalSlots:
         return [
             (owner, node)
             for owner, node in named
-            if (sentence.function, owner) in self._phrases and owners.count(owner) == 1
+            if (sentence.function, owner) in self._phrases
+            and owners.count(owner) == 1
+            and owner not in self._usage.reordered
         ]
 
 

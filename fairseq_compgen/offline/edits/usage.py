@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from fairseq_compgen.aligners.slots.classes import COMMON, ENDS
 from fairseq_compgen.aligners.slots.derivations import END, START, another
 from fairseq_compgen.notations.schema import arguments, holders
-from fairseq_compgen.notations.trees import CALL, Tree
+from fairseq_compgen.notations.trees import CALL, LIST, Tree
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, remembered
 
 CUE = 0.85
@@ -29,6 +29,8 @@ class Usage:
         """How many arguments each call, list and object has."""
         for owner, own in (holder for sentence in sentences for holder in holders(sentence.tree)):
             self.sizes[owner].add(len(own))
+        self.reordered = {owner for sentence in sentences for owner in _reordered(sentence)}
+        """The lists to which nothing is added, since no one knows where it would go."""
         self._runs: set[tuple[str, ...]] = set()
         """Two or three items in a row, after their sentence's function and again after ""."""
         roles_before: dict[str, set[str]] = defaultdict(set)
@@ -100,6 +102,16 @@ class Usage:
 def has_unsaid_values(sentence: Sentence) -> bool:
     """Any of its words may be what says such a value."""
     return any(" = " in meant for meant in _unsaid(sentence.tree))
+
+
+def _reordered(sentence: Sentence) -> Iterator[str]:
+    """The lists that are not in the order of their words, as `to Rome from Oslo` in `stops=["Oslo", "Rome"]`."""
+    said = {sentence.tokens.index(part): at for at, part in sentence.parts}
+    starts: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for one in sentence.arguments:
+        if one.parent.kind == LIST and (own := [said[at] for at in range(one.tree.start, one.tree.stop) if at in said]):
+            starts[one.owner, one.parent.start].append(min(own))
+    return (owner for (owner, _), own in starts.items() if own != sorted(own))
 
 
 def _words(sentence: Sentence) -> set[str]:
