@@ -227,15 +227,16 @@ def test_a_follower_with_two_outcomes_and_a_mislabelled_row():
 
 def test_calls_that_are_not_in_the_order_of_their_words():
     def target(text):
-        found = [{"name": verb, "arguments": {"in": city}} for verb, city in re.findall(r"(\w+) the (\w+)", text)]
+        found = [{"name": verb, "arguments": {"in": city}} for verb, city in re.findall(r"(\w+) the (\w+) door", text)]
         return json.dumps(found[::-1] if "after" in text else found)
 
     def row(rng):
-        steps = [f"{verb} the {rng.choice(CITIES)}" for verb in rng.sample(["lock", "open", "check"], 2)]
-        text = "please " + rng.choice([steps[0], " after you ".join(steps)])
+        lead, joint = rng.choice(["can you ", ""]), rng.choice([" after you ", " and "])
+        steps = (f"{rng.choice(['lock', 'open'])} the {rng.choice(CITIES)} door" for _ in range(rng.randint(1, 2)))
+        text = lead + joint.join(steps)
         return text, target(text)
 
-    assert [pair for pair in generated(row) if pair[1] != target(pair[0])] == []
+    assert [pair for pair in generated(row, rows=120) if pair[1] != target(pair[0])] == []
 
 
 def trees(*templates):
