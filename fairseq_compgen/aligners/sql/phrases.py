@@ -1,7 +1,7 @@
 """Finds the noun phrases of a question that stand for a part of its query. One stands for it in one of two ways.
 
-    rows     the area of [the largest state]         SELECT state.area [WHERE ARGMAX state.area]
-    match    the rivers in [the largest state]       … WHERE river.state [IN ( SELECT state.name WHERE … )]
+    rows     the area of [the largest town]          SELECT town.area [WHERE ARGMAX town.area]
+    match    the shops in [the largest town]         … WHERE shop.town [IN ( SELECT town.name WHERE … )]
 
 A name is such a phrase too: `[the town of Oslo]` is `WHERE town.name = " Oslo "`, or `= " Oslo "`.
 """
@@ -161,7 +161,7 @@ def wants(row: Row, phrase: Phrase, depth: int, lexicon: Lexicon) -> str:
     is_plural, is_rows = phrase.is_plural, phrase.family.startswith("rows:")
     is_measured = _is_one_of_each(row, phrase, lexicon)
     agrees = is_rows or is_measured or not is_last or before in english.COPULAS | english.DO
-    # A count over several states has some rivers twice, and nothing is larger than several numbers.
+    # A count over several towns has some roads twice, and nothing is larger than several numbers.
     is_compared = any(row.shape[one.start - 2] in ("<", ">", "ALL") for one in around if one.start)
     # For `the age of [the oldest shop in Oslo]`, a sub-query on the same column may or may not be needed.
     column = column_of(row.shape[phrase.items[0].start - 1])

@@ -213,7 +213,7 @@ def _measured(shape: Shape) -> Iterator[str]:
 def _types(
     columns: list[str], equated: Counter[tuple[str, str]], said: dict[str, set[tuple[str, str]]]
 ) -> dict[str, str]:
-    """Shared values alone prove nothing, since many rivers have the names of states. Nor does a single query that
+    """Shared values alone prove nothing, since many streets have the names of towns. Nor does a single query that
     equates two columns with few values in common."""
     values = {column: {value for value, _ in said[column]} for column in columns if column in said}
     alike = [
