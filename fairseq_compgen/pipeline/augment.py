@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from fairseq_compgen.benchmarks import BENCHMARKS
@@ -41,7 +41,8 @@ def augment(
     refuse_inputs(data, {"--out": out, "--origins": origins})
     output = _output(data, source, out, file_format)
     steps: Steps = {}
-    with lines_ahead(lambda pair: str(_official(source, method, pair) or "")) as lines:
+    official_of = _to_official(source, method)
+    with lines_ahead(lambda pair: str(official_of(pair) or "")) as lines:
         pairs = _drawn(source, method, draws, steps if origins else None, lines.expect)
         both = _at_least_one(source, method, zip(pairs, lines.of(pairs), strict=True))
         passed, again = itertools.tee(with_warning(source, method, both))
@@ -80,7 +81,7 @@ def sampler_of(source: Source, draws: Draws) -> str:
 def new_pairs(source: Source, method: str, draws: Draws) -> Iterator[tuple[Pair, Pair]]:
     """Each as it was made, and in the data's own notation. Raises if there are none."""
     pairs = _drawn(source, method, draws)
-    return _at_least_one(source, method, ((pair, _official(source, method, pair)) for pair in pairs))
+    return _at_least_one(source, method, zip(pairs, map(_to_official(source, method), pairs), strict=True))
 
 
 def _drawn(
@@ -96,11 +97,16 @@ def _drawn(
     return substitute_spans(bank, draws.count, draws.depth, draws.seed, sampler_of(source, draws), steps, found)
 
 
-def _official(source: Source, method: str, made: Pair) -> Pair | None:
-    official, forms = in_notation(made, source.forms.trees), source.forms
+def _to_official(source: Source, method: str) -> Callable[[Pair], Pair | None]:
+    forms = source.forms
     # An exchange can make a target that the model's form cannot write.
     may_fail = method in BASELINES or (source.benchmark and forms.model != forms.trees)
-    return None if official and may_fail and not forms.model.encode(official) else official
+
+    def official_of(made: Pair) -> Pair | None:
+        official = in_notation(made, forms.trees)
+        return None if official and may_fail and not forms.model.encode(official) else official
+
+    return official_of
 
 
 def _at_least_one(

@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import permutations
 
 from fairseq_compgen.aligners.follows import follows
-from fairseq_compgen.aligners.slots.values import Value, free_words, overlap
+from fairseq_compgen.aligners.slots.values import DIGITS, Value, free_words, overlap
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.text import text_of
 from fairseq_compgen.notations.trees import LIST
@@ -18,8 +18,6 @@ COMPUTED_USES, NEARLY_ALL = 6, 0.9
 
 MAX_NUMBERS = 30
 """Of a target. Any further ones are not compared."""
-
-_DIGITS = re.compile(r"\d{1,18}")
 
 
 def drop_doubtful(found: list[list[Value]], sources: list[Words]) -> None:
@@ -57,8 +55,8 @@ def _drop_computed_numbers(found: list[list[Value]], sources: list[Words]) -> No
     """`at 9 for 2 hours` also gives `end=11`. The two differ by 1 or a number of the sentence, or add up to one."""
     rows: dict[tuple[str, str], list[tuple[Value, Value, bool]]] = defaultdict(list)
     for values, source in zip(found, sources, strict=True):
-        said = {1, *map(int, _DIGITS.findall(" ".join(source)))}
-        numbers = [(one, int(start[0])) for one in values if (start := _DIGITS.match(one.argument.tree.text))]
+        said = {1, *map(int, DIGITS.findall(" ".join(source)))}
+        numbers = [(one, int(start[0])) for one in values if (start := DIGITS.match(one.argument.tree.text))]
         for (one, a), (other, b) in permutations(numbers[:MAX_NUMBERS], 2):
             if not other.is_spelled and one.argument.parent is other.argument.parent:
                 rows[one.argument.role, other.argument.role].append(

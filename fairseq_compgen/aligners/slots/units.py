@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from fairseq_compgen.aligners.slots.values import Value, free_words
+from fairseq_compgen.aligners.slots.values import DIGITS, Value, free_words
 from fairseq_compgen.notations.schema import as_data
 from fairseq_compgen.pairs import Words
 
 CONVERTS = 0.15
 """A role converts if this share of its sentences have another number than the target, or if a wording is one."""
-
-_DIGITS = re.compile(r"\d{1,18}")
 
 
 class _Use(NamedTuple):
@@ -44,10 +41,9 @@ class _Use(NamedTuple):
 def take_in_units(found: list[list[Value]], sources: list[Words]) -> None:
     by_role: dict[tuple[str, bool], list[_Use]] = defaultdict(list)
     for values, source in zip(found, sources, strict=True):
-        for value in (one for one in values if _DIGITS.search(one.argument.tree.text) and not one.is_negative):
-            by_role[value.argument.role, value.is_number].append(
-                _Use(value, source, free_words(source, values), values)
-            )
+        free = free_words(source, values)
+        for value in (one for one in values if DIGITS.search(one.argument.tree.text) and not one.is_negative):
+            by_role[value.argument.role, value.is_number].append(_Use(value, source, free, values))
     for uses in filter(_converts, by_role.values()):
         for use in uses:
             if len(use.words) == 1 or (use.words and use.value.is_number and use.words[-1].isdecimal()):
@@ -68,8 +64,8 @@ def _converts(uses: list[_Use]) -> bool:
 def _is_another_number(words: Words, value: Value) -> bool:
     """As `4` is for 240, and `3:45` for "15:45"."""
     if value.is_number:
-        return bool(_DIGITS.fullmatch(words[0])) and int(words[0]) != as_data(value.argument.tree)
-    said, meant = (set(map(int, _DIGITS.findall(text))) for text in (words[0], value.argument.tree.text))
+        return bool(DIGITS.fullmatch(words[0])) and int(words[0]) != as_data(value.argument.tree)
+    said, meant = (set(map(int, DIGITS.findall(text))) for text in (words[0], value.argument.tree.text))
     return len(words) == 1 and not said <= meant
 
 
@@ -87,4 +83,4 @@ def _unclear(uses: list[_Use]) -> list[_Use]:
 
 
 def _without_digits(words: Words) -> Words:
-    return tuple([_DIGITS.sub("0", word) for word in words])
+    return tuple([DIGITS.sub("0", word) for word in words])

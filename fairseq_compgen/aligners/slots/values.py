@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from fairseq_compgen.notations.schema import Argument, type_of
 from fairseq_compgen.pairs import Words
 
 Stretch = tuple[int, int]
+
+DIGITS = re.compile(r"\d{1,18}")
 
 
 @dataclass(eq=False)
