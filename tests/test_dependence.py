@@ -423,39 +423,3 @@ PLAIN = [
 )
 def test_sql(templates, is_wrong):
     assert [pair for pair in queries(*templates) if is_wrong(*pair)] == []
-
-
-SLOTS = {"day": ("on", DAYS), "each": ("every", ["hour", "night", "week"]), "to": ("for", NAMES), "at": ("in", CITIES)}
-
-WRITERS = {
-    "json": lambda slots: json.dumps({"name": "ring", "arguments": slots}),
-    "brackets": lambda slots: " ".join(
-        ["[IN:RING ring the bell", *(f"{SLOTS[key][0]} [SL:{key.upper()} {slots[key]} ]" for key in slots), "]"]
-    ),
-}
-
-
-def slots_made(keys_of, notation):
-    def row(rng):
-        slots = {key: rng.choice(SLOTS[key][1]) for key in keys_of(rng)}
-        return " ".join(["ring the bell", *(f"{SLOTS[key][0]} {slots[key]}" for key in slots)]), WRITERS[notation](
-            slots
-        )
-
-    return [{key for key, (word, _) in SLOTS.items() if word in text.split()} for text, _ in generated(row)]
-
-
-@pytest.mark.parametrize("notation", WRITERS)
-def test_slots_that_are_alternatives_are_not_brought_together(notation):
-    def keys(rng):
-        own = rng.sample(["day", "each"], rng.random() < 0.8) + rng.sample(["to", "at"], rng.randint(0, 2))
-        return rng.sample(own, len(own))
-
-    assert [own for own in slots_made(keys, notation) if own >= {"day", "each"}] == []
-
-
-def test_slots_that_are_apart_only_because_rows_are_short_are_brought_together():
-    def keys(rng):
-        return rng.sample(["at", "each"], 2) + rng.sample(["day", "to"], rng.random() < 0.8)
-
-    assert set(SLOTS) in slots_made(keys, "json")

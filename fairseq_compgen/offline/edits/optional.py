@@ -14,7 +14,6 @@ from typing import NamedTuple
 from fairseq_compgen.aligners.slots.classes import COMMON
 from fairseq_compgen.notations.schema import Schema, holders
 from fairseq_compgen.notations.trees import LIST, Tree
-from fairseq_compgen.offline.edits.alternatives import Alternatives
 from fairseq_compgen.offline.edits.sentences import Items, Part, Sentence, Unit, remembered
 from fairseq_compgen.offline.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.spans.derivation import Rule
@@ -40,7 +39,6 @@ class OptionalSlots:
     ) -> None:
         """`vary` takes a part, its slot and the chance, and gives another that fits there."""
         self._usage, self._schema, self._vary = usage, schema, vary
-        self._alternatives = Alternatives([sentence for sentence, _ in train])
         self._removable, self._open_holders = remembered(self._find_removable), remembered(self._find_open_holders)
         self._phrases: dict[tuple[str, str], dict[str, list[Phrase]]] = defaultdict(lambda: defaultdict(list))
         for sentence, rule in train:
@@ -99,8 +97,6 @@ class OptionalSlots:
         owner, holder = pick(open_ones, chance)
         phrase = pick(pick(list(self._phrases[function, owner].values()), chance), chance)
         if any(part.role == phrase.part.role for _, part in sentence.parts):
-            return None
-        if not self._alternatives.allow(sentence, owner, phrase.name):
             return None
         part = self._vary(phrase.part, phrase.slot, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])
