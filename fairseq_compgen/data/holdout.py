@@ -22,7 +22,7 @@ def hold_out(pairs: list[Pair], form: Form | None = None, share: float = DEV_SHA
     """(train, dev). Dev is empty if no row can be held out under these conditions.
 
     No source is in both sets, and every source and target token still occurs in training. One-word sources such as
-    `jump` stay in training, since they define a word. Rows that the file repeats are the last to be held out.
+    `help` stay in training, since they define a word. Rows that the file repeats are the last to be held out.
     """
     distinct, tokens = list(dict.fromkeys(pairs)), functools.partial(_tokens, form=form)
     repeats = Counter(pair.source for pair in pairs)
