@@ -24,7 +24,7 @@ CONTEXT.set_forkserver_preload(["warm"])
 def start():
     """With what compgen run sets for fairseq, which a fork cannot. It preloads before it takes our sys.path."""
     variables = fairseq_command.KERNEL_CACHES | fairseq_command.KEEPS_MEMORY
-    with mock.patch.dict(os.environ, variables, PYTHONPATH=str(Path(__file__).parent)):
+    with mock.patch.dict(os.environ, variables, PYTHONPATH=os.pathsep.join(map(str, Path(__file__).parents[:2]))):
         multiprocessing.forkserver.ensure_running()
 
 

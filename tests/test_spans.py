@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import pair
 
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import WordClasses
 from fairseq_compgen.spans.derivation import Node, Rule, opaque
@@ -84,7 +85,7 @@ def test_a_substitution_that_training_contradicts_is_refused():
     def results(*trees):
         bank = SpanBank([regular, duck, *trees], classes)
         new = (bank.substituted(regular, site, s) for site, pool in bank.choices(regular) for s in bank.pools[pool])
-        return {tree.pair for tree in new if tree}
+        return {tree.pair for tree in new if tree and Checks(bank).passes(tree.pair, regular.pair)}
 
     assert results() == {pair("duck again → D D")}
     assert results(opaque(pair("duck again → D"))) == set()

@@ -8,6 +8,7 @@ import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence
 
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.limits import fault
 from fairseq_compgen.core.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.notations.forms import Form
@@ -37,20 +38,23 @@ class NewPairs:
     """Collects new pairs whose sources training lacks. A source that comes with two targets is dropped for good."""
 
     def __init__(self, bank: SpanBank) -> None:
-        self._bank = bank
+        self._bank, self._checks = bank, Checks(bank)
         self.by_source: dict[Words, NewPair] = {}
         self._clashes: dict[Words, tuple[Words, Words]] = {}
 
     def __len__(self) -> int:
         return len(self.by_source)
 
-    def add(self, source: Words, target: Words, origin: Pair | None) -> NewPair | None:
-        """Returns the pair if it was added."""
+    def add(self, source: Words, target: Words, origin: Pair | None, before: Pair) -> NewPair | None:
+        """Returns the pair if it was added. `before` is the pair that it was made from."""
         if source in self._clashes or self._bank.in_training(source):
             return None
-        if (known := self.by_source.get(source)) is None:
+        known = self.by_source.get(source)
+        if (known and known.target == target) or not self._checks.passes(Pair(source, target), before):
+            return None
+        if known is None:
             return self.by_source.setdefault(source, NewPair.of(source, target, origin))
-        if known.target != target and not self._are_one(source, known.target, target):
+        if not self._are_one(source, known.target, target):
             self._clashes[source] = (self.by_source.pop(source).target, target)
         return None
 
@@ -90,7 +94,7 @@ def _is_readable(pair: Pair) -> bool:
 def first_new(bank: SpanBank, candidates: Iterable[NewPair | None], count: int) -> list[NewPair]:
     new = NewPairs(bank)
     for pair in candidates:
-        if pair and bank.is_sound(pair) and new.add(*pair, pair.origin) and len(new) == count:
+        if pair and new.add(*pair, pair.origin, pair.origin or pair) and len(new) == count:
             break
     return new.finish()
 

@@ -69,7 +69,7 @@ def substitute_spans(
         while len(new) < wanted:
             before, added = len(new), []
             for made, step in itertools.islice(draws, WINDOW):
-                if made and (pair := new.add(made.source, made.target, origin_of(made, step[0]))):
+                if made and (pair := new.add(made.source, made.target, origin_of(made, step[0]), step[0].pair)):
                     kept.append(made)
                     added.append(pair)
                     if pair.origin:

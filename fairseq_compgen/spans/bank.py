@@ -9,17 +9,13 @@ from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.core.progress import progress
-from fairseq_compgen.core.trees import from_tokens
 from fairseq_compgen.errors import NothingToSubstituteError
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
-from fairseq_compgen.spans.companions import Companions
 from fairseq_compgen.spans.derivation import Node, Path, opaque
 from fairseq_compgen.spans.eligible import Hole, Site, Span, eligible_spans, places, substitute
-from fairseq_compgen.spans.fluency import Fluency
 from fairseq_compgen.spans.matcher import Matcher
 from fairseq_compgen.spans.parser import Parser
-from fairseq_compgen.spans.relations import Relations
 
 MAX_OPEN_WORDS = 6
 """The most words in a span that has open holes. Longer ones multiply the bank, and make nothing new."""
@@ -54,10 +50,6 @@ class SpanBank:
             self._targets[example.source].add(example.target)
         self.max_source = min(MAX_WORDS, GROWTH * max(len(example.source) for example in self.examples))
         self.max_target = min(MAX_WORDS, GROWTH * max(len(example.target) for example in self.examples))
-        self._fluency = Fluency(example.source for example in self.examples if self.form.is_own)
-        trees = [tree for one in self.examples if self.form.has_slots and (tree := from_tokens(one.target))]
-        self._habits: list[Relations | Companions] = [Relations(trees), Companions(trees)] if trees else []
-        self._is_fit = functools.lru_cache(maxsize=20_000)(self._check)  # a small bank makes each pair many times
         self._collect()
 
     @classmethod
@@ -115,20 +107,13 @@ class SpanBank:
         return self.admitted(substitute(example, site, self.spans[span]), example)
 
     def admitted(self, new: Node, example: Node) -> Node | None:
-        """`new`, or None if its source is unchanged, it is too long, or training gives its source another target."""
-        if new.source == example.source or len(new.source) > self.max_source or len(new.target) > self.max_target:
-            return None
-        return new if new.target in self._targets.get(new.source, (new.target,)) and self.is_sound(new.pair) else None
+        """`new`, or None if its source is unchanged or it is too long. It has still to pass the checks."""
+        is_short = len(new.source) <= self.max_source and len(new.target) <= self.max_target
+        return new if is_short and new.source != example.source else None
 
-    def is_sound(self, made: Pair) -> bool:
-        """Whether a pair obeys the schema. A user's must also read well, and relate its values as training does."""
-        return self._is_fit(made) if self.form.is_own else self.form.admits(made)
-
-    def _check(self, made: Pair) -> bool:
-        if not (self._fluency.allows(made.source) and self.form.admits(made)):
-            return False
-        tree = from_tokens(made.target) if self._habits else None
-        return tree is None or all(habit.allow(tree) for habit in self._habits)
+    def agrees_with_training(self, made: Pair) -> bool:
+        """False if training gives its source only other targets."""
+        return made.target in self._targets.get(made.source, (made.target,))
 
     def in_training(self, source: Words) -> bool:
         return source in self._targets
@@ -157,7 +142,7 @@ class SpanBank:
             for site, pool in self.choices(example):
                 for span in self.pools[pool][:20]:
                     new = self.substituted(example, site, span)
-                    if new and not self.in_training(new.source):
+                    if new and not self.in_training(new.source) and self.form.admits(new.pair):
                         return
         explained = sum(example.explained for example in self.examples)
         raise NothingToSubstituteError(

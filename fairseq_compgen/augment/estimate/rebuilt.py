@@ -63,7 +63,7 @@ def rebuilt_rows(bank: SpanBank, notation: Notation) -> list[Rebuilt]:
 
     found = []
     for tree in spread(examples, HELD_BACK):
-        new = next((bank.form.decode(pair) for pair in made(tree) if bank.is_sound(pair)), None)
+        new = next((bank.form.decode(pair) for pair in made(tree) if bank.form.admits(pair)), None)
         if new and (row := bank.form.decode(tree.pair)):
             found.append(Rebuilt(row, new.target, new.target == row.target or notation.same(row, new.target)))
     return found

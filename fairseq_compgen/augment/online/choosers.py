@@ -17,6 +17,7 @@ from fairseq_compgen.augment.online.augmenter import SIZES, Actions, Augmenter
 from fairseq_compgen.augment.online.batches import Batch, Batcher
 from fairseq_compgen.augment.online.stand_ins import STAND_INS, StandIns
 from fairseq_compgen.augment.online.watch import Watch
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import reshaper_for
 from fairseq_compgen.notations.forms import Forms
@@ -57,7 +58,7 @@ class Trees:
 class RandomChooser:
     def __init__(self, trees: Trees, batcher: Batcher, cfg: Any) -> None:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
-        self._clean_share = cfg.clean_share
+        self._clean_share, self._checks = cfg.clean_share, Checks(trees.bank)
         self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
         can_stand_in = str(cfg.sampler) == "balanced" and batcher.fits(Pair(STAND_INS, STAND_INS))
         self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else ())
@@ -75,7 +76,7 @@ class RandomChooser:
             example = self.trees.of(pairs[row])
             reshaper = self._reshaper
             if reshaper and rng.random() < reshaper.share and (reshaped := reshaper.reshaped(example, rng)):
-                changed[row] = self._rendered(reshaped)
+                changed[row] = self._rendered(reshaped, example)
             elif found := self.bank.choices(example):
                 examples.append(example)
                 choices[row] = found
@@ -102,10 +103,10 @@ class RandomChooser:
 
     def _apply(self, example: Node, site: Site, span: int) -> Pair | None:
         new = self.bank.substituted(example, site, span)
-        return self._rendered(new.pair) if new else None
+        return self._rendered(new.pair, example) if new else None
 
-    def _rendered(self, made: Pair) -> Pair | None:
-        pair = self.trees.render(made)
+    def _rendered(self, made: Pair, example: Node) -> Pair | None:
+        pair = self.trees.render(made) if self._checks.passes(made, example.pair) else None
         return pair if pair and self.batcher.fits(pair) else None
 
 

@@ -1,0 +1,75 @@
+"""Every reason to reject a generated pair. Offline and online substitution both ask this one list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fairseq_compgen.checks.companions import Companions
+from fairseq_compgen.checks.neighbours import Fluency
+from fairseq_compgen.checks.relations import Relations
+from fairseq_compgen.checks.tally import Tally
+from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.trees import from_tokens
+from fairseq_compgen.spans.bank import SpanBank
+
+Test = Callable[[Pair, Pair], bool]
+"""Whether a new pair passes, given the pair that it was made from. Both are in the form of derivations."""
+
+
+class Check(NamedTuple):
+    name: str
+    fault: str
+    """What is wrong with a pair that fails, as the report says it."""
+    learn: Callable[[SpanBank], Test | None]
+    """Learns the test from the training pairs. It returns None for data that the check does not apply to."""
+
+
+def _conflict(bank: SpanBank) -> Test:
+    return lambda made, before: bank.agrees_with_training(made)
+
+
+def _schema(bank: SpanBank) -> Test:
+    return lambda made, before: bank.form.admits(made)
+
+
+def _neighbours(bank: SpanBank) -> Test | None:
+    fluency = Fluency(example.source for example in bank.examples) if bank.form.is_own else None
+    return fluency and (lambda made, before: fluency.allows(made.source))
+
+
+def _dependence(bank: SpanBank) -> Test | None:
+    trees = [tree for one in bank.examples if bank.form.has_slots and (tree := from_tokens(one.target))]
+    if not (trees and bank.form.is_own):
+        return None
+    habits = Relations(trees), Companions(trees)
+    return lambda made, before: not (tree := from_tokens(made.target)) or all(habit.allow(tree) for habit in habits)
+
+
+CHECKS = (
+    Check("conflict", "the same sentence has another target", _conflict),
+    Check("neighbours", "two words stand together as in no sentence", _neighbours),
+    Check("schema", "the target breaks the schema", _schema),
+    Check("dependence", "a value changed without another that depends on it", _dependence),
+)
+"""In the order in which they are asked, the quickest first."""
+
+
+class Checks:
+    """The checks that apply to one training set, and a tally of what they have rejected."""
+
+    def __init__(self, bank: SpanBank) -> None:
+        self._tests = {check.name: test for check in CHECKS if (test := check.learn(bank))}
+        self.tally = Tally()
+
+    def failed(self, made: Pair, before: Pair) -> str | None:
+        """The name of the first check that `made` fails."""
+        for name, test in self._tests.items():
+            if not test(made, before):
+                return name
+        return None
+
+    def passes(self, made: Pair, before: Pair) -> bool:
+        if name := self.failed(made, before):
+            self.tally.reject(name, made)
+        return not name
