@@ -64,6 +64,13 @@ def test_unlinked_words_join_the_phrase_that_they_always_stand_beside():
     } <= rules
 
 
+@pytest.mark.parametrize("wording", ["{} the {}", "please {} all of my {} now", "{1} wo {0}"])
+@pytest.mark.parametrize("things", [("lamp", "fan", "oven"), ("lamp", "fan", "oven", "pump")])
+def test_a_word_that_every_row_has_belongs_to_no_symbol(wording, things):
+    rows = [(wording.format(verb, one), f"{verb}({one})") for verb in ("start", "halt", "test") for one in things]
+    assert spansub(rows[:-1]) == rows[-1:]
+
+
 def test_a_few_wrongly_labelled_rows_spoil_little():
     pairs, rng = mail(300), random.Random(0)
     wrong = {row: Pair(pairs[row].source, rng.choice(pairs).target) for row in range(0, 300, 30)}

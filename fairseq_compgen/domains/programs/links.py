@@ -145,7 +145,7 @@ class Linker:
             return False
         together = self._neighbours[source[min(linked, free)], source[max(linked, free)]]
         means_more = any(evidence.chance >= MOSTLY for evidence in self._triggers.get(source[free], {}).values())
-        return means_more or 3 * together >= self._words[source[free]]
+        return means_more or together >= MOSTLY * self._words[source[free]]
 
     def _only_occurs_beside(self, source: Words, at: int, beside: int) -> bool:
         """Whether the word at `at` nearly always has this neighbour, as "mans" has "le".
