@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from fairseq_compgen.core.pairs import Pair
+
 
 class Value(NamedTuple):
     slot: str
@@ -21,3 +23,5 @@ class Guide:
     tables: dict[str, dict[str, str]] = field(default_factory=dict)
     """Each table's columns, with their SQL types."""
     values: tuple[Value, ...] = ()
+    databases: dict[Pair, str] = field(default_factory=dict)
+    """The database that each row is about, where its file says so."""
