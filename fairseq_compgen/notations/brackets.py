@@ -19,6 +19,7 @@ from fairseq_compgen.core.text import cut
 from fairseq_compgen.core.tokens import CLOSER
 from fairseq_compgen.core.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
 from fairseq_compgen.notations import heads, worded
+from fairseq_compgen.notations.affixes import learn_affixes
 from fairseq_compgen.notations.style import Style
 from fairseq_compgen.notations.tree_grammar import Path
 from fairseq_compgen.notations.typed import Typed
@@ -30,9 +31,9 @@ _BINDERS = ("lambda", "λ", "exists", "forall")
 
 @dataclass(frozen=True)
 class Brackets(Typed):
-    """Its `style` also holds the `opener`; whether a tree has the sentence's `words`, and how it `splits` them; the
-    labels whose bare words are one of the `texts`; the functions that are `applied` by another head, as in
-    `(apply size a)`; and those whose arguments are `sorted`, by name or by text."""
+    """Its `style` also holds the `opener`; whether a tree has the sentence's `words`, how it `splits` them, and the
+    `affixes` of its slots; the labels whose bare words are one of the `texts`; the functions that are `applied` by
+    another head, as in `(apply size a)`; and those whose arguments are `sorted`, by name or by text."""
 
     name: ClassVar[str] = "brackets"
     STYLES: ClassVar[dict[str, Sequence[Any]]] = {"after_opener": ("", " "), "closers": ("  ", "", " ")}
@@ -42,12 +43,12 @@ class Brackets(Typed):
     def structure(cls, train: Sequence[Pair]) -> Style:
         opener = "[" if 2 * sum(pair.target[0][0] == "[" for pair in train) > len(train) else "("
         with_words = cls({"opener": opener, "words": True, "texts": []})
-        rows = [(pair, _words(tree)) for pair in train if (tree := with_words.tree(pair))]
-        said = [
-            (" ".join(pair.source).split(), words) for pair, words in rows if "".join(words) == _packed(pair.source)
-        ]
+        rows = [(pair.source, tree) for pair in train if (tree := with_words.tree(pair))]
+        said = [(source, tree) for source, tree in rows if "".join(_words(tree)) == _packed(source)]
         if 2 * len(said) > len(train):
-            return with_words.style | {"splits": learn_splits(said), "sorted": {}}
+            splits = learn_splits((" ".join(source).split(), _words(tree)) for source, tree in said)
+            affixes = learn_affixes([(cut(source), tree) for source, tree in said])
+            return with_words.style | {"splits": splits, "sorted": {}} | ({"affixes": affixes} if affixes else {})
         bare = cls({"opener": opener, "words": False, "texts": []})
         trees = [(cut(pair.source), tree) for pair in train if (tree := bare.tree(pair))]
         calls = [(source, node) for source, tree in trees for node in tree.walk() if node.kind == CALL]

@@ -17,6 +17,7 @@ from fairseq_compgen.core.text import cut, join, reads_as, single_spaced, spaced
 from fairseq_compgen.core.tokens import closed, opened
 from fairseq_compgen.core.trees import CALL, TEXT, Tree, from_tokens, to_tokens
 from fairseq_compgen.notations import copying, schema, short
+from fairseq_compgen.notations.affixes import cut_affixes
 from fairseq_compgen.notations.forms import Form, Forms
 from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
 from fairseq_compgen.notations.guide import Guide
@@ -119,7 +120,9 @@ class Typed(OwnForm):
     def learn(cls, train: Sequence[Pair], guide: Guide | None = None) -> Typed:
         train, tools = list(dict.fromkeys(train)), guide.tools if guide else {}
         plain = cls({name: ways[0] for name, ways in cls.STYLES.items()} | cls.structure(train))
-        rows = [(pair, cut(pair.source), tree) for pair in progress(train, "parsing") if (tree := plain.tree(pair))]
+        rows = [
+            (one, plain.source(one.source), tree) for one in progress(train, "parsing") if (tree := plain.tree(one))
+        ]
         parsed = [(source, tree) for _, source, tree in rows]
         learned = replace(
             plain._in_style_of(rows[:: len(rows) // STYLE_SAMPLE + 1]).with_order(parsed),
@@ -218,19 +221,22 @@ class Typed(OwnForm):
         return short.owners(target) if self.for_model and self.has_slots else []
 
     def source(self, words: Words) -> Words:
-        return single_spaced(cut(words)) if self.for_model else cut(words)
+        return self._parted(single_spaced(cut(words)) if self.for_model else cut(words))
+
+    def _parted(self, tokens: Words) -> Words:
+        return cut_affixes(tokens, self.style.get("affixes", {}))
 
     def sentence(self, tokens: Words) -> Words:
         return join(tokens)
 
     def encode(self, pair: Pair) -> Pair:
-        source, tree = cut(pair.source), self.tree(pair)
+        source, tree = self._parted(cut(pair.source)), self.tree(pair)
         tokens = tree and self._tokens(tree, source)
         full = Pair(source, tokens or (UNPARSED, *cut(pair.target)))
         return self._for_model(full) if self.for_model else full
 
     def _for_model(self, full: Pair) -> Pair:
-        source, target = single_spaced(full.source), full.target
+        source, target = self._parted(single_spaced(full.source)), full.target
         if target[:1] == (UNPARSED,):
             return Pair(source, target)
         if source != full.source and (tree := from_tokens(target)):
@@ -279,7 +285,7 @@ class Typed(OwnForm):
 
     def rewritten(self, made: Pair, origin: Pair) -> Pair | None:
         styled, old = self._spelling_of(origin)
-        new = styled.decode(Pair(spaced_as(cut(origin.source), made), made.target))
+        new = styled.decode(Pair(spaced_as(self._parted(cut(origin.source)), made), made.target))
         if not (old and new and (tree := self.tree(new) and self.syntax(new))):
             return new
         target = as_written(spliced(tree, old))

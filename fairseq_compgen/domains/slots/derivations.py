@@ -8,6 +8,7 @@ Where the target marks its sentence's words, a hole is a whole argument, and a n
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,7 +16,7 @@ from urllib.parse import unquote
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Stretch
-from fairseq_compgen.core.trees import TEXT, Tree, from_tokens
+from fairseq_compgen.core.trees import CALL, TEXT, Tree, from_tokens
 from fairseq_compgen.domains.slots.anchors import find_anchors
 from fairseq_compgen.domains.slots.values import Value
 from fairseq_compgen.notations import worded
@@ -31,14 +32,22 @@ START, END = "<start>", "<end>"
 
 
 def role_of(argument: Argument) -> str:
-    """Returns `book.city`. A dot in the user's own name is escaped, so `from.town` and `to.town` are not one `town`."""
-    return f"{argument.owner}.{argument.name.replace('%', '%25').replace('.', '%2E')}"
+    """Returns `book.city`. The user's own labels are escaped, so `from.town` and `to.town` are not one `town`."""
+    parent, is_label = argument.parent, argument.tree.key is not None or argument.tree.kind == CALL
+    holder = parent.text if parent.kind == CALL else parent.key or ""
+    owner = argument.owner.removesuffix(holder) + _escaped(holder)
+    return f"{owner}.{_escaped(argument.name) if is_label else argument.name}"
+
+
+def _escaped(label: str) -> str:
+    """Escapes the dot, and whatever could be taken for a position, a list's item or a symbol of `another`."""
+    return re.sub(r"[.%*<\t]|^\d", lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), label)
 
 
 def owner_and_name(role: str) -> tuple[str, str]:
     """The inverse of `role_of`."""
     owner, _, name = role.rpartition(".")
-    return owner, unquote(name)
+    return unquote(owner), unquote(name)
 
 
 def slot_of(role: str) -> str:

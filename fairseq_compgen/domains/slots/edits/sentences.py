@@ -6,10 +6,9 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from fairseq_compgen.core.trees import Tree, from_tokens
-from fairseq_compgen.domains.slots.derivations import SENTENCE
+from fairseq_compgen.domains.slots.derivations import SENTENCE, owner_and_name
 from fairseq_compgen.notations.schema import Argument, arguments
 from fairseq_compgen.spans.derivation import Node, Rule
 
@@ -70,7 +69,7 @@ class Sentence:
     @functools.cached_property
     def function(self) -> str:
         """The first symbol of the target."""
-        return next((token for token in self.tokens if isinstance(token, str) and token not in "[{("), "")
+        return next((token for token in self.tokens if isinstance(token, str) and token not in ("[", "{")), "")
 
     @functools.cached_property
     def tree(self) -> Tree:
@@ -88,8 +87,7 @@ class Sentence:
         at = self.tokens.index(part)
         around = [one for one in self.arguments if one.tree.start <= at < one.tree.stop]
         for argument in reversed(around):
-            own = part.role.removeprefix(f"{argument.owner}.")
-            name = unquote(own) if argument is around[-1] else argument.name
+            name = owner_and_name(part.role)[1] if argument is around[-1] else argument.name
             yield Unit(argument.tree.start, argument.tree.stop, argument.parent, argument.owner, name)
             if len(argument.parent.children) > 1:
                 return
