@@ -11,6 +11,7 @@ from fairseq_compgen.checks.relations import Relations
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.trees import from_tokens
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.spans.bank import SpanBank
 
 Test = Callable[[Pair, Pair], bool]
@@ -46,10 +47,16 @@ def _dependence(bank: SpanBank) -> Test | None:
     return lambda made, before: not (tree := from_tokens(made.target)) or all(habit.allow(tree) for habit in habits)
 
 
+def _types(bank: SpanBank) -> Test | None:
+    types = Types.learn(bank.form, (example.target for example in bank.examples))
+    return types and (lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program))
+
+
 CHECKS = (
     Check("conflict", "the same sentence has another target", _conflict),
     Check("neighbours", "two words stand together as in no sentence", _neighbours),
     Check("schema", "the target breaks the schema", _schema),
+    Check("types", "a function has the wrong number or type of arguments", _types),
     Check("dependence", "a value changed without another that depends on it", _dependence),
 )
 """In the order in which they are asked, the quickest first."""

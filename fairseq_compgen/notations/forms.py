@@ -9,6 +9,7 @@ from typing import ClassVar
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Kind, parse_terms
+from fairseq_compgen.notations.expressions import Expression
 from fairseq_compgen.notations.grammar import Grammar
 
 
@@ -94,6 +95,10 @@ class Form:
         """The start and stop of each call in a target of this form, or in one of its calls."""
         tree = parse_terms(target)
         return {term.start: term.stop for term in tree.walk() if term.kind is Kind.CALL} if tree else {}
+
+    def program(self, target: Words) -> Expression | None:
+        """A target of this form as its types see it. None if it does not parse, or if the targets have no types."""
+        return None
 
     def for_decoding(self, train: Callable[[], Sequence[Pair]]) -> Form:
         """The form whose grammar a search obeys. `train` reads the training pairs, as the data set has them."""

@@ -13,6 +13,7 @@ from fairseq_compgen.core.splice import row_of, spliced
 from fairseq_compgen.core.terms import parse_terms
 from fairseq_compgen.core.text import cut_marks
 from fairseq_compgen.core.tokens import CLOSER, closed, mostly_bracketed, opened, split_target
+from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.grammar import Balanced, Grammar
 from fairseq_compgen.notations.own import OwnForm
@@ -108,6 +109,9 @@ class Tokens(OwnForm):
 
     def with_spaces(self, prediction: Pair) -> Words:
         return joined(split_target(prediction.target), self.target_spacing, self.target_exceptions, prediction.source)
+
+    def program(self, target: Words) -> Expression | None:
+        return read_expression(closed(target)) if self.bracketed else None
 
     def reads_back(self, made: Pair, official: Pair) -> bool:
         return self.encode(official) == made

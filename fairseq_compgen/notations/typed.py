@@ -18,6 +18,7 @@ from fairseq_compgen.core.tokens import closed, opened
 from fairseq_compgen.core.trees import CALL, TEXT, Tree, from_tokens, to_tokens
 from fairseq_compgen.notations import copying, schema, short
 from fairseq_compgen.notations.affixes import cut_affixes
+from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.forms import Form, Forms
 from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
 from fairseq_compgen.notations.guide import Guide
@@ -327,6 +328,12 @@ class Typed(OwnForm):
         if self.has_slots and any(map(schema.repeats_itself, checked.walk())):
             return False
         return not (self.tools and self._broken_tools(self.with_texts(tree, made.source)))
+
+    def program(self, target: Words) -> Expression | None:
+        """Slots have a schema in place of types, and a given schema decides alone."""
+        if self.has_slots or self.tools or target[:1] == (UNPARSED,):
+            return None
+        return read_expression(closed(target), s_expressions=False)
 
     def grammar(self, any_text: bool = False) -> Grammar:
         return OrUnparsed(TreeGrammar(self, self.allowed_texts(any_text), self.has_slots), UNPARSED)

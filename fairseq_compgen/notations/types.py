@@ -1,0 +1,157 @@
+"""The types of programs: how many arguments each function takes, and which. They are learned from targets alone."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.notations.expressions import CONSTANT, Expression
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.pairings import Counts, Pairings
+
+ARITY_USES = 8
+"""A symbol's arity is fixed if training always has the same, in at least this many distinct targets."""
+
+PASSES_ON = 0.7
+"""A function passes on an argument's type if, in this share of its uses, its place also takes that argument alone."""
+
+ILL_TYPED = 3.0
+"""A generated pair is rejected if there are this many nats of evidence against one of its arguments."""
+
+SLACK, MOST_NATS = 1.0, 8.0
+"""In decoding, an argument costs its evidence less the slack, up to the most. A wrong arity costs the most."""
+
+ARGUMENTS = ""
+"""The table of each place's types. The other tables are for two places of one call, and say which go together."""
+
+
+@dataclass(frozen=True)
+class Types:
+    arities: dict[str, list[int]]
+    """Those that training has for each function."""
+    fixed: dict[str, int]
+    """The arity of each function or constant that has shown that it has only one."""
+    passes_on: dict[str, int] = field(default_factory=dict)
+    """The functions whose result has the type of an argument, as `largest(x)` has that of x, with its position."""
+    tables: dict[str, Counts] = field(default_factory=dict)
+    """A pairing counts once for each shape of program, since rows that differ only in names are no new evidence."""
+
+    @classmethod
+    def learn(cls, form: Form, targets: Iterable[Words]) -> Types | None:
+        """None if the targets are no programs."""
+        programs = [one for one in map(form.program, dict.fromkeys(targets)) if one and one.arguments]
+        if not programs:
+            return None
+        types = cls(*_arities(programs))
+        types = replace(types, passes_on=types._find_passes(programs))
+        by_shape: dict[Words, set[tuple[str, str, str]]] = defaultdict(set)
+        for program in programs:
+            shape = tuple([term.symbol if term.arguments else "" for term in program.walk()])
+            by_shape[shape].update(types._pairings(program))
+        tables: dict[str, Counts] = {}
+        for (table, place, symbol), count in sorted(Counter(one for own in by_shape.values() for one in own).items()):
+            tables.setdefault(table, {}).setdefault(place, {})[symbol] = count
+        return replace(types, tables=tables)
+
+    def limits(self, symbol: str) -> tuple[int, float]:
+        """The fewest and the most arguments that a call of a symbol can have.
+
+        Training may not show that a third argument is optional, or that a function of two takes any number.
+        """
+        arity = self.fixed.get(symbol)
+        return (0, math.inf) if arity is None else (min(arity, 2), arity if arity < 2 else math.inf)
+
+    def keeps_limits(self, program: Expression) -> bool:
+        calls = (term for term in program.walk() if term.arity != CONSTANT)
+        return all((limits := self.limits(call.symbol))[0] <= call.arity <= limits[1] for call in calls)
+
+    def allows(self, program: Expression) -> bool:
+        """Whether a generated program is well typed."""
+        return not self._wrong_arities(program) and all(doubt < ILL_TYPED for doubt in self._doubts(program))
+
+    def penalty(self, program: Expression) -> float:
+        """How many nats a prediction loses against the others of its beam."""
+        doubts = (min(doubt - SLACK, MOST_NATS) for doubt in self._doubts(program) if doubt > SLACK)
+        return sum(doubts) + MOST_NATS * self._wrong_arities(program)
+
+    def _wrong_arities(self, program: Expression) -> int:
+        return sum(self.fixed.get(term.symbol, term.arity) != term.arity for term in program.walk())
+
+    def _doubts(self, program: Expression) -> Iterator[float]:
+        judges = self._judges
+        return (judges[table].doubt(*pairing) for table, *pairing in self._pairings(program) if table in judges)
+
+    @functools.cached_property
+    def _judges(self) -> dict[str, Pairings]:
+        return {table: Pairings(counts) for table, counts in self.tables.items()}
+
+    def _pairings(self, program: Expression) -> Iterator[tuple[str, str, str]]:
+        """A table, a place and what stands there. In the table of two arguments, the first is the second's place."""
+        for arguments in self._placed(program):
+            yield from ((ARGUMENTS, place, own) for place, term in arguments if (own := self._type(term)))
+            if len({place for place, _ in arguments}) > 1:
+                named = [(place, self._name(term)) for place, term in arguments if term.symbol]
+                for (one, first), (other, second) in combinations(named, 2):
+                    yield f"{one} beside {other}", first, second
+
+    def _placed(self, program: Expression) -> Iterator[list[tuple[str, Expression]]]:
+        """Each call's arguments with their places. A function with three arities or more has one place for all."""
+        if program.arguments:  # a constant alone may be of any type
+            yield [("the top", program)]
+        for call in program.walk():
+            if call.arity > 0:
+                is_list = len(self.arities.get(call.symbol, ())) > 2
+                yield [
+                    (f"{call.symbol} {term.key or ('*' if is_list else f'{at}/{call.arity}')}", term)
+                    for at, term in enumerate(call.arguments, 1)
+                ]
+
+    def _type(self, term: Expression) -> str:
+        """The symbol that decides a term's type. In `get(x, string(height))` the literal is part of it."""
+        while (at := self.passes_on.get(term.symbol, term.arity)) < term.arity:
+            term = term.arguments[at]
+        if term.arity < 2:
+            return term.symbol
+        return " ".join([term.symbol, *filter(None, (one.literal for one in term.arguments if one.arguments))])
+
+    def _name(self, term: Expression) -> str:
+        """A finer type, which tells `string(date)` from `string(place)`, since they go with other values."""
+        if term.arity == 1:
+            return f"{term.symbol} {self._name(term.arguments[0])}"
+        return term.literal or self._type(term)
+
+    def _find_passes(self, programs: list[Expression]) -> dict[str, int]:
+        placed = [one for program in programs for arguments in self._placed(program) for one in arguments]
+        seen = {(place, term.symbol) for place, term in placed}
+        lifted: dict[tuple[str, int], set[tuple[str, str]]] = defaultdict(set)
+        for place, term in placed:
+            for at, argument in enumerate(term.arguments):
+                if term.symbol and argument.symbol != term.symbol:
+                    lifted[term.symbol, at].add((place, argument.symbol))
+        passes: dict[str, int] = {}
+        for (symbol, at), pairings in lifted.items():
+            found = pairings & seen
+            # One place is no proof: the top takes both `count(x)` and x.
+            if len({place for place, _ in found}) > 1 and len(found) >= PASSES_ON * len(pairings):
+                passes.setdefault(symbol, at)
+        return passes
+
+
+def _arities(programs: list[Expression]) -> tuple[dict[str, list[int]], dict[str, int]]:
+    """Each function's arities, and the fixed ones. Arguments with keys are left to the schema."""
+    terms = [program.walk() for program in programs]
+    uses = Counter(use for own in terms for use in {(term.symbol, term.arity) for term in own if term.symbol})
+    keyed = {term.symbol for own in terms for term in own if any(one.key for one in term.arguments)}
+    arities: dict[str, list[int]] = defaultdict(list)
+    for symbol, arity in sorted(uses):
+        arities[symbol].append(arity)
+    single = {symbol: own[0] for symbol, own in arities.items() if len(own) == 1 and symbol not in keyed}
+    return (
+        {symbol: own for symbol, own in arities.items() if own != [CONSTANT]},
+        {symbol: arity for symbol, arity in single.items() if uses[symbol, arity] >= ARITY_USES},
+    )
