@@ -8,9 +8,11 @@ from typing import NamedTuple
 from fairseq_compgen.checks.companions import Companions
 from fairseq_compgen.checks.neighbours import Fluency
 from fairseq_compgen.checks.relations import Relations
+from fairseq_compgen.checks.syntax import Syntax, are_queries
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.trees import from_tokens
+from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.spans.bank import SpanBank
 
@@ -47,6 +49,12 @@ def _dependence(bank: SpanBank) -> Test | None:
     return lambda made, before: not (tree := from_tokens(made.target)) or all(habit.allow(tree) for habit in habits)
 
 
+def _syntax(bank: SpanBank) -> Test | None:
+    pairs = [example.pair for example in bank.examples] if isinstance(bank.form, Tokens) else []
+    syntax = Syntax(pairs) if pairs and are_queries(pairs) else None
+    return syntax and (lambda made, before: syntax.allows(made.target))
+
+
 def _types(bank: SpanBank) -> Test | None:
     types = Types.learn(bank.form, (example.target for example in bank.examples))
     return types and (lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program))
@@ -56,6 +64,7 @@ CHECKS = (
     Check("conflict", "the same sentence has another target", _conflict),
     Check("neighbours", "two words stand together as in no sentence", _neighbours),
     Check("schema", "the target breaks the schema", _schema),
+    Check("syntax", "the target has tokens side by side as no target does, or an unbound variable", _syntax),
     Check("types", "a function has the wrong number or type of arguments", _types),
     Check("dependence", "a value changed without another that depends on it", _dependence),
 )
