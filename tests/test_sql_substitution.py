@@ -79,7 +79,7 @@ def made():
         ("What is the year of the song with the highest sales?", "SELECT year FROM song ORDER BY sales DESC LIMIT 1"),
         (
             "List the songs by the oldest singer.",
-            f"SELECT T1.title {JOIN} WHERE T2.name IN (SELECT name FROM singer ORDER BY age DESC LIMIT 1)",
+            f"SELECT T1.title {JOIN} WHERE T2.id IN (SELECT id FROM singer ORDER BY age DESC LIMIT 1)",
         ),
         (
             "Show the singers with a height above the average height of all singers.",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.checks.companions import Companions
 from fairseq_compgen.checks.neighbours import Fluency
+from fairseq_compgen.checks.queries import database, sense
 from fairseq_compgen.checks.relations import Relations
 from fairseq_compgen.checks.syntax import Syntax, are_queries
 from fairseq_compgen.checks.tally import Tally
@@ -66,6 +67,8 @@ CHECKS = (
     Check("schema", "the target breaks the schema", _schema),
     Check("syntax", "the target has tokens side by side as no target does, or an unbound variable", _syntax),
     Check("types", "a function has the wrong number or type of arguments", _types),
+    Check("sense", "the query repeats a part, has an empty range, or sums what no query sums", sense),
+    Check("database", "the query mixes two databases", database),
     Check("dependence", "a value changed without another that depends on it", _dependence),
 )
 """In the order in which they are asked, the quickest first."""

@@ -8,17 +8,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.chat import chat_corpus, is_exchange
 from fairseq_compgen.formats.columns import SOURCE_NAMES, Layout, has_pair, key_named, look_swapped, plain
 from fairseq_compgen.formats.corpus import Corpus, Entry, Record, Records, Save, Texts
 from fairseq_compgen.formats.extras import Extras
 from fairseq_compgen.formats.json_text import one_line, structure
+from fairseq_compgen.notations.guide import Guide
 
 logger = logging.getLogger(__name__)
 
 STOP = re.compile(r"(?:(?<=\s)(?:#{3,}|->|END)|<\|\w+\|>|</s>)$")
 """The marks with which a prompt or a completion ends, in data for fine-tuning."""
+
+DATABASE_NAMES = ({"db", "db id", "db name", "database", "database id", "database name"},)
 
 
 def read_keyed(records: Records) -> Corpus:
@@ -44,7 +48,15 @@ def read_keyed(records: Records) -> Corpus:
             " --source-column %d --target-column %d swaps them",
             *(records.file.path, first, second, first),
         )
-    return records.corpus(texts, lambda: _entry(records, texts, (source, target), targets))
+    return records.corpus(
+        texts, lambda: _entry(records, texts, (source, target), targets), lambda: _guide(records, texts)
+    )
+
+
+def _guide(records: Records, texts: list[Texts]) -> Guide:
+    key = key_named(records.fullest, DATABASE_NAMES)
+    rows = zip(texts, records.rows, strict=True) if key else ()
+    return Guide(databases={Pair.as_written(*own[1:]): str(row.get(key or "")) for own, (_, row) in rows})
 
 
 def _without_padding(records: Records, keys: Iterable[str]) -> Records:

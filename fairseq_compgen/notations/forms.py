@@ -68,6 +68,10 @@ class Form:
         """The inverse of `encode`, or None if the target is ill-formed."""
         return pair
 
+    def spelled_out(self, part: Words) -> Words:
+        """The tokens of a part of a target, with what a reader would miss in them."""
+        return part
+
     def rewritten(self, made: Pair, origin: Pair) -> Pair | None:
         """Decodes a pair that was made from the training row `origin`. What is unchanged keeps that row's text."""
         return self.decode(made)

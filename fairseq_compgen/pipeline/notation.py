@@ -38,7 +38,8 @@ def choose_notation(data: Data, train: Sequence[Pair]) -> str:
 def guide_for(data: Data, corpus: Corpus | None) -> Guide:
     """Joins the training file's own tools and values with those of --schema, which win, and of --values."""
     own, given = corpus.guide() if corpus else Guide(), read_schema(data.schema) if data.schema else Guide()
-    return Guide(own.tools | given.tools, given.tables, own.values + (read_values(data.values) if data.values else ()))
+    values = own.values + (read_values(data.values) if data.values else ())
+    return Guide(own.tools | given.tools, given.tables, values, own.databases)
 
 
 def check_targets(data: Data, corpus: Corpus | None, train: Sequence[Pair], notation: Notation, guide: Guide) -> None:

@@ -58,7 +58,7 @@ class UserText:
             return self._spellings.get(name[0]) or self._spellings.get(name[0].casefold(), "…")
 
         kept, is_quoted = [], False
-        for token in tokens.target:
+        for token in self._form.spelled_out(tokens.target):
             is_quoted ^= token == '"'
             if token not in _SYNTAX:
                 kept.append(token if is_quoted or token in tokens.source else _NAME.sub(spelling, unquote(token)))

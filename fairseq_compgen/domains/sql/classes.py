@@ -41,10 +41,7 @@ def learn_classes(derivations: Sequence[Node], notation: Sql, guide: Guide) -> S
 
     takes: dict[Hole, frozenset[int]] = {None: taken(SENTENCE)}
     takes.update(((rule, slot), taken(wants)) for rule in rules for slot, wants in enumerate(rule.types[1:]))
-    for rule in _outvoted(nodes):
-        takes.update(
-            ((rule, slot), frozenset()) for slot, wants in enumerate(rule.types[1:]) if ":" in wants.split()[0]
-        )
+    takes.update(((rule, slot), frozenset()) for rule in _outvoted(nodes) for slot in range(rule.arity))
     return SlotClasses({rule: numbers[rule.type] for rule in rules}, takes)
 
 
@@ -67,11 +64,12 @@ def _offered(derivations: Sequence[Node], nodes: list[Node], sql: Sql, guide: Gu
     add((*leaves, *given_values(guide, sql.schema), *named_columns(rows, lexicon), *operators))
     add(names(nodes, fillers, lexicon))
 
-    writer, rng, outvoted = Writer(rows, lexicon), random.Random(0), _outvoted(nodes)
+    writer = Writer([row for row in rows if not lexicon.has_twin(row.shape)], lexicon)
+    rng, outvoted = random.Random(0), _outvoted(nodes)
     phrases = {
         (node.rule, *(child.rule for child in node.children if child.rule.type.startswith(f"{FOUND} "))): node
         for node in nodes
-        if node.rule.type.startswith(f"{FOUND} ") and node.rule not in outvoted
+        if node.rule.type.startswith(f"{FOUND} ") and outvoted.isdisjoint(one.rule for one in node.walk())
     }
     offers = [
         offer for phrase in phrases.values() for one in variants(phrase, fillers, rng) for offer in writer.offers(one)

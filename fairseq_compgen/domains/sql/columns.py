@@ -10,7 +10,7 @@ from fairseq_compgen.domains.sql.english import singular
 from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.rows import Hole, QueryRow, columns_in, features, leaf, selects_in, table_of
 from fairseq_compgen.notations.sql.items import COMPARISONS, column_of
-from fairseq_compgen.notations.sql.shorthand import EXTREMES
+from fairseq_compgen.notations.sql.shorthand import EXTREMES, join_of
 from fairseq_compgen.spans.derivation import Node
 
 _BEFORE = english.CONJUNCTIONS | {"the", "their", "its"}
@@ -24,11 +24,15 @@ def column_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], lexi
     So in `the price of the cheapest tea`, only the selected price can change.
     """
     columns = dict.fromkeys(columns_in(row.shape))
+    is_joined = any(map(join_of, row.shape))
     for column in columns:
+        # A team may have a `total salary`, but not whatever else its members have.
+        if is_joined and not any(lexicon.names_table(word, table_of(column)) for word in row.words):
+            continue
         found = [one for one in _wordings(row, column, lexicon) if all(at in words for at in one)]
         places = [at for at in items if row.shape[at] == column]
         selected = [at for at in places if _is_selected(row, at)]
-        measured = [at for at in places if _is_measured(row, at)]
+        measured = [at for at in places if is_measured(row, at)]
         others = [other for other in columns if other != column]
         for stretch in found:
             before = row.word(stretch.start - 1)
@@ -37,6 +41,9 @@ def column_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], lexi
             # In `the highest point in the country`, `highest` also brings ARGMAX highest_elevation.
             is_shared = any(lexicon.spells(row.words[at], other) for at in stretch[:-1] for other in others)
             is_unclear = len(meant) != 1 or len(found) > 1 or (is_measure and selected) or _is_grouped(row, column)
+            # `love in the title` names the column that is tested, although the same one is selected.
+            is_late = not is_measure and stretch.start > english.lead_in(row.words) + 1
+            is_unclear = is_unclear or (is_late and any(_is_compared(row, at) for at in places))
             if is_unclear or is_shared or _is_echoed(row, meant[0]) or row.word(stretch.stop) not in _AFTER:
                 continue
             said = row.source[stretch.start : stretch.stop]
@@ -72,7 +79,7 @@ def _is_selected(row: QueryRow, at: int) -> bool:
     return is_result and row.shape[at - 1] in ("SELECT", "DISTINCT", ",") and "(" not in row.shape[at - 2 : at]
 
 
-def _is_measured(row: QueryRow, at: int) -> bool:
+def is_measured(row: QueryRow, at: int) -> bool:
     before = row.shape[at - 1]
     return before in (*EXTREMES, "ORDER_BY") or (before == "(" and row.shape[at - 2] in english.AGGREGATES.values())
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.domains.sql.columns import column_holes
 from fairseq_compgen.domains.sql.dependence import tied_values
+from fairseq_compgen.domains.sql.doubts import doubted
 from fairseq_compgen.domains.sql.english import singular
 from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.operators import operator_holes
 from fairseq_compgen.domains.sql.phrases import described_phrase, name_phrase, wants
 from fairseq_compgen.domains.sql.questions import question
-from fairseq_compgen.domains.sql.rows import Hole, QueryRow, node
+from fairseq_compgen.domains.sql.rows import Hole, QueryRow, node, table_of
 from fairseq_compgen.domains.sql.values import value_holes
 from fairseq_compgen.notations.sql import Sql
+from fairseq_compgen.notations.sql.items import column_of
 from fairseq_compgen.spans.derivation import Node, opaque
 
 SENTENCE = "question with a query"
-
-QUANTIFIERS = frozenset({"ALL", "ANY", "SOME"})
 
 FOUND = "found"
 NAME = "found-name"
@@ -36,11 +36,8 @@ def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:
     """Returns a derivation for each pair. It is opaque if nothing in the pair can be exchanged."""
     rows = rows_of(pairs, notation)
     lexicon = Lexicon(list(rows.values()), notation)
-    # SQLite has no `> ALL (…)`, so a lone query with one may be a mistake. No new pair is made from it.
-    quantified = {row.shape for row in rows.values() if not QUANTIFIERS.isdisjoint(row.shape)}
-    doubted = quantified if len(quantified) == 1 else set()
-    tied = tied_values(list(rows.values()))
-    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items() if row.shape not in doubted}
+    tied, odd = tied_values(list(rows.values())), doubted(rows.values())
+    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items() if row not in odd}
     return [
         tree if (tree := trees.get(pair)) and tree.children and tree.pair == pair else opaque(pair) for pair in pairs
     ]
@@ -53,6 +50,10 @@ def _derivation(row: QueryRow, tied: set[Words], lexicon: Lexicon) -> Node:
         for one in value_holes(row, lexicon.schema)
         if not (one.filler.target in tied or _is_in_alias(row, one, lexicon))
     ]
+    whole = [one for two in permutations(values, 2) if _is_one_name(*two, row, lexicon) for one in two]
+    values = [one for one in values if one not in whole]
+    if lexicon.has_twin(row.shape):
+        return node(row, words, items, SENTENCE, values)
     asked = question(row, lexicon)
     if not asked or not all(value.is_within(asked.words, items) for value in values):
         return node(row, words, items, SENTENCE, _holes(row, range(row.stop), items, values, 0, lexicon))
@@ -87,6 +88,14 @@ def _holes(
         for hole in filter(is_free, find(row, own_words, own_items, lexicon)):
             holes += [] if _is_in_alias(row, hole, lexicon) else [hole]
     return holes
+
+
+def _is_one_name(name: Hole, after: Hole, row: QueryRow, lexicon: Lexicon) -> bool:
+    """Says whether the second value only tells the first from its namesakes, as in `Paris, Texas`."""
+    column, other = (column_of(row.shape[one.items[0].start - 2]) for one in (name, after))
+    stop = name.words[0].stop
+    is_next = after.words[0].start == stop + (row.word(stop) == ",")
+    return is_next and lexicon.is_key(column) and table_of(other) == table_of(column) and other != column
 
 
 def _is_in_alias(row: QueryRow, hole: Hole, lexicon: Lexicon) -> bool:

@@ -59,7 +59,10 @@ OPPOSITES = (
 COMPARATIVES = (
     *(("more", "less"), ("greater", "less"), ("higher", "lower"), ("larger", "smaller"), ("bigger", "smaller")),
     *(("longer", "shorter"), ("older", "younger"), ("above", "below"), ("over", "under"), ("after", "before")),
+    ("more", "fewer"),
 )
+SIDES = _set("first last start end high low upper lower peak")
+"""Like a superlative, these say in a column's name that it holds one end of a range."""
 AGGREGATES = {"average": "AVG", "total": "SUM", "maximum": "MAX", "minimum": "MIN"}
 
 MAX_MODIFIERS = 3
@@ -67,7 +70,11 @@ MAX_MODIFIERS = 3
 
 @functools.cache
 def _inflector() -> Any:
-    import inflect  # it takes over a second to load
+    from unittest import mock
+
+    # inflect has typeguard recompile its module for each method, which takes seconds.
+    with mock.patch("typeguard.typechecked", lambda function: function):
+        import inflect
 
     return inflect.engine()
 

@@ -14,6 +14,7 @@ from fairseq_compgen.domains.sql.rows import QueryRow, columns_in, table_of
 from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.items import DERIVED, is_literal, unescaped
 from fairseq_compgen.notations.sql.literals import Query
+from fairseq_compgen.notations.sql.schema import links
 
 KEYS = ("name", "title")
 """A column whose name ends in one of these is its table's key: it says what each row is called."""
@@ -34,11 +35,15 @@ class Lexicon:
     def __init__(self, rows: Sequence[QueryRow], sql: Sql) -> None:
         self.schema, self._style = sql.schema, sql.style
         columns = [column for column in self.schema.types if DERIVED not in column and "*" not in column]
+        columns = [column for column in columns if not self.has_twin([column])]
         self.pieces = {column: self.pieces_of(column.partition(".")[2]) for column in columns}
         """The words of each column's name."""
         self.table_nouns = {table: (self.pieces_of(table) or ("",))[-1] for table in map(table_of, columns)}
         self.keys = {table_of(column): column for column in reversed(columns) if self._is_key(column)}
         """The column that has the names of a table's rows."""
+        self.ids = {table_of(column): column for column in reversed(columns) if self.is_id(column)}
+        self.linked = {column for row in rows for link in links(row.shape) for column in link}
+        """The columns by which training matches rows. Two rows may share a name that is not among them."""
 
         used = _nouns(rows)
         self._nouns: dict[str, set[str]] = defaultdict(set)
@@ -53,6 +58,10 @@ class Lexicon:
     def pieces_of(self, name: str) -> Words:
         spelled = self._style.spellings.get(name, unescaped(name))
         return tuple([singular(piece.lower()) for piece in _PIECE.findall(spelled)])
+
+    def has_twin(self, items: Sequence[str]) -> bool:
+        """Says whether an item stands for two columns. Only its own row's text says which, so it cannot move."""
+        return any(not self._style.twins.isdisjoint(column.split(".")) for column in columns_in(items))
 
     def _is_key(self, column: str) -> bool:
         pieces = self.pieces[column]

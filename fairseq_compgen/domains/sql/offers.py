@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.domains.sql import english
 from fairseq_compgen.domains.sql.derivations import FOUND, NAME
 from fairseq_compgen.domains.sql.lexicon import Lexicon
@@ -54,6 +54,7 @@ def names(found: Sequence[Node], fillers: Fillers, lexicon: Lexicon) -> Iterator
                 yield leaf(source, match, f"match:{kind} name short one")
                 for key in keys:
                     yield leaf(source, ("WHERE", key, *match), f"rows:{table_of(key)} name short one plain by:{key}")
+                    yield leaf(source, (key, *match), f"row:{table_of(key)} name short one")
 
 
 def variants(tree: Node, fillers: Fillers, rng: random.Random) -> Iterator[Node]:
@@ -103,6 +104,7 @@ class Writer:
         self._has_named_counts = any(row.shape[1:2] == ("COUNT",) and "AS" in row.shape[:8] for row in rows)
         self._selected_plainly = {row.shape[1] for row in rows if row.shape[2:3] == ("WHERE",)}
         """The columns that are listed without DISTINCT."""
+        self._people = {row.shape[1] for row in rows if row.word(0) == "who"} - {"DISTINCT"}
         is_arranged: dict[str, list[bool]] = defaultdict(list)
         for row in rows:
             for select in selects_in(row.shape):
@@ -126,7 +128,7 @@ class Writer:
             said, noun = as_noun_phrase(source, words, self._lexicon), words[subject_stop(words, self._lexicon) - 1]
         elif found := english.noun_phrase(words):
             if family == LIST:
-                yield leaf(source, phrase.target, features(LIST, found.is_plural and "plural"))
+                yield self._list(source, phrase.target, found)
             clause, noun = as_clause(source, words, self._lexicon), words[found.head]
         else:
             return
@@ -144,6 +146,9 @@ class Writer:
                 yield leaf(clause, ("SELECT", *count, *things.tail), COUNT)
         if said and (found := english.noun_phrase(folded(said))):
             yield from self._uses(said, found, things)
+
+    def _list(self, said: Words, query: Words, found: english.NounPhrase) -> Node:
+        return leaf(said, query, features(LIST, found.is_plural and "plural", query[1] in self._people and "people"))
 
     def _things(self, family: str, target: Words) -> Things | None:
         if family.startswith("rows:"):
@@ -200,7 +205,7 @@ class Writer:
     def _uses(self, said: Words, found: english.NounPhrase, things: Things) -> Iterator[Node]:
         lexicon, number = self._lexicon, found.is_plural and "plural"
         if things.results and said[0] in ("the", "all"):
-            yield leaf(said, things.query, features(LIST, number))
+            yield self._list(said, things.query, found)
         is_sorted = "ORDER_BY" in things.tail and "LIMIT" not in things.tail
         if len(said) > MAX_WORDS or is_sorted or not things.tail or not AGGREGATES.isdisjoint(things.results):
             return
@@ -212,6 +217,12 @@ class Writer:
             yield leaf(said, things.tail, rows)
         column = things.column or lexicon.keys.get(things.table, "")
         if not lexicon.names_type(folded(said)[found.head], column):
+            return
+        own = table_of(column)
+        if lexicon.is_key(column) and own in lexicon.ids:  # a match by name would take in namesakes
+            by = column if occurrences(("GROUP_BY", column), things.tail) else lexicon.ids[own]
+            yield leaf(said, (by, "IN", "(", "SELECT", by, *things.tail, ")"), features(f"row:{own}", kind))
+        if lexicon.is_key(column) and column not in lexicon.linked:
             return
         is_equal = found.is_one and self._operators[column, "="] > 2 * self._operators[column, "IN"] + 1
         match = ("=" if is_equal else "IN", "(", "SELECT", column, *things.tail, ")")

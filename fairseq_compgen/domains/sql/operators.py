@@ -34,11 +34,11 @@ def operator_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], le
             free.remove(named[0])
             items = [at for at in items if at != 1]
     superlatives = [at for at in free if english.is_superlative(row.words, at) or row.words[at].endswith("scending")]
-    yield from _opposed(row, superlatives, _extremes(row, items), english.OPPOSITES, _EXTREMES)
+    yield from _opposed(row, superlatives, _extremes(row, items), english.OPPOSITES, _EXTREMES, lexicon)
     comparatives = [at for at in free if any(row.words[at] in pair for pair in english.COMPARATIVES)]
     comparisons = [range(at, at + 1) for at in items if row.shape[at] in ("<", ">", "<=", ">=")]
     if comparatives and _is_bound(row, comparatives[0], comparisons):
-        yield from _opposed(row, comparatives, comparisons, english.COMPARATIVES, _COMPARISONS)
+        yield from _opposed(row, comparatives, comparisons, english.COMPARATIVES, _COMPARISONS, lexicon)
 
 
 def _is_bound(row: QueryRow, word: int, comparisons: list[range]) -> bool:
@@ -68,20 +68,32 @@ def _extremes(row: QueryRow, items: Sequence[int]) -> list[range]:
     return found
 
 
+def _is_one_sided(row: QueryRow, word: int, at: int, lexicon: Lexicon) -> bool:
+    """Says whether the operator's word also chose its column, as `a song longer than` chooses `longest_song`."""
+    is_prefix = row.shape[at] in ("ARGMAX", "ARGMIN", "MAX", "MIN")
+    operand = columns_in(row.shape[at:])[:1] if is_prefix else columns_in(row.shape[:at])[-1:]
+    pieces = [piece for column in operand for piece in lexicon.pieces.get(column, ())]
+    sides = (one for one in pieces if one in english.SIDES or english.is_superlative((one,), 0))
+    said = (*row.words[:word], row.word(word + 1))
+    return not all(any(one.startswith(side) for one in said) for side in sides)
+
+
 def _opposed(
     row: QueryRow,
     words: list[int],
     items: list[range],
     wordings: Sequence[tuple[str, str]],
     operators: Sequence[tuple[str, str]],
+    lexicon: Lexicon,
 ) -> Iterator[Hole]:
-    if len(words) != 1 or len(items) != 1:
+    if len(words) != 1 or len(items) != 1 or _is_one_sided(row, words[0], items[0].start, lexicon):
         return
     word, operator = row.words[words[0]], " ".join(row.shape[items[0].start : items[0].stop])
-    is_counted = english.is_plural(row.word(words[0] + 1))
-    wording = next(
-        (pair for pair in wordings if word in pair and ("fewest" in pair) == (is_counted and "most" in pair)), None
+    is_counted = english.is_plural(row.word(words[0] + 1)) or (
+        operator in "<>" and "COUNT" in row.shape[: items[0].start][-5:]
     )
+    fitting = sorted((pair for pair in wordings if word in pair), key=lambda pair: ("few" in pair[1]) != is_counted)
+    wording = next(iter(fitting), None)
     pair = next((pair for pair in operators if operator in pair), None)
     if not (wording and pair) or row.source[words[0]] != word:
         return

@@ -1,7 +1,8 @@
-"""Finds the noun phrases of a question that stand for a part of its query. There are two kinds.
+"""Finds the noun phrases of a question that stand for a part of its query. There are three kinds.
 
     rows     the area of [the largest town]          SELECT town.area [WHERE ARGMAX town.area]
     match    the shops in [the largest town]         … WHERE shop.town [IN ( SELECT town.name WHERE … )]
+    row      the songs by [the oldest singer]        … WHERE [singer.id IN ( SELECT singer.id … )]
 
 A name is such a phrase too: `[the town of Oslo]` is `WHERE town.name = " Oslo "`, or `= " Oslo "`.
 """
@@ -26,7 +27,7 @@ class Phrase(NamedTuple):
     words: range
     items: Sequence[range]
     family: str
-    """`rows:TABLE` or `match:TYPE`."""
+    """`rows:TABLE`, `match:TYPE` or `row:TABLE`."""
     is_plural: bool = False
     """It is False for a name, even one that ends in s."""
 
@@ -52,6 +53,8 @@ def name_phrase(row: QueryRow, value: Hole, lexicon: Lexicon) -> Phrase | None:
         is_whole = [select.stop - 1] == [select.tail + 3] == places
         if is_whole and lexicon.is_key(column) and rows_table(row, select) == table_of(column):
             return Phrase(words, [range(select.tail, select.stop)], f"rows:{table_of(column)}")
+    if lexicon.is_key(column) and table_of(column) in lexicon.ids and all(row.shape[at - 2] == column for at in places):
+        return Phrase(words, [range(at - 2, at + 1) for at in places], f"row:{table_of(column)}")
     return Phrase(words, [range(at - 1, at + 1) for at in places], f"match:{lexicon.schema.type_of(column)}")
 
 
@@ -82,7 +85,8 @@ def rows_table(row: QueryRow, select: Select) -> str:
 def described_phrase(
     row: QueryRow, words: range, items: range, values: Sequence[Hole], lexicon: Lexicon
 ) -> Phrase | None:
-    """Finds the first noun phrase among `words` that surely stands for some of `items`."""
+    """Finds the first noun phrase among `words` that surely stands for some of `items`, and is no mere name."""
+    names = [name.words for value in values if (name := name_phrase(row, value, lexicon))]
     for start in words[1:]:
         opening = row.words[start : words.stop]
         first = next((at for at, word in enumerate(opening) if word not in english.DETERMINERS), 0)
@@ -92,7 +96,7 @@ def described_phrase(
         is_subject = row.word(start - 1) in english.DO
         for stop in dict.fromkeys([words.stop][is_subject:] + [shortest] * is_definite):
             inner = range(start, stop)
-            found = english.noun_phrase(row.words[start:stop])
+            found = inner not in names and english.noun_phrase(row.words[start:stop])
             if not found or not _may_stand(row, inner, lexicon) or english.is_participle(row.word(stop)):
                 continue
             for family, part in _parts(row, range(words.start, start), items, row.words[start + found.head], lexicon):
@@ -193,4 +197,5 @@ def _is_one_of_each(row: QueryRow, phrase: Phrase, lexicon: Lexicon) -> bool:
         return True
     noun = row.word(phrase.words.start - 2)
     is_owned = row.word(phrase.words.start - 1) in ("of", "in") and lexicon.is_noun(noun)
-    return is_owned and not extremes and not english.is_plural(noun)
+    is_amount = row.word(0) == "how" and row.shape[1] not in AGGREGATES  # `how many hours`, which several would add up
+    return not extremes and (is_amount or (is_owned and not english.is_plural(noun)))

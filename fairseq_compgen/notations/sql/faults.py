@@ -2,18 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
-
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.notations.sql.clauses import all_selects, conjuncts
-from fairseq_compgen.notations.sql.items import (
-    DERIVED,
-    PATTERNS,
-    Shape,
-    column_of,
-    is_name,
-)
-from fairseq_compgen.notations.sql.literals import Query, folded, mentions, uses
+from fairseq_compgen.notations.sql.items import DERIVED, PATTERNS, Shape, column_of, is_name
+from fairseq_compgen.notations.sql.literals import Query, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema, links, unjoined
 from fairseq_compgen.notations.sql.shorthand import expanded
 
@@ -66,24 +57,3 @@ def of_copying(query: Query, source: Words, schema: Schema) -> float:
     neighbours = {at for stretch in copied for at in (stretch.start - 1, stretch.stop) if 0 <= at < len(source)} - used
     is_half = any(source[at].isalpha() and not schema.is_plain(source[at : at + 1]) for at in neighbours)
     return LIKELY * (lacks_value + has_plain) + PERHAPS * is_half
-
-
-def is_pointless(query: Query) -> bool:
-    """Says whether a range is empty, as `BETWEEN 9 AND 3` is, or the list of an IN has a value twice."""
-    shape = query.shape
-    for (at, _, operator), (after, _, _) in itertools.pairwise(uses(shape)):
-        low, high = query.literal(at), query.literal(after)
-        if after != at + 2:
-            continue
-        if shape[at - 1].endswith("BETWEEN") and "+" not in shape[at + 1 : at + 4]:
-            if low.core >= high.core if low.opening or high.opening else float(low.core) >= float(high.core):
-                return True
-        elif operator.endswith("IN") and shape[at + 1] == "," and folded(low.value) == folded(high.value):
-            return True
-    return False
-
-
-def repeats(shape: Shape) -> bool:
-    """Says whether a condition stands twice in one WHERE."""
-    conditions = (conjuncts(select.clauses.get("WHERE", ())) for select in all_selects(shape))
-    return any(len(set(parts)) < len(parts) for parts in conditions)

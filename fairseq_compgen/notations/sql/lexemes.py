@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import Words
@@ -25,7 +27,8 @@ from fairseq_compgen.notations.sql.items import (
 )
 from fairseq_compgen.notations.sql.syntax import Syntax, syntax_of
 
-_GAP = r"(?:\s|--[^\n]*|\#\s[^\n]*|/\*.*?\*/)*"
+_COMMENT = r"--[^\n]*|\#\s[^\n]*|/\*.*?\*/"
+_GAP = rf"(?:\s|{_COMMENT})*"
 _PREFIX = r"(?:[nebxr]|u&|_[a-z0-9]+)?"
 _NUMBER = r"(?:\d+\.?\d*|(?<![\w\])])\.\d+)(?:e[-+]?\d+)?"
 _PLACEHOLDER = r"%\(\w+\)s|(?<![\w)])%s\b|(?<![\w\]]):\w+|\$\w+|\?(?![|&](?!\|))\d*|\{\{.*?\}\}|[$\#]?\{\w+\}"
@@ -64,6 +67,24 @@ class Lexed(NamedTuple):
     def layout(self) -> Shape:
         """All of the text but the values of its literals."""
         return (*self.gaps, *self.lexemes, *(opening_of(text) for text in self.texts if text[-1] in "'\"$"))
+
+
+def without_stale_comments(new: Lexed, old: Lexed, gone: Iterable[str]) -> str:
+    """Writes `new` without the comments that have a word of `gone`, or of a part of `old` that has changed."""
+
+    def words(texts: Iterable[str]) -> set[str]:
+        return set(re.findall(r"[^\W_]+", " ".join(texts).casefold()))
+
+    moved = (one for one, now in zip_longest(old.values, new.values, fillvalue="") if one != now)
+    stale = "|".join(words((*gone, *moved)) | words(old.texts) - words(new.texts))
+
+    def kept(comment: re.Match[str]) -> str:
+        return (
+            "" if stale and re.search(f"(?<![a-z0-9])(?:{stale})s?(?![a-z0-9])", comment[0].casefold()) else comment[0]
+        )
+
+    gaps = (gap and (re.sub(f" *(?:{_COMMENT})", kept, gap, flags=re.S) or " ") for gap in new.gaps)
+    return "".join(map("".join, zip_longest(gaps, new.texts, fillvalue=""))).strip()
 
 
 def looks_like(target: Words) -> bool:

@@ -23,6 +23,7 @@ from fairseq_compgen.notations.sql.items import (
     is_name,
 )
 from fairseq_compgen.notations.sql.lexemes import is_number
+from fairseq_compgen.notations.sql.shorthand import expanded
 
 _SPACE = "·"
 _STRING = re.compile(r"([% ]*)(.*?)([% ]*)", re.S)
@@ -82,6 +83,12 @@ class Query(NamedTuple):
             else:
                 shape.append(token)
         return cls(tuple(shape), tuple(numbers))
+
+    @property
+    def names(self) -> set[str]:
+        """Its tables, columns and strings, which belong to one database."""
+        named = {column_of(item) or item for item in expanded(self.shape) if is_name(item) or column_of(item)}
+        return named | {f"'{one.core.casefold()}" for one in self.literals if one.opening}
 
     def literal(self, at: int) -> Literal:
         return self.literals[int(self.shape[at][1:])]

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -23,13 +23,13 @@ from fairseq_compgen.notations.own import OwnForm
 from fairseq_compgen.notations.sql import faults
 from fairseq_compgen.notations.sql.aliases import Part, Reader
 from fairseq_compgen.notations.sql.grammar import SqlGrammar
-from fairseq_compgen.notations.sql.items import CACHED, IllFormedError, Shape, is_literal
-from fairseq_compgen.notations.sql.lexemes import Lexed, lex
-from fairseq_compgen.notations.sql.literals import Literal, Query, mentions, roles
+from fairseq_compgen.notations.sql.items import CACHED, IllFormedError, Shape, is_literal, words_in
+from fairseq_compgen.notations.sql.lexemes import Lexed, lex, without_stale_comments
+from fairseq_compgen.notations.sql.literals import Literal, Query, folded, mentions, roles
 from fairseq_compgen.notations.sql.merges import Merger, learn_merges
 from fairseq_compgen.notations.sql.same import are_same
 from fairseq_compgen.notations.sql.schema import Schema
-from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortened
+from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortened, with_tables
 from fairseq_compgen.notations.sql.style import Style
 from fairseq_compgen.notations.sql.usage import Usage, learn_style
 from fairseq_compgen.notations.sql.writing import Origin, Template
@@ -62,6 +62,12 @@ class Sql(OwnForm):
         for _ in range(2):
             rows = [(cut(source), query) for source, target in train if (query := sql.read(target))]
             sql = cls(sql.stored_style, asdict(Schema.learn(rows, guide)))
+        by_database: dict[str, set[str]] = defaultdict(set)
+        for pair in train:
+            if pair in guide.databases and (query := sql.read(pair.target)):
+                by_database[guide.databases[pair]] |= query.names
+        if len(by_database) > 1:
+            sql = cls(sql.stored_style, sql.stored_schema | {"databases": list(map(sorted, by_database.values()))})
         return replace(sql, examples=sql._unusual([" ".join(target) for _, target in train]))
 
     def _unusual(self, texts: Sequence[str]) -> dict[str, str]:
@@ -169,8 +175,16 @@ class Sql(OwnForm):
         """Returns None in the rare case that the origin's text would make the query mean something else."""
         if not ((query := self.query(made.target)) and self.read(origin.target)):
             return self.decode(made)
-        text = self._spliced(query.shape, self._values(query), " ".join(origin.target))
+        gone = set(folded(cut(origin.source))).difference(folded(made.source))
+        text = self._spliced(query.shape, self._values(query), " ".join(origin.target), gone)
         return Pair(join(spaced_as(cut(origin.source), made)), as_written(text)) if text else None
+
+    def spelled_out(self, part: Words) -> Words:
+        """Gives each SELECT its FROM, and writes `GROUP_BY` as two words."""
+        with contextlib.suppress(IllFormedError):
+            query = Query.of(part)
+            part = query._replace(shape=with_tables(query.shape)).tokens()
+        return tuple([word for token in part for word in words_in(token)])
 
     def with_spaces(self, prediction: Pair) -> Words:
         sentence, text = " ".join(prediction.source), " ".join(prediction.target)
@@ -191,17 +205,22 @@ class Sql(OwnForm):
         template = self._cached(Sql._template, shape, origin)
         return template.filled(values, roles(shape)) if template else ""
 
-    def _spliced(self, shape: Shape, values: Sequence[str], origin: str) -> str:
-        """Writes a query into the origin's text, and reads it back. Returns "" if it is then another query."""
+    def _spliced(self, shape: Shape, values: Sequence[str], origin: str, gone: Iterable[str] = ()) -> str:
+        """Writes a query into the origin's text, and reads it back. Returns "" if it is then another query.
+
+        `gone` has the words that the origin's sentence has lost.
+        """
         lexed = self._lexed(text := self._written(shape, values, origin))
         found = lexed and self._cached(Sql._shape, lexed.lexemes)
-        return text if lexed and found and _filled(found, lexed.values) == _filled(shape, values) else ""
+        if not (lexed and found and _filled(found, lexed.values) == _filled(shape, values)):
+            return ""
+        old = "".join(lexed.gaps).strip() and self._lexed(origin)
+        return without_stale_comments(lexed, old, gone) if old else text
 
     def admits(self, made: Pair) -> bool:
         query = self.query(made.target)
-        if query is None or not self._cached(Sql._is_sound, query.shape):
-            return False
-        return not (faults.of_literals(query, made.source, self.schema) or faults.is_pointless(query))
+        is_sound = query and self._cached(Sql._faults, query.shape) == 0
+        return bool(query and is_sound and not faults.of_literals(query, made.source, self.schema))
 
     def reads_back(self, made: Pair, official: Pair) -> bool:
         return reads_as(cut(official.source), made.source)
@@ -274,9 +293,6 @@ class Sql(OwnForm):
 
     def _faults(self, shape: Shape) -> float:
         return faults.of_shape(shape, self.schema)
-
-    def _is_sound(self, shape: Shape) -> bool:
-        return not (self._faults(shape) or faults.repeats(shape))
 
 
 def _outline(shape: Shape) -> str:

@@ -62,6 +62,8 @@ class Schema:
     """The FROM clauses of training whose tables are not all joined."""
     optional: list[str] = field(default_factory=list)
     """Values that sentences often have and their queries do not, such as `Korea` where the query says 'KR'."""
+    databases: list[list[str]] = field(default_factory=list)
+    """If the rows say that they are about several, the tables, columns and strings of each."""
 
     @classmethod
     def learn(cls, rows: Sequence[tuple[Words, Query]], guide: Guide) -> Schema:

@@ -39,8 +39,12 @@ def join_of(item: str) -> tuple[str, str] | None:
 
 @functools.lru_cache(10_000)
 def expanded(shape: Shape) -> Shape:
+    return _each_select(with_tables(shape), _without_extreme)
+
+
+def with_tables(shape: Shape) -> Shape:
     long = tuple([part for item in shape for part in (item.partition("=") if join_of(item) else (item,))])
-    return _each_select(_each_select(long, _with_from), _without_extreme)
+    return _each_select(long, _with_from)
 
 
 def _each_select(shape: Shape, change: Callable[[Clauses], Clauses]) -> Shape:

@@ -8,13 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from fairseq_compgen.notations.sql.aliases import FIELD
-from fairseq_compgen.notations.sql.items import (
-    AGGREGATES,
-    COMPARISONS,
-    DERIVED,
-    RESERVED,
-    unescaped,
-)
+from fairseq_compgen.notations.sql.items import AGGREGATES, COMPARISONS, DERIVED, RESERVED, unescaped
 from fairseq_compgen.notations.sql.lexemes import name_in
 
 _USUAL = {"as", "after ,", "comparison", "arithmetic", "index", "capitals", "alias of a sub-query"}
@@ -63,7 +57,7 @@ class Style:
     bare: list[str] = field(default_factory=list)
     """Names that never have a qualifier, even where others do. The `day` of `DATEADD(day, …)` must not get one."""
     quoted_names: list[str] = field(default_factory=list)
-    """Lexemes in double quotes that are names although they stand where a value may."""
+    """Lexemes in double quotes that are names although they stand where a value may, and the `twins`."""
 
     def like(self, row: Style) -> Style:
         """Returns the style of one row of the file, with the file's choices wherever the row shows none."""
@@ -83,6 +77,11 @@ class Style:
         """The lexemes in double quotes that are never strings."""
         spelled = () if self.writes("double quotes") else self.spellings.values()
         return frozenset(name for name in (*self.quoted_names, *spelled) if name[0] == '"')
+
+    @functools.cached_property
+    def twins(self) -> frozenset[str]:
+        """The items that stand for two columns of one table, such as `"city"` and `"City"`."""
+        return frozenset(name for name, count in Counter(map(name_in, self.quoted_names)).items() if count > 1)
 
     def has_alias(self, table: str, is_joined: bool) -> bool:
         return self.writes(alias_habit(table, is_joined)) or (table == DERIVED and is_joined)

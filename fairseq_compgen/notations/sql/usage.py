@@ -13,14 +13,7 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.text import cut
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql.aliases import COLUMN, FIELD, TABLE, Part, Reader
-from fairseq_compgen.notations.sql.items import (
-    DERIVED,
-    IllFormedError,
-    column_parts,
-    depths,
-    is_literal,
-    is_name,
-)
+from fairseq_compgen.notations.sql.items import DERIVED, IllFormedError, column_parts, depths, is_literal, is_name
 from fairseq_compgen.notations.sql.lexemes import Lexed, lex, name_in, opening_of
 from fairseq_compgen.notations.sql.literals import Literal, mentions, uses
 from fairseq_compgen.notations.sql.style import Style, alias_habit, case_habit, gap_habit
@@ -39,7 +32,9 @@ def learn_style(train: Sequence[Pair], guide: Guide) -> Style:
             usage.add(lexed, Reader(lexed.lexemes, (), lambda _: False).parts())
     for table, columns in guide.tables.items():
         usage.add_table(table, columns)
-    return usage.style(names)
+    quoted = [(key, one) for key, one in +usage.spellings if "." in key and one[0] == '"']
+    counts = Counter(key for key, _ in quoted)
+    return usage.style(names.union(one for key, one in quoted if counts[key] > 1))
 
 
 def _quoted_names(train: Sequence[Pair]) -> frozenset[str]:

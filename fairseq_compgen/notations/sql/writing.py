@@ -104,9 +104,12 @@ class _Speller:
     """Gives each item its lexemes. Tables and fields keep the origin's aliases, and others get new ones."""
 
     def __init__(self, long: Shape, style: Style, columns: Container[str], old: dict[int, Part]) -> None:
-        self._long, self._style, self._columns, self._old = long, style, columns, old
+        self._long, self._style, self._columns = long, style, columns
         self._syntax = syntax_of_items(long)
         self._tables = {start: tables_in(long, scope) for start, scope in self._syntax.scopes.items()}
+        # `name` may do without a qualifier for one table, but not where a swap has joined another.
+        joined = {at: len(self._tables[start]) > 1 for at, start in self._syntax.names.items() if start is not None}
+        self._old = {at: one for at, one in old.items() if one.kind == FIELD or joined.get(at) != (not one.is_joined)}
         self._kinds: dict[int, str] = {}
         """The places of the tables and fields that have an alias."""
         outer = {parts[2] for item in long if (parts := column_parts(item)) and parts[0]}
