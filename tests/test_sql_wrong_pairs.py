@@ -141,6 +141,30 @@ def test_a_query_stays_in_one_database(tmp_path):
             id="a column of a table that is not named",
         ),
         pytest.param(
+            [
+                (
+                    "Which is the oldest band in Cuba?",
+                    "SELECT name FROM band WHERE land = 'Cuba' ORDER BY age DESC LIMIT 1",
+                ),
+                ("What is the size of the largest band?", "SELECT size FROM band ORDER BY size DESC LIMIT 1"),
+                ("Find bands above size 4.", "SELECT name FROM band WHERE size > 4"),
+            ],
+            "Which is the largest band",
+            "Which is the size",
+            id="which for what",
+        ),
+        pytest.param(
+            [
+                (
+                    "What is the age of the Blur band in Cuba?",
+                    "SELECT age FROM band WHERE name = 'Blur' AND land = 'Cuba'",
+                )
+            ],
+            "size of the Blur band in Peru",
+            "SELECT name FROM band WHERE name =",
+            id="a name that was just said",
+        ),
+        pytest.param(
             [("What is the average age of all bands?", "SELECT AVG(age) FROM band")],
             "maximum age",
             "total age",

@@ -18,6 +18,7 @@ from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.phrases import rows_table
 from fairseq_compgen.domains.sql.questions import COUNT, LIST, WHICH, as_clause, as_noun_phrase, subject_stop
 from fairseq_compgen.domains.sql.rows import QueryRow, features, leaf, selects_in, table_of
+from fairseq_compgen.notations.sql.clauses import own_items
 from fairseq_compgen.notations.sql.items import AGGREGATES, EQUALITIES, column_of
 from fairseq_compgen.notations.sql.literals import Query, folded
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, join_of
@@ -148,7 +149,9 @@ class Writer:
             yield from self._uses(said, found, things)
 
     def _list(self, said: Words, query: Words, found: english.NounPhrase) -> Node:
-        return leaf(said, query, features(LIST, found.is_plural and "plural", query[1] in self._people and "people"))
+        is_amount = query[1] in AGGREGATES or query[1] in self._lexicon.schema.numeric
+        kind = "people" if query[1] in self._people else is_amount and "amount"
+        return leaf(said, query, features(LIST, found.is_plural and "plural", kind))
 
     def _things(self, family: str, target: Words) -> Things | None:
         if family.startswith("rows:"):
@@ -157,7 +160,8 @@ class Writer:
                 shape = Query.of(target).shape
                 if any((select.start, select.stop) == (4, len(shape) - 1) for select in selects_in(shape)):
                     return self._things(LIST, target[4:-1])
-            return Things(self._listed(table), target, table)
+            is_named = occurrences((self._lexicon.keys.get(table, ""), "=", '"'), tuple(own_items(target)))
+            return Things(() if is_named else self._listed(table), target, table)  # nobody asks for a name just said
         row = QueryRow.of((), Query.of(target[2:-1] if family.startswith("match:") else target))
         select = next(iter(selects_in(row.shape)), None)
         if not select or select.start:

@@ -26,7 +26,7 @@ def question(row: QueryRow, lexicon: Lexicon) -> Question | None:
             return None
         number = {"is": "-plural", "was": "-plural", "'s": "-plural", "are": "plural", "were": "plural"}
         wants = features(LIST, number.get(words[start - 1], ""), words[start - 1] in ("list", "name") and "plural")
-        wants = features(wants, "what" in words[:start] and "-people")
+        wants = features(wants, "what" in words[:start] and "-people", "which" in words[:start] and "-amount")
         return Question(LIST, range(start, row.stop), wants) if "who" not in words[:start] else None
     is_count = words[:2] == ("how", "many") and row.shape[1:2] == ("COUNT",)
     start = 2 if is_count else 1
