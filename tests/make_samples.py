@@ -89,6 +89,12 @@ def with_line_breaks(out):
     Path(out, "checkpoints/checkpoint_last.pt").unlink()
 
 
+def with_types(out):
+    """A run whose compgen.json, of version 5, has the types of its programs."""
+    run(out, "lstm", SIZES, "train.tsv", "all.tsv", "--no-save-optimizer-state", method="none")
+    Path(out, "checkpoints/checkpoint_last.pt").unlink()
+
+
 def run(out, model, options, file="train.tsv", every="all.tsv", *switches, **own):
     flags = [
         word for name, value in options.items() if name != "task" for word in (f"--{name.replace('_', '-')}", value)
@@ -187,6 +193,7 @@ MAKERS = {
     **{f"{name}-run": partial(parsed_run, name) for name in PARSED_TARGETS if name != "json"},
     **{f"{name}-4": partial(parsed_run, name) for name in PARSED_TARGETS},
     "lines-4": with_line_breaks,
+    "types-5": with_types,
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},

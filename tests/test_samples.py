@@ -133,7 +133,7 @@ def test_a_run_in_a_parsed_notation_predicts(run):
     assert predict(SAMPLES / run, sources) == targets
 
 
-@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-4")), ids=lambda path: path.name)
+@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-[45]")), ids=lambda path: path.name)
 def test_a_run_that_stored_its_recipe_predicts_its_test_set(run):
     pairs = Prepared.find(run / "data").pairs("test")
     sources, targets = ([" ".join(pair[side]) for pair in pairs] for side in (0, 1))
@@ -153,6 +153,11 @@ def test_a_folder_in_a_parsed_notation_gives_the_pair_that_it_lacks(name):
     source = read_source(Data(str(SAMPLES / ("json/data" if name == "json" else name))))
     assert source.notation.title == name and source.stored
     assert in_notation(name)[-1] in [pair for _, pair in new_pairs(source, "spansub", Draws())]
+
+
+def test_only_a_run_that_stored_types_decodes_with_them():
+    types = Prepared.find(SAMPLES / "types-5/data").types
+    assert types.fixed["person"] == 1 and Prepared.find(SAMPLES / "lstm/data").types is None
 
 
 def test_a_class_file_of_version_2_is_read(samples, caplog):

@@ -7,10 +7,12 @@ from test_spans import node
 
 from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
 from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.domains import analyse
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import WordClasses
 from fairseq_compgen.spans.derivation import opaque
+from fairseq_compgen.spans.slot_classes import learn_slot_classes
 
 
 def as_text(pairs):
@@ -68,3 +70,18 @@ def test_mostly_unexplained_data_gets_a_warning(caplog, unexplained, warns):
     noise = [opaque(pair(f"w{number} v → T")) for number in range(unexplained)]
     assert replace(known, derivations=known.derivations + noise).bank.spans
     assert ("may well be wrong" in caplog.text) == warns
+
+
+def test_a_pair_is_rejected_if_the_grammar_also_reads_its_sentence_otherwise():
+    hop, duck = node("hop → H"), node("duck → D")
+    twice, both = "$1 twice → $1 $1", "$1 and $2 → $1 $2"
+    trees = [node(twice, hop), node(both, hop, duck), node(both, duck, node(twice, hop))]
+
+    def failed(*more):
+        derivations = [*trees, *more]
+        checks = Checks(SpanBank(derivations, learn_slot_classes(derivations)))
+        made = pair("hop and duck twice → H D D"), pair("duck and hop → D H")
+        return [checks.failed(one, hop.pair) for one in made]
+
+    assert failed() == [None, None]
+    assert failed(node(twice, node(both, duck, duck))) == ["grammar", None]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from fairseq_compgen.checks.ambiguity import Reader
 from fairseq_compgen.checks.companions import Companions
 from fairseq_compgen.checks.neighbours import Fluency
 from fairseq_compgen.checks.queries import database, sense
@@ -61,6 +62,11 @@ def _types(bank: SpanBank) -> Test | None:
     return types and (lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program))
 
 
+def _grammar(bank: SpanBank) -> Test | None:
+    reader = Reader.if_ambiguous(bank)
+    return reader and (lambda made, before: reader.agrees(made))
+
+
 CHECKS = (
     Check("conflict", "the same sentence has another target", _conflict),
     Check("neighbours", "two words stand together as in no sentence", _neighbours),
@@ -70,6 +76,7 @@ CHECKS = (
     Check("sense", "the query repeats a part, has an empty range, or sums what no query sums", sense),
     Check("database", "the query mixes two databases", database),
     Check("dependence", "a value changed without another that depends on it", _dependence),
+    Check("grammar", "the induced grammar also reads the sentence as another target", _grammar),
 )
 """In the order in which they are asked, the quickest first."""
 

@@ -20,6 +20,7 @@ from fairseq_compgen.decoding.vocabulary import Outputs
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.grammar import Grammar, State
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.subwords.codec import Subwords
 
 TRIED = 4
@@ -36,6 +37,8 @@ Prefix = tuple[int, ...]
 class Constraint:
     margin = math.inf
     """A candidate is dropped when it is this many nats behind the best one, whether that has ended or not."""
+    types: Types | None = None
+    """With these, a program may end only if each function has its arguments."""
 
     def __init__(self, form: Form, grammar: Grammar, subwords: Subwords, eos: int) -> None:
         self._form, self._grammar, self._subwords, self._eos = form, grammar, subwords, eos
@@ -127,7 +130,9 @@ class Constraint:
 
     def _may_end(self, row: int, prefix: Prefix) -> bool:
         words = self._subwords.target.merge(self._outputs.words(row, list(prefix)))
-        return bool(words and self._form.accepts(Pair(self._sources[row], words)))
+        if not (words and self._form.accepts(Pair(self._sources[row], words))):
+            return False
+        return not (self.types and (program := self._form.program(words))) or self.types.keeps_limits(program)
 
 
 class PieceConstraint(Constraint):

@@ -16,6 +16,7 @@ from fairseq_compgen.decoding.search import broke_mask
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.subwords.codec import Subwords
 
 Hypothesis = dict[str, Any]
@@ -24,8 +25,11 @@ Hypotheses = list[list[Hypothesis]]
 
 
 class Decoding:
-    def __init__(self, source: OpenDictionary, target: OpenDictionary, form: Form, subwords: Subwords) -> None:
+    def __init__(
+        self, source: OpenDictionary, target: OpenDictionary, form: Form, subwords: Subwords, types: Types | None = None
+    ) -> None:
         self._source, self._target, self._form, self._subwords = source, target, form, subwords
+        self._types = types
         self._width = len(target)  # fairseq-generate may add words to the dictionary later
 
     def known(self, batch: Batch) -> Batch:
@@ -114,27 +118,31 @@ class Decoding:
     def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
         """Rewrites the predictions, and the sources and references that fairseq will print, as the data set has them.
 
-        Each score loses the form's penalty, and each list is sorted again. An ill-formed prediction scores -inf.
+        Each score loses its penalties, and each list is sorted again. An ill-formed prediction scores -inf.
         """
         if type(self._form) is Form and not self._subwords:
             return
         pieces = map(self._source.decode, batch["net_input"]["src_tokens"].tolist())
         sources = [self._subwords.source.merge(source) or source for source in pieces]
 
-        def official(source: Words, tokens: Tensor) -> tuple[float, Tensor]:
+        def official(source: Words, tokens: Tensor, types: Types | None = None) -> tuple[float, Tensor]:
             words = self._merged(self._target.decode(tokens.tolist()))
             if words[:1] == (ILL_FORMED,):
                 return math.inf, self._target.encode(words).to(tokens.device)
+            ill_typed, words = types.best_reading(self._form, words) if types else (0, words)
             pair = self._form.decode(Pair(source, words))
-            penalty = self._form.penalty(pair) / len(tokens) ** length_penalty if pair else math.inf
+            penalty = (ill_typed + self._form.penalty(pair)) / len(tokens) ** length_penalty if pair else math.inf
             return penalty, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
 
         for source, hypotheses in zip(sources, found, strict=True):
             for hypothesis in hypotheses:
-                penalty, hypothesis["tokens"] = official(source, hypothesis["tokens"])
+                penalty, hypothesis["tokens"] = official(source, hypothesis["tokens"], self._types)
                 if penalty:
                     hypothesis["score"] = hypothesis["score"].double() - penalty
             hypotheses.sort(key=lambda hypothesis: -float(hypothesis["score"]))
+            if self._types:  # a mended prediction may repeat another
+                best = {tuple(hypothesis["tokens"].tolist()): hypothesis for hypothesis in reversed(hypotheses)}
+                hypotheses[:] = [one for one in hypotheses if one is best[tuple(one["tokens"].tolist())]]
         if batch.get("target") is not None:
             references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())

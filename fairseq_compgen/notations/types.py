@@ -7,9 +7,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.core.terms import SEPARATORS
+from fairseq_compgen.core.tokens import CLOSER
 from fairseq_compgen.notations.expressions import CONSTANT, Expression
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.pairings import Counts, Pairings
@@ -20,11 +22,14 @@ ARITY_USES = 8
 PASSES_ON = 0.7
 """A function passes on an argument's type if, in this share of its uses, its place also takes that argument alone."""
 
-ILL_TYPED = 3.0
+ILL_TYPED = 4.0
 """A generated pair is rejected if there are this many nats of evidence against one of its arguments."""
 
-SLACK, MOST_NATS = 1.0, 8.0
-"""In decoding, an argument costs its evidence less the slack, up to the most. A wrong arity costs the most."""
+SLACK, WEIGHT, MOST_NATS = 2.0, 2.0, 10.0
+"""In decoding, an argument costs its weighted evidence beyond the slack, up to the most. A wrong arity costs that."""
+
+RENUMBERING = 2.0
+"""The nats that it costs to read a function as another with the same name and another number."""
 
 ARGUMENTS = ""
 """The table of each place's types. The other tables are for two places of one call, and say which go together."""
@@ -44,10 +49,12 @@ class Types:
     @classmethod
     def learn(cls, form: Form, targets: Iterable[Words]) -> Types | None:
         """None if the targets are no programs."""
-        programs = [one for one in map(form.program, dict.fromkeys(targets)) if one and one.arguments]
+        targets = list(dict.fromkeys(targets))
+        programs = [one for one in map(form.program, targets) if one and (one.arguments or not one.arity)]
         if not programs:
             return None
-        types = cls(*_arities(programs))
+        arities, fixed = _arities(programs)
+        types = cls(arities, {} if any(map(_has_idle_comma, targets)) else fixed)
         types = replace(types, passes_on=types._find_passes(programs))
         by_shape: dict[Words, set[tuple[str, str, str]]] = defaultdict(set)
         for program in programs:
@@ -72,15 +79,44 @@ class Types:
 
     def allows(self, program: Expression) -> bool:
         """Whether a generated program is well typed."""
-        return not self._wrong_arities(program) and all(doubt < ILL_TYPED for doubt in self._doubts(program))
+        return self.keeps_limits(program) and all(doubt < ILL_TYPED for doubt in self._doubts(program))
 
     def penalty(self, program: Expression) -> float:
         """How many nats a prediction loses against the others of its beam."""
-        doubts = (min(doubt - SLACK, MOST_NATS) for doubt in self._doubts(program) if doubt > SLACK)
-        return sum(doubts) + MOST_NATS * self._wrong_arities(program)
+        doubts = (min(WEIGHT * (doubt - SLACK), MOST_NATS) for doubt in self._doubts(program) if doubt > SLACK)
+        wrong_arities = sum(self.fixed.get(term.symbol, term.arity) != term.arity for term in program.walk())
+        return sum(doubts) + MOST_NATS * wrong_arities
 
-    def _wrong_arities(self, program: Expression) -> int:
-        return sum(self.fixed.get(term.symbol, term.arity) != term.arity for term in program.walk())
+    def best_reading(self, form: Form, target: Words) -> tuple[float, Words]:
+        """A prediction's penalty and its tokens, in which one function may have another number if that mends its types.
+
+        `parent_1` and `parent_2` are said in the same words, so a model writes the commoner. Only types can decide.
+        """
+        if not ((program := form.program(target)) and (penalty := self.penalty(program))):
+            return 0, target
+        readings = [(penalty, target)]
+        for at, token in enumerate(target if penalty > RENUMBERING else ()):
+            for other in self._namesakes.get(token, ()):
+                mended = form.program(changed := (*target[:at], other, *target[at + 1 :]))
+                # Nothing speaks against a rare function anywhere, so something must also speak for it.
+                if mended and self._new_pairings(mended) < self._new_pairings(program):
+                    readings.append((RENUMBERING + self.penalty(mended), changed))
+        return min(readings, key=lambda reading: reading[0])
+
+    def _new_pairings(self, program: Expression) -> int:
+        return sum(
+            own not in self.tables.get(table, {}).get(place, ()) for table, place, own in self._pairings(program)
+        )
+
+    @functools.cached_property
+    def _namesakes(self) -> dict[str, list[str]]:
+        by_stem: dict[str, list[str]] = defaultdict(list)
+        for function in self.arities:
+            if function != (stem := function.rstrip("0123456789")):
+                by_stem[stem].append(function)
+        return {
+            one: [other for other in own if other != one] for own in by_stem.values() if len(own) == 2 for one in own
+        }
 
     def _doubts(self, program: Expression) -> Iterator[float]:
         judges = self._judges
@@ -140,6 +176,14 @@ class Types:
             if len({place for place, _ in found}) > 1 and len(found) >= PASSES_ON * len(pairings):
                 passes.setdefault(symbol, at)
         return passes
+
+
+def _has_idle_comma(target: Words) -> bool:
+    """Whether a comma has no argument after it, as in `f(a,)`. Commas then do not count a call's arguments."""
+    padded = (*target, ")")
+    return any(
+        one in SEPARATORS and (other in SEPARATORS or other in CLOSER.values()) for one, other in pairwise(padded)
+    )
 
 
 def _arities(programs: list[Expression]) -> tuple[dict[str, list[int]], dict[str, int]]:

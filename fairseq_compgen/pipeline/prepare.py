@@ -13,6 +13,7 @@ from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.pipeline.resuming import as_begun
 from fairseq_compgen.pipeline.settings import Data, Pieces
@@ -91,7 +92,8 @@ def write_prepared(source: Source, folder: Path) -> None:
         form, bart = source.forms.model, source.subwords.bart
         encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
         record = source.subwords.write(draft, encoded["train"])
-        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record))
+        types = Types.learn(form, (pair.target for pair in encoded["train"]))
+        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record, types))
         analysis.save(draft / SPANS)
         pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
         if subwords:

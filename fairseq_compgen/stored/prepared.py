@@ -15,6 +15,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import PARSED, stored_notation
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.stored.known import KNOWN, DataSet
 from fairseq_compgen.stored.respelled import without_spelling
 from fairseq_compgen.stored.rows import read_pairs, write_pairs
@@ -46,6 +47,8 @@ class Prepared:
     cases: dict[str, list[int]]
     subwords: dict[str, Any] | None
     """The tokenizer and BPE settings of the binary files, or None if they hold whole words."""
+    types: Types | None = None
+    """What decoding knows of the functions, if the targets are programs. A folder of an earlier release has none."""
     is_respelled: bool = False
 
     @classmethod
@@ -55,20 +58,27 @@ class Prepared:
         manifest = MANIFEST_FORMAT.read(folder / MANIFEST)
         with damaged(folder / MANIFEST):
             splits, forms, cases = (dict(manifest[key]) for key in ("splits", "forms", "cases"))
-            return cls(
-                folder, manifest["name"], splits, forms, cases, manifest.get("subwords"), "respelled" in manifest
-            )
+            subwords, types = manifest.get("subwords"), Types(**manifest["types"]) if manifest.get("types") else None
+            return cls(folder, manifest["name"], splits, forms, cases, subwords, types, "respelled" in manifest)
 
     @classmethod
-    def write(cls, folder: Path, name: str, splits: Splits, forms: Forms, subwords: dict[str, Any] | None) -> Prepared:
+    def write(
+        cls,
+        folder: Path,
+        name: str,
+        splits: Splits,
+        forms: Forms,
+        subwords: dict[str, Any] | None,
+        types: Types | None = None,
+    ) -> Prepared:
         named = by_fairseq_name(splits)
         for split, pairs in named.items():
             write_pairs(folder / f"{split}.tsv", pairs)
         fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
         stored = as_stored(forms)
         manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
-        MANIFEST_FORMAT.write(folder / MANIFEST, manifest | {"subwords": subwords})
-        return cls(folder, name, fingerprints, stored, splits.cases, subwords)
+        MANIFEST_FORMAT.write(folder / MANIFEST, manifest | {"subwords": subwords, "types": types and asdict(types)})
+        return cls(folder, name, fingerprints, stored, splits.cases, subwords, types)
 
     @property
     def data_set(self) -> DataSet:

@@ -25,6 +25,7 @@ from fairseq_compgen.decoding.decoder import Hypotheses
 from fairseq_compgen.decoding.search import FirstToken, Mask, MaskedSearch
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
+from fairseq_compgen.notations.arities import Arities
 from fairseq_compgen.notations.forms import Form, encode_all
 from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.subwords.codec import build_bpe
@@ -151,11 +152,16 @@ class L2S2AugmentTask(WordsTask):
         if self.cfg.no_grammar or type(self.forms.model) is Form:
             return None
         form, eos = self._decoded_form, self.tgt_dict.eos()
+        grammar = form.grammar(any_text=bool(self.subwords))
+        grammar = Arities(grammar, self.types) if self.types else grammar
         if not self.subwords:
-            return Constraint(form, form.grammar(), self.subwords, eos)
-        if self.subwords.target.moses:  # it may join a word to the ones before, so only the whole target is judged
-            return PieceConstraint(form, Grammar(), self.subwords, eos, ())
-        return PieceConstraint(form, form.grammar(any_text=True), self.subwords, eos, self._target_words)
+            constraint = Constraint(form, grammar, self.subwords, eos)
+        elif self.subwords.target.moses:  # it may join a word to the ones before, so only the whole target is judged
+            constraint = PieceConstraint(form, Grammar(), self.subwords, eos, ())
+        else:
+            constraint = PieceConstraint(form, grammar, self.subwords, eos, self._target_words)
+        constraint.types = self.types
+        return constraint
 
     @functools.cached_property
     def _target_words(self) -> set[str]:

@@ -48,7 +48,8 @@ class WordsTask(TranslationTask):
         self.training: Any = None
         self.forms = self.prepared.read_forms() if self.prepared else Forms()
         self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
-        self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords)
+        self.types = self.prepared.types if self.prepared else None
+        self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords, self.types)
 
     @classmethod
     @exit_on_error()
