@@ -12,11 +12,15 @@ from fairseq_compgen.pretrained.hub import CONFIG, WEIGHTS, download, weights_in
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 
+MASKED_ENCODER = "distilbert/distilbert-base-uncased"
+"""The English masked language model that the fluency check reads with, in place of the default encoder."""
+
 PINNED = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/all-MiniLM-L12-v2": "a50ef00143b4d5391434df20ae11632588ac25be",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     DEFAULT_ENCODER: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    MASKED_ENCODER: "12040accade4e8a0f71eabdb258fecc2e7e948be",
 }
 """The revisions behind the documented figures. Any other name is taken at its main branch."""
 
