@@ -165,6 +165,12 @@ def test_a_query_stays_in_one_database(tmp_path):
             id="a name that was just said",
         ),
         pytest.param(
+            [("What is the total size of Peru?", "SELECT SUM(size) FROM band WHERE land = 'Peru'")],
+            "average size of Peru",
+            "imum size of Peru",
+            id="the minimum of a whole",
+        ),
+        pytest.param(
             [("What is the average age of all bands?", "SELECT AVG(age) FROM band")],
             "maximum age",
             "total age",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.clauses import all_selects, conjuncts
-from fairseq_compgen.notations.sql.items import CACHED, Shape, column_of
+from fairseq_compgen.notations.sql.items import CACHED, Shape, column_of, is_literal
 from fairseq_compgen.notations.sql.literals import Query, folded, uses
 from fairseq_compgen.spans.bank import SpanBank
 
@@ -22,7 +22,11 @@ def sense(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
     sums = {one for shape in shapes for one in _sums(shape)}
     numbers = [use.role for shape in shapes for use in uses(shape) if shape[use.at][0] == "#"]
     sums |= {("AVG", column) for column in (*numbers, *(column for _, column in sums))}
-    is_sound = functools.lru_cache(CACHED)(lambda shape: sums.issuperset(_sums(shape)) and not _is_idle(shape))
+
+    @functools.lru_cache(CACHED)
+    def is_sound(shape: Shape) -> bool:
+        return shape in shapes or (sums.issuperset(_sums(shape)) and not _is_idle(shape))
+
     return lambda made, _: not (query := sql.query(made.target)) or (is_sound(query.shape) and not _is_void(query))
 
 
@@ -40,12 +44,13 @@ def _sums(shape: Shape) -> Iterator[tuple[str, str]]:
 
 
 def _is_idle(shape: Shape) -> bool:
-    """Says whether a SELECT has a result column or a condition twice, or asks for more than the maximum."""
+    """Says whether a SELECT has a part twice, asks for the value that it is given, or for more than the maximum."""
     for select in all_selects(shape):
         results = () if "(" in select.results or "CASE" in select.results else select.results
-        for parts in (conjuncts(select.clauses.get("WHERE", ())), list(filter(column_of, results))):
-            if len(set(parts)) < len(parts):
-                return True
+        conditions, columns = conjuncts(select.clauses.get("WHERE", ())), list(filter(column_of, results))
+        is_given = any(one[:-1] == (*results, "=") and is_literal(one[-1]) for one in conditions)
+        if is_given or any(len(set(parts)) < len(parts) for parts in (conditions, columns)):
+            return True
     return any(
         shape[at : at + 8] == (sign, "(", "SELECT", function, "(", shape[at - 1], ")", ")")
         for at in range(len(shape))

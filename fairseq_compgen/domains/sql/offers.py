@@ -18,7 +18,6 @@ from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.phrases import rows_table
 from fairseq_compgen.domains.sql.questions import COUNT, LIST, WHICH, as_clause, as_noun_phrase, subject_stop
 from fairseq_compgen.domains.sql.rows import QueryRow, features, leaf, selects_in, table_of
-from fairseq_compgen.notations.sql.clauses import own_items
 from fairseq_compgen.notations.sql.items import AGGREGATES, EQUALITIES, column_of
 from fairseq_compgen.notations.sql.literals import Query, folded
 from fairseq_compgen.notations.sql.shorthand import EXTREMES, join_of
@@ -160,8 +159,7 @@ class Writer:
                 shape = Query.of(target).shape
                 if any((select.start, select.stop) == (4, len(shape) - 1) for select in selects_in(shape)):
                     return self._things(LIST, target[4:-1])
-            is_named = occurrences((self._lexicon.keys.get(table, ""), "=", '"'), tuple(own_items(target)))
-            return Things(() if is_named else self._listed(table), target, table)  # nobody asks for a name just said
+            return Things(self._listed(table), target, table)
         row = QueryRow.of((), Query.of(target[2:-1] if family.startswith("match:") else target))
         select = next(iter(selects_in(row.shape)), None)
         if not select or select.start:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.domains.sql import english
 from fairseq_compgen.domains.sql.lexicon import Lexicon
-from fairseq_compgen.domains.sql.rows import Hole, QueryRow, columns_in, features, leaf
+from fairseq_compgen.domains.sql.rows import Hole, QueryRow, columns_in, features, leaf, table_of
 from fairseq_compgen.notations.sql.items import is_literal
 from fairseq_compgen.notations.sql.literals import mentions
 from fairseq_compgen.spans.derivation import Node
@@ -29,8 +29,12 @@ def operator_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], le
     if len(named) == len(called) == 1 and english.AGGREGATES[row.words[named[0]]] == row.shape[called[0]]:
         is_result = called[0] == 1 and row.word(named[0] - 1) == "the"
         if is_result and lexicon.spells(row.word(named[0] + 1), row.shape[3]):  # not so in `the total number of`
-            filler = leaf(row.source[named[0] : named[0] + 1], (row.shape[1],), "aggregate")
-            yield Hole([range(named[0], named[0] + 1)], [range(1, 2)], filler, "aggregate")
+            # A country has a `total area`, but only its parts have a `minimum area`.
+            is_whole = not any(lexicon.names_table(word, table_of(row.shape[3])) for word in row.words)
+            wants = features("aggregate", is_whole and row.shape[1] == "SUM" and "-MIN -MAX")
+            yield Hole(
+                [range(named[0], named[0] + 1)], [range(1, 2)], _aggregate(row.source[named[0]], row.shape[1]), wants
+            )
             free.remove(named[0])
             items = [at for at in items if at != 1]
     superlatives = [at for at in free if english.is_superlative(row.words, at) or row.words[at].endswith("scending")]
@@ -39,6 +43,10 @@ def operator_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], le
     comparisons = [range(at, at + 1) for at in items if row.shape[at] in ("<", ">", "<=", ">=")]
     if comparatives and _is_bound(row, comparatives[0], comparisons):
         yield from _opposed(row, comparatives, comparisons, english.COMPARATIVES, _COMPARISONS, lexicon)
+
+
+def _aggregate(word: str, function: str) -> Node:
+    return leaf((word,), (function,), f"aggregate {function}")
 
 
 def _is_bound(row: QueryRow, word: int, comparisons: list[range]) -> bool:
@@ -114,8 +122,8 @@ def other_operators(fillers: Sequence[Node], shapes: Sequence[Words]) -> Iterato
     orders = Counter(shape[at - 1] for shape in shapes for at, item in enumerate(shape) if item == "LIMIT")
     writes_asc = 2 * orders["ASC"] > orders.total() - orders["DESC"]
     for kind in dict.fromkeys(filler.rule.type for filler in fillers):
-        if kind == "aggregate":
-            yield from (leaf((word,), (one,), kind) for word, one in english.AGGREGATES.items() if one not in wrapped)
+        if kind.startswith("aggregate"):
+            yield from (_aggregate(word, one) for word, one in english.AGGREGATES.items() if one not in wrapped)
         elif kind.startswith("opposite "):
             for word, _, operator in (name.partition(":") for name in kind.split()[1:]):
                 target = ("ASC", "LIMIT") if operator == "LIMIT" and writes_asc else tuple(operator.split("+"))
