@@ -1,6 +1,7 @@
 """The sampler that balances over depth, on a recursive language of our own."""
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -75,5 +76,6 @@ def test_sentences_that_nest_into_nonsense_are_not_nested():
     rows += [(f"rate cheapest {thing}", f"rate(least({thing}))") for thing in things[:9]]
     rows += [(f"cheapest rate {thing}", f"least(rate({thing}))") for thing in things[:9]]
     bank = read_source(Data(tuple(Pair.from_text(*row) for row in rows))).analysis.bank
-    assert Loops(bank) and not reshaper_for(bank, "balanced")
+    new = substitute_spans(bank, 300, 2, 1)
+    assert Loops(bank) and not any(one == other for pair in new for one, other in pairwise(pair.source))
     assert reshaper_for(read_source(Data(str(ROOT / "examples/mail.csv"))).analysis.bank, "balanced")

@@ -9,6 +9,7 @@ from typing import Any
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import sql
 from fairseq_compgen.domains.flat import grammar
+from fairseq_compgen.domains.programs.classes import learn_surrounding_classes
 from fairseq_compgen.domains.programs.projection import project
 from fairseq_compgen.domains.reshaping import Reshaper, edits, nesting
 from fairseq_compgen.domains.slots import derivations as slots
@@ -29,6 +30,8 @@ from fairseq_compgen.spans.slot_classes import learn_slot_classes
 
 def _rule_classes(derivations: Sequence[Node], notation: Notation, guide: Guide) -> SlotClasses:
     """`slots` for a flat grammar, which can test a guess by parsing again, and `contexts` for projected trees."""
+    if any(tree.rule.has_surroundings for tree in derivations):
+        return learn_surrounding_classes(derivations)
     is_projected = any(tree.rule.types for tree in derivations)
     return (learn_context_classes if is_projected else learn_slot_classes)(derivations)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from fairseq_compgen.core.pairs import MAX_WORDS, Pair, Words
 from fairseq_compgen.core.progress import progress
@@ -98,13 +98,39 @@ class SpanBank:
         site_class = self.classes.of_site(site)
         if site_class not in self._pool_of:
             self._pool_of[site_class] = len(self.pools)
-            fitting = (spans for other, spans in self._by_class.items() if self.classes.fits(site_class, other))
-            self.pools.append([index for spans in fitting for index in spans])
+            fitting = (other for other in self._candidates(site_class) if self.classes.fits(site_class, other))
+            pool = [index for other in fitting for index in self._by_class[other]]
+            if site.span.top.rule.has_surroundings:  # a phrase counts once, in however many surroundings it was seen
+                pool = list({self._texts[index]: index for index in pool}.values())
+            self.pools.append(pool)
         return self._pool_of[site_class]
+
+    def _candidates(self, site_class: Any) -> Iterable[Hashable]:
+        """Narrows down the classes of spans that may fit a site, and keeps their order. There can be thousands."""
+        if not isinstance(self.classes, SlotClasses):
+            return self._by_class
+        takes, dependents = site_class
+        return [own for _, own in sorted(one for top in takes for one in self._by_top.get((top, len(dependents)), ()))]
+
+    @functools.cached_property
+    def _by_top(self) -> dict[tuple[int, int], list[tuple[int, Hashable]]]:
+        """The numbered classes of spans, by the class of their top rule and the number of their open holes."""
+        found = defaultdict(list)
+        own: Any
+        for number, own in enumerate(self._by_class):
+            found[own[0], len(own[1])].append((number, own))
+        return found
+
+    @functools.cached_property
+    def _texts(self) -> list[str]:
+        return list(map(str, self.spans))
 
     def substituted(self, example: Node, site: Site, span: int) -> Node | None:
         """The example with a span of the bank put in, if that is admitted."""
-        return self.admitted(substitute(example, site, self.spans[span]), example)
+        new = substitute(example, site, self.spans[span])
+        if example.rule.has_surroundings and _repeats(new) > _repeats(example) + _repeats(self.spans[span].top):
+            return None  # "from Oslo to Oslo"
+        return self.admitted(new, example)
 
     def admitted(self, new: Node, example: Node) -> Node | None:
         """`new`, or None if its source is unchanged or it is too long. It has still to pass the checks."""
@@ -149,3 +175,9 @@ class SpanBank:
             f"nothing to substitute: the aligner explains {explained} of {len(self.examples)} distinct training pairs,"
             " and no exchange of their spans makes a new pair"
         )
+
+
+def _repeats(tree: Node) -> int:
+    """Counts the leaves that say what an earlier leaf has said."""
+    leaves = [node.target for node in tree.walk() if node.target and not node.children]
+    return len(leaves) - len(set(leaves))

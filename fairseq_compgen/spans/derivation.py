@@ -58,6 +58,11 @@ class Rule(NamedTuple):
         return self.type.startswith("head of ")
 
     @property
+    def has_surroundings(self) -> bool:
+        """Whether it is a rule of free-form sentences in certain surroundings. Its last type is then their digest."""
+        return len(self.types) > self.arity + 1
+
+    @property
     def arity(self) -> int:
         return len({symbol for symbol in self.source if isinstance(symbol, int)})
 

@@ -23,6 +23,9 @@ MOST_PHRASES = 4
 EMPTY_END, EMPTY_INSIDE = 0.9, 0.5
 """The prior probability that a place holds no word."""
 
+OPTIONAL, MIN_VOTES = 0.5, 3
+"""A word opens phrases if this share of the gaps that end in it, and this many, also occur without it."""
+
 
 class Gap(NamedTuple):
     """A gap is a run of words without a link, with the places that could hold them."""
@@ -81,6 +84,20 @@ def divide_gaps(gaps: Counter[Gap]) -> dict[Gap, Share]:
             ]
             chances[gap] = [weight / total for weight in weights] if (total := sum(weights)) else chances[gap]
     return {gap: ways[chances[gap].index(max(chances[gap]))][0] for gap, ways in options.items()}
+
+
+def give_openers(gaps: Counter[Gap]) -> dict[Gap, Share]:
+    """Gives a phrase the word before it if the rules around phrases mostly do without that word.
+
+    "the" is such a word, as there are "capital of the $1" and "capital of $1". "of" is not. Free-form sentences have
+    too many rare phrases to decide for each, and one word must be treated alike everywhere.
+    """
+    seen = {(gap.inside, gap.words) for gap in gaps}
+    votes: dict[str, list[bool]] = defaultdict(list)
+    for inside, words in {(gap.inside, gap.words) for gap in gaps if gap.words and gap.beginning and not gap.at_end}:
+        votes[words[-1]].append((inside, words[:-1]) in seen)
+    openers = {word for word, own in votes.items() if sum(own) >= max(MIN_VOTES, OPTIONAL * len(own))}
+    return {gap: Share(right=1) for gap in gaps if gap.beginning and gap.words[-1:] and gap.words[-1] in openers}
 
 
 def _evidence(gap: Gap, holdings: list[tuple[Holding, float]]) -> list[tuple[Holding, float]]:

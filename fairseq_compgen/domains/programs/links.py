@@ -87,6 +87,11 @@ class Linker:
     def explains(self, word: str, token: str) -> bool:
         return self._evidence(word, token).chance >= EXPLAINS
 
+    def cause(self, source: Words, token: str) -> int | None:
+        """Returns the position of the word that is likeliest to produce the token, if any is likely to."""
+        chance, at = max((self._evidence(word, token).chance, at) for at, word in enumerate(source))
+        return at if chance >= LIKELY else None
+
     def links(self, pair: Pair) -> Links:
         """Links one to one, and then attaches further words and repeated tokens to those links."""
         source, target = pair

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Kind, outline
-from fairseq_compgen.domains.programs.boundaries import Gap, Share, divide_gaps
+from fairseq_compgen.domains.programs.boundaries import Gap, Share, divide_gaps, give_openers
 from fairseq_compgen.domains.programs.copies import with_copies
+from fairseq_compgen.domains.programs.doubts import fold_doubtful, with_sure_links
 from fairseq_compgen.domains.programs.links import Linker, Links
 from fairseq_compgen.domains.programs.phrases import Explains, Phrase, PhraseFinder
 from fairseq_compgen.domains.programs.repeats import untangled
 from fairseq_compgen.domains.programs.statistics import LinkedPair, Statistics, find_implied, find_variables
+from fairseq_compgen.domains.programs.surroundings import is_free_form, with_surroundings
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.spans.derivation import Node, Rule, opaque
 from fairseq_compgen.spans.eligible import with_holes
@@ -44,14 +46,30 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
         supplied = dict(zip(pairs, given, strict=True))
         links = {pair: {link for link in supplied[pair] if link[1] in words[pair]} for pair in tops}
     rows = [LinkedPair(pair, top, links[pair]) for pair, top in tops.items()]
+
+    def sentences_of(rows: list[LinkedPair], statistics: Statistics) -> list[tuple[LinkedPair, Phrase]]:
+        found = (
+            (row, PhraseFinder(row, words[row.pair], statistics, variables, explains).sentence())
+            for row in progress(rows, "finding phrases")
+        )
+        sentences = [(row, sentence) for row, sentence in found if sentence]
+        _merge_unary_rules(sentences)
+        return sentences
+
+    sentences = sentences_of(rows, Statistics(rows))
+    if given is not None or not is_free_form(_trees(pairs, sentences)):
+        _attach_unlinked_words(sentences, divide_gaps)
+        return _trees(pairs, sentences)
+    rows = with_sure_links(rows)
     statistics = Statistics(rows)
-    found = (
-        (row, PhraseFinder(row, words[row.pair], statistics, variables, explains).sentence())
-        for row in progress(rows, "finding phrases")
-    )
-    sentences = [(row, sentence) for row, sentence in found if sentence]
-    _merge_unary_rules(sentences)
-    _attach_unlinked_words([gap for row, sentence in sentences for gap in _gaps(row, sentence)])
+    sentences = sentences_of(rows, statistics)
+    for row, sentence in sentences:
+        fold_doubtful(row, sentence, statistics, linker)
+    _attach_unlinked_words(sentences, give_openers)
+    return with_surroundings(_trees(pairs, sentences))
+
+
+def _trees(pairs: Sequence[Pair], sentences: list[tuple[LinkedPair, Phrase]]) -> list[Node]:
     builder = _Builder()
     trees = {row.pair: builder.node(row.pair, sentence) for row, sentence in sentences}
     return [trees.get(pair) or opaque(pair) for pair in pairs]
@@ -120,8 +138,11 @@ def _gaps(row: LinkedPair, phrase: Phrase) -> Iterator[_Located]:
                 yield Gap(next(ends), inside, next(ends), source[start:stop], at_end), ending, beginning
 
 
-def _attach_unlinked_words(gaps: list[_Located]) -> None:
-    shares = divide_gaps(Counter(gap for gap, _, _ in gaps))
+def _attach_unlinked_words(
+    sentences: list[tuple[LinkedPair, Phrase]], divide: Callable[[Counter[Gap]], dict[Gap, Share]]
+) -> None:
+    gaps = [gap for row, sentence in sentences for gap in _gaps(row, sentence)]
+    shares = divide(Counter(gap for gap, _, _ in gaps))
     for gap, ending, beginning in gaps:
         share = shares.get(gap, Share())
         for phrase in ending[: share.ending + 1]:

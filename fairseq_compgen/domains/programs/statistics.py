@@ -72,6 +72,9 @@ class Statistics:
         self.unordered_lists = _unordered_lists(rows)
         """Functions, such as `and`, whose arguments vary in number and do not follow the order of the words."""
 
+    def uses(self, side: int, word: str) -> int:
+        return self._uses[side][word]
+
     def linked_share(self, side: int, word: str) -> float:
         """Returns how often other pairs link a word (side 0) or token (side 1) that has no link in one pair."""
         return self._linked[side][word] / max(self._uses[side][word] - 1, 1)

@@ -1,0 +1,96 @@
+"""Removes the links and phrases of free-form sentences that the other rows do not bear out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from fairseq_compgen.domains.programs.links import Linker
+from fairseq_compgen.domains.programs.phrases import USUALLY_LINKED, Phrase
+from fairseq_compgen.domains.programs.statistics import LinkedPair, Statistics
+
+SELDOM_LINKED, MIN_USES = 0.4, 10
+"""A token that is this seldom linked, in so many uses, has no word."""
+
+BY_CHANCE = 0.15
+"""A link is dropped if no other row has it, and it is at most this share of its word's links."""
+
+RARE = 3
+"""A token with fewer uses may have a word that the links have missed."""
+
+BESIDE = 0.4
+"""A stray word is part of its neighbour's phrase if it stands beside this share of the neighbour's uses."""
+
+
+def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
+    """Drops chance links, and links a stray word where it completes a phrase, as "states" does in "united states"."""
+    before = Statistics(rows)
+    together = Counter(two for row in rows for two in pairwise(row.pair.source))
+    links = Counter((pair.source[word], pair.target[at]) for pair, _, own in rows for word, at in own)
+    of_word = Counter(word for word, _ in links.elements())
+
+    def is_sure(word: str, token: str) -> bool:
+        if before.uses(1, token) >= MIN_USES and before.linked_share(1, token) < SELDOM_LINKED:
+            return False
+        return links[word, token] > min(1, BY_CHANCE * of_word[word])
+
+    sure = []
+    for (source, target), row in ((row.pair, row) for row in rows):
+        kept = {(word, at) for word, at in row.links if is_sure(source[word], target[at])}
+        linked = {word for word, _ in kept}
+        for at in _strays(row._replace(links=kept), before):
+            shares = {
+                other: together[source[min(at, other)], source[max(at, other)]] / before.uses(0, source[other])
+                for other in linked.intersection((at - 1, at + 1))
+            }
+            if shares and shares[best := max(sorted(shares), key=shares.__getitem__)] >= BESIDE:
+                kept |= {(at, token) for word, token in kept if word == best}
+        sure.append(row._replace(links=kept))
+    return sure
+
+
+def _strays(row: LinkedPair, statistics: Statistics) -> list[int]:
+    """Lists the positions of the stray words: those that have no link here, and usually have one."""
+    linked = {word for word, _ in row.links}
+    usual = (at for at, word in enumerate(row.pair.source) if statistics.linked_share(0, word) >= USUALLY_LINKED)
+    return [at for at in usual if at not in linked]
+
+
+def fold_doubtful(row: LinkedPair, sentence: Phrase, statistics: Statistics, linker: Linker) -> None:
+    """Makes each phrase whose edge is in doubt part of the rule around it. The phrases inside it remain.
+
+    An edge is in doubt beside a stray word, and where it parts a token without a link from the word that likely causes
+    it: `after $1 → time ( $1 )` in `start > time ( … )`. If nothing explains a rare token, its word may be
+    anywhere, so only names remain. A call without a word of its own is no phrase either.
+    """
+    (source, target), strays = row.pair, set(_strays(row, statistics))
+    unlinked = set(row.top.words()) - {token for _, token in row.links}
+    causes = {at: word for at in unlinked if (word := linker.cause(source, target[at])) is not None}
+
+    has_unknown = any(statistics.uses(1, target[at]) < RARE for at in unlinked - causes.keys())
+
+    def is_doubtful(phrase: Phrase) -> bool:
+        words, tokens = range(phrase.start, phrase.stop), range(phrase.term.start, phrase.term.stop)
+        in_rules = set(words) - _in_leaves(phrase)  # what a name implies is kept by its sort
+        return (
+            any(word not in words if at in tokens else word in in_rules for at, word in causes.items())
+            or (has_unknown and bool(phrase.parts))
+            or not strays.isdisjoint((phrase.start - 1, phrase.stop))
+            or [(part.start, part.stop) for part in phrase.parts] == [(phrase.start, phrase.stop)]
+        )
+
+    def kept(phrases: list[Phrase]) -> list[Phrase]:
+        found = []
+        for phrase in phrases:
+            phrase.parts = kept(phrase.parts)
+            found += [phrase] if not is_doubtful(phrase) else [] if phrase.again else phrase.parts
+        return found
+
+    sentence.parts = kept(sentence.parts)
+
+
+def _in_leaves(phrase: Phrase) -> set[int]:
+    if not phrase.parts:
+        return set(range(phrase.start, phrase.stop))
+    return {word for part in phrase.parts for word in _in_leaves(part)}

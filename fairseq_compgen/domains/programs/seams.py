@@ -1,0 +1,93 @@
+"""Says which phrases read well between some words, from where training has phrases like them."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from fairseq_compgen.domains.programs.surroundings import Name, Setting, Use, Wording
+
+EXPECTED, SHORTFALL = 2.5, 0.25
+"""Training avoids a run of words if chance would give it this often, and it has under this share of that."""
+
+SLIP = 0.04
+"""What follows a word only once, and in under this share of its uses, is taken for a slip."""
+
+SEVERAL = 4
+"""In a setting with this many uses, one use is too few to show that it is like another setting."""
+
+NAMES_FOLLOW = 0.2
+"""Any name of a sort may follow a word if such names are this share of the phrases that follow it."""
+
+
+class Edges(NamedTuple):
+    """How a phrase begins and ends, and the setting that training has it in."""
+
+    opening: Wording
+    last: Hashable
+    setting: Setting
+
+    @classmethod
+    def of(cls, use: Use) -> Edges:
+        return cls(use.opening, use.wording[-1], use.setting)
+
+
+class Seams:
+    def __init__(self, uses: Iterable[Use]) -> None:
+        self._settings: dict[Wording, Counter[Setting]] = defaultdict(Counter)
+        self._phrases: dict[Setting, Counter[Wording]] = defaultdict(Counter)
+        self._edges: dict[Setting, set[Edges]] = defaultdict(set)
+        self._names: dict[Wording, set[Edges]] = defaultdict(set)
+        self._after: Counter[tuple[Hashable, Wording]] = Counter()
+        self._anywhere: Counter[Wording] = Counter()
+        self._endings: set[tuple[Hashable, Hashable]] = set()
+        for use in uses:
+            self._settings[use.wording][use.setting] += 1
+            self._phrases[use.setting][use.wording] += 1
+            self._edges[use.setting].add(Edges.of(use))
+            if not use.parts and isinstance(use.wording[-1], Name):
+                self._names[use.opening].add(Edges.of(use))
+            starts = [use.opening[:size] for size in range(len(use.opening) + 1)]
+            self._anywhere.update(starts)
+            self._after.update((use.setting.before[-1], start) for start in starts)
+            self._endings.add((use.wording[-1], use.setting.after))
+        self._may_follow = functools.cache(self._follows)
+        self.reading_well = functools.cache(self._reading_well)
+
+    def _reading_well(self, setting: Setting) -> list[Edges]:
+        """Lists the phrases of like settings whose first and last words training has beside this setting's."""
+        word, after = setting.before[-1], self._after
+        found = {one for other in self._alike(setting) for one in self._edges[other]}
+        found.update(*[own for name, own in self._names.items() if after[word, name] >= NAMES_FOLLOW * after[word, ()]])
+        return [
+            one for one in found if self._may_follow(word, one.opening) and (one.last, setting.after) in self._endings
+        ]
+
+    def _alike(self, setting: Setting) -> list[Setting]:
+        """Lists the settings that have held phrases which this one has held."""
+        here: Counter[Setting] = Counter()
+        there: Counter[Setting] = Counter()
+        for phrase, count in self._phrases[setting].items():
+            here.update(dict.fromkeys(self._settings[phrase], count))
+            there.update(self._settings[phrase])
+
+        def is_enough(shared: int, one: Setting) -> bool:
+            return shared > 1 or self._phrases[one].total() < SEVERAL
+
+        return [other for other in here if is_enough(here[other], setting) and is_enough(there[other], other)]
+
+    def _follows(self, word: Hashable, opening: Wording) -> bool:
+        """Whether training has the opening's first word after `word`, and does not avoid the next ones there.
+
+        "is the" is common and so is "the cities", so the lack of "is the cities" is no chance.
+        """
+        if self._after[word, opening[:1]] <= min(1, SLIP * self._after[word, ()]):
+            return False
+        for size in range(1, len(opening)):
+            start, longer = opening[:size], opening[: size + 1]
+            expected = self._after[word, start] * self._anywhere[longer] / self._anywhere[start]
+            if expected >= EXPECTED and self._after[word, longer] < SHORTFALL * expected:
+                return False
+        return True
