@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from fairseq_compgen import spansub
+from fairseq_compgen import read_pairs, spansub
 
 NAMES = ["Ana", "Bo", "Cy", "Dev", "Eli", "Fay", "Gus", "Hal", "Ivo", "Jo", "Kim", "Lea"]
 CITIES = ["Oslo", "Rome", "Bern", "Riga", "Lima", "Kyiv", "Cork", "Nice", "Graz", "Faro"]
@@ -273,6 +273,211 @@ def test_a_role_that_the_slot_before_decides():
     )
     wrong = r"SL:in \w+ \] at \[SL:out_time|(?<!day) \] at \[SL:in_time"
     assert [pair for pair in new if re.search(wrong, pair[1])] == []
+
+
+def filled(fields, *templates, rows=40, seed=1, extra=(), count=150):
+    """The new pairs that no template gives. Each template is a sentence and a target, whose fields are drawn.
+
+    `fields(rng)` draws them, and a new pair is right if some draw gives it.
+    """
+
+    def row(rng):
+        own = fields(rng)
+        return tuple(side.format(**own) for side in rng.choice(templates))
+
+    rng = random.Random(seed)
+    train = dict([*(row(rng) for _ in range(rows)), *extra])
+    language = {row(rng) for _ in range(4000)}
+    new = spansub(train.items(), count)
+    assert len(new) >= 20  # so that making nothing does not pass
+    return [pair for pair in new if pair not in language]
+
+
+def people(rng):
+    return {"who": rng.choice(NAMES[:6]), "city": rng.choice(CITIES[:5]), "day": rng.choice(DAYS[:5])}
+
+
+@pytest.mark.parametrize("rows", [14, 40])
+def test_a_date_that_is_computed_from_another(rows):
+    def fields(rng):
+        start, days = rng.randint(10, 15), rng.randint(2, 4)
+        return people(rng) | {"start": f"2031-07-{start}", "days": days, "end": f"2031-07-{start + days}"}
+
+    assert not filled(
+        fields,
+        ("{who} fehlt ab {start} für {days} Tage", "away(who='{who}', start='{start}', end='{end}')"),
+        ("{who} fehlt ab {start}", "away(who='{who}', start='{start}')"),
+        ("{who} fehlt", "away(who='{who}')"),
+        rows=rows,
+    )
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "table(city='{city}', guests={total})",
+        "table(city='{city}', adults={adults}, kids={kids}, guests={total})",
+    ],
+)
+def test_a_sum(target):
+    def fields(rng):
+        adults, kids = rng.randint(2, 5), rng.randint(2, 4)
+        return people(rng) | {"adults": adults, "kids": kids, "total": adults + kids}
+
+    alone = target.replace("kids={kids}, ", "").replace("{total}", "{adults}")
+    templates = ("in {city} for {adults} adults and {kids} kids", target), ("in {city} for {adults} adults", alone)
+    assert not filled(fields, *templates)
+
+
+@pytest.mark.parametrize("rows", [12, 40])
+@pytest.mark.parametrize("words", ["between {low} and {high}", "zwischen {low} und {high} Euro"])
+def test_a_range_comes_and_goes_whole(words, rows):
+    def fields(rng):
+        low, high = sorted(rng.sample([20, 35, 50, 80, 95], 2))
+        return people(rng) | {"low": low, "high": high, "any": rng.choice([20, 35, 50, 80, 95])}
+
+    wrong = filled(
+        fields,
+        (f"rooms in {{city}} {words}", "rooms(city='{city}', low={low}, high={high})"),
+        ("rooms in {city} below {any}", "rooms(city='{city}', high={any})"),
+        ("rooms in {city} above {any}", "rooms(city='{city}', low={any})"),
+        ("rooms in {city}", "rooms(city='{city}')"),
+        rows=rows,
+    )
+    assert [pair for pair in wrong if not ("above" in pair[0] and "below" in pair[0])] == []
+
+
+def test_a_slot_that_two_calls_share():
+    def fields(rng):
+        return dict(zip("abcd", [*rng.sample(NAMES[:5], 2), *rng.sample(DAYS[:4], 2)], strict=True))
+
+    wrong = filled(
+        fields,
+        ("ring {a}", "ring(who='{a}')"),
+        ("ring {a} on {c}", "ring(who='{a}', day='{c}')"),
+        ("ring {a} and {b} on {c}", "ring(who='{a}', day='{c}'); ring(who='{b}', day='{c}')"),
+        ("ring {a} on {c} and {d}", "ring(who='{a}', day='{c}'); ring(who='{a}', day='{d}')"),
+        ("ring {a} on {c} and {b} on {d}", "ring(who='{a}', day='{c}'); ring(who='{b}', day='{d}')"),
+        rows=25,
+        count=60,
+    )
+    assert [pair for pair in wrong if not re.fullmatch(r"ring \w+ on (\w+) and \w+ on \1", pair[0])] == []
+
+
+@pytest.mark.parametrize("kinds", [("light", "light"), ("start", "halt")], ids=["constant", "by function"])
+def test_a_verb_is_no_wording_of_a_value(kinds):
+    def fields(rng):
+        return {"lead": rng.choice(["", "please ", "now "]), "room": rng.choice(CITIES)}
+
+    assert not filled(
+        fields,
+        ("{lead}enable the {room} lamp", f"on(kind='{kinds[0]}', room='{{room}}')"),
+        ("{lead}disable the {room} lamp", f"off(kind='{kinds[1]}', room='{{room}}')"),
+        rows=20,
+    )
+
+
+def test_a_value_whose_range_depends_on_another():
+    def fields(rng):
+        return people(rng) | {"stars": rng.randint(1, 5), "price": rng.choice([40, 90, 150, 260, 370])}
+
+    assert not filled(
+        fields,
+        ("inns in {city} with rating over {stars}", "inns(city='{city}', field='rating', value={stars})"),
+        ("inns in {city} with price over {price}", "inns(city='{city}', field='price', value={price})"),
+        rows=16,
+    )
+
+
+def test_filler_that_suits_one_value():
+    assert not filled(
+        lambda rng: people(rng) | {"at": rng.choice([30, 50, 70])},
+        ("buy for {who} at {at} or lower", "trade(side='buy', who='{who}', at={at})"),
+        ("sell for {who} at {at} or higher", "trade(side='sell', who='{who}', at={at})"),
+        ("buy for {who} at {at}", "trade(side='buy', who='{who}', at={at})"),
+        ("sell for {who} at {at}", "trade(side='sell', who='{who}', at={at})"),
+        rows=30,
+    )
+
+
+def test_a_word_that_comes_twice_with_one_value_by_chance():
+    extra = [
+        ("ring Ana for her boss asap", "ring(who='Ana', rank='urgent')"),
+        ("ring Bo at once, his boss says", "ring(who='Bo', rank='urgent')"),
+    ]
+    wrong = filled(
+        lambda rng: {"who": rng.choice(NAMES), "rank": rng.choice(["low", "normal", "high"])},
+        ("ring {who} with {rank} rank", "ring(who='{who}', rank='{rank}')"),
+        ("ring {who}", "ring(who='{who}')"),
+        rows=20,
+        extra=extra,
+    )
+    assert [pair for pair in wrong if ("urgent" in pair[1]) != bool(re.search("asap|at once", pair[0]))] == []
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ("fly Ana to Rome on", "fly(who='Ana', to='Rome')"),
+        ("fly Ana on Monday", "fly(who='Ana', day='Monday')"),
+        ("fly Ana to Rome", "fly(who='Ana', start='Rome', to='Rome')"),
+    ],
+    ids=["cut off", "without a required slot", "with a slot too many"],
+)
+def test_one_bad_row_is_not_multiplied(mistake):
+    assert not filled(
+        people,
+        ("fly {who} to {city} on {day}", "fly(who='{who}', to='{city}', day='{day}')"),
+        ("fly {who} to {city}", "fly(who='{who}', to='{city}')"),
+        extra=[mistake],
+    )
+
+
+def test_a_function_that_one_slot_decides():
+    assert not filled(
+        people,
+        ("is there a call with {who} on {day}", "check_date(who='{who}', day='{day}')"),
+        ("date the call with {who} on {day}", "check_date(who='{who}', day='{day}')"),
+        ("date the call with {who}", "check_date(who='{who}')"),
+        ("is there a call with {who}", "exists(who='{who}')"),
+        rows=16,
+    )
+
+
+def test_a_slot_that_decides_the_label_of_another():
+    def fields(rng):
+        return people(rng) | {"one": rng.choice(["song", "track"]), "many": rng.choice(["album", "record"])}
+
+    assert not filled(
+        fields,
+        ("play the {one} {city} by {who}", "play O O B-item B-track O B-artist"),
+        ("play the {many} {city} by {who}", "play O O B-item B-album O B-artist"),
+        rows=20,
+    )
+
+
+def test_two_slots_that_are_alternatives():
+    assert not filled(
+        lambda rng: people(rng) | {"every": rng.choice(["day", "week", "month"])},
+        ("wake {who} every {every}", "wake(who='{who}', every='{every}')"),
+        ("wake {who} on {day}", "wake(who='{who}', day='{day}')"),
+        ("wake {who}", "wake(who='{who}')"),
+        rows=30,
+    )
+
+
+def test_a_value_that_decides_the_intent_stays_with_it(tmp_path):
+    wordings = {"fruit": ["pear", "quince", "fig"], "fish": ["cod", "sole", "hake"]}
+    frames = ["price of [{}](item)", "any [{}](item) on [Monday](day)", "order [{}](item) for [Friday](day)"]
+    lines = ["nlu:"]
+    for intent, (first, second, unseen) in wordings.items():
+        examples = [frames[at % 3].format(one) for at, one in enumerate([first, first, second, second])]
+        lines += [f"- intent: {intent}", "  examples: |", *(f"    - {one}" for one in examples)]
+        lines += [f"- synonym: {first}", "  examples: |", f"    - {second}", f"    - {unseen}"]
+    (tmp_path / "nlu.yml").write_text("\n".join(lines))
+    new = spansub(read_pairs(tmp_path / "nlu.yml"), 100)
+    found = {re.match(r"\[IN:(\w+) .*SL:item (\w+)", target).groups() for _, target in new}
+    assert found == {(intent, one) for intent, own in wordings.items() for one in own}
 
 
 def queries(*templates):

@@ -400,3 +400,69 @@ def test_a_label_with_a_dot_is_one_name():
     for source, target in new:
         tagged = pairwise(zip(source.split(), target.split()[1:], strict=True))
         assert all(tag in ("O", f"B-{before}.town") for (before, _), (_, tag) in tagged), (source, target)
+
+
+LABELS = {
+    "tags": [["from.town", "to.town", "a.b.day"], ["50%2E", "50.", "x:y"], ["1", "2", "*"], ["start", "end", "<end>"]],
+    "json": [["from.town", "to.town", "a b"], ["a\tb", "%", "x = y"], ["0", "1", "*"], ["[", '"', "$day"]],
+}
+
+
+@pytest.mark.parametrize(("notation", "labels"), [(name, one) for name, own in LABELS.items() for one in own])
+def test_renaming_labels_changes_nothing_else(notation, labels):
+    towns, days = ["hull", "york", "leeds", "bath", "ely"], ["monday", "friday", "sunday"]
+
+    def target(sentence, names):
+        key_after = dict(zip(["from", "to", "on"], names, strict=True))
+        verb, words = f"{names[2]}{sentence[0]}", list(pairwise(["", *sentence.split()]))
+        if notation == "tags":
+            return " ".join([verb, *(f"B-{key_after[left]}" if left in key_after else "O" for left, _ in words)])
+        found = {key_after[left]: word if left == "on" else [word] for left, word in words if left in key_after}
+        return json.dumps({"name": verb, "arguments": found})
+
+    def sentences(names):
+        rng, rows = random.Random(0), []
+        for at in range(24):
+            start, end = rng.sample(towns[:3], 1) + rng.sample(towns[3 * (at % 2) :], 1)
+            slots = [
+                f" from {start}" * (start != end and at % 3 > 0),
+                f" to {end}",
+                f" on {days[at % 3]}" * (at % 4 > 1),
+            ]
+            rows.append(rng.choice(["ship it", "quote a van"]) + "".join(slots))
+        new = spansub([(row, target(row, names)) for row in rows], 40)
+        read = json.loads if notation == "json" else str
+        assert len(new) == 40 and all(read(made) == read(target(source, names)) for source, made in new)
+        return [source for source, _ in new]
+
+    assert sentences(labels) == sentences(["origin", "goal", "day"])
+
+
+@pytest.mark.parametrize(
+    ("frames", "values"),
+    [
+        (["sää [{}]ssa", "juna [{}]sta", "lento [{}]sta tänään"], ["Oulu", "Vaasa", "Kotka"]),
+        (["מזג האוויר ב[{}]", "רכבת ל[{}]", "טיסה ל[{}] היום"], ["חיפה", "עכו", "תל אביב"]),
+        (["[{}]은 추워", "[{}]으로 가자", "오늘 [{}]은 더워"], ["강릉", "포항", "춘천"]),
+    ],
+    ids=["suffixes", "prefixes", "particles"],
+)
+def test_an_entity_that_ends_inside_a_word(frames, values):
+    def row(frame, value):
+        marked = frame.replace("[{}]", f" [SL:city {value} ] ")
+        return frame.replace("[{}]", value), " ".join(f"[IN:ask {marked} ]".split())
+
+    missing = set(map(row, frames, values))
+    train = [one for frame, value in product(frames, values) if (one := row(frame, value)) not in missing]
+    assert set(spansub(train, 50)) == missing
+
+
+def test_a_particle_agrees_with_the_last_syllable():
+    rows = [("강릉", "은", "추워"), ("포항", "은", "더워"), ("여수", "는", "맑아"), ("경주", "는", "흐려")]
+    new = made(*(f"{city}{end} {verb} → [IN:ask [SL:city {city} ] {end} {verb} ]" for city, end, verb in rows))
+    assert {one.split()[0] for one in new} == {city + end for city, end, _ in rows}
+
+
+def test_a_position_takes_the_values_of_a_role_that_has_all_its_own():
+    rows = [f"{verb} the {it} → {verb}('{it}')" for verb, it in product(["wash", "dry"], ["cup", "pan", "jug"])]
+    assert made(*rows[:-1]) == {rows[-1]}

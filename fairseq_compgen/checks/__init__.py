@@ -6,14 +6,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fairseq_compgen.checks.ambiguity import Reader
-from fairseq_compgen.checks.companions import Companions
+from fairseq_compgen.checks.dependence import learn_dependence
 from fairseq_compgen.checks.neighbours import Fluency
 from fairseq_compgen.checks.queries import database, sense
-from fairseq_compgen.checks.relations import Relations
 from fairseq_compgen.checks.syntax import Syntax, are_queries
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.core.trees import from_tokens
 from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.spans.bank import SpanBank
@@ -43,14 +41,6 @@ def _neighbours(bank: SpanBank) -> Test | None:
     return fluency and (lambda made, before: fluency.allows(made.source))
 
 
-def _dependence(bank: SpanBank) -> Test | None:
-    trees = [tree for one in bank.examples if bank.form.has_slots and (tree := from_tokens(one.target))]
-    if not (trees and bank.form.is_own):
-        return None
-    habits = Relations(trees), Companions(trees)
-    return lambda made, before: not (tree := from_tokens(made.target)) or all(habit.allow(tree) for habit in habits)
-
-
 def _syntax(bank: SpanBank) -> Test | None:
     pairs = [example.pair for example in bank.examples] if isinstance(bank.form, Tokens) else []
     syntax = Syntax(pairs) if pairs and are_queries(pairs) else None
@@ -75,7 +65,7 @@ CHECKS = (
     Check("types", "a function has the wrong number or type of arguments", _types),
     Check("sense", "the query repeats a part, has an empty range, or sums what no query sums", sense),
     Check("database", "the query mixes two databases", database),
-    Check("dependence", "a value changed without another that depends on it", _dependence),
+    Check("dependence", "a part changed without another that depends on it", learn_dependence),
     Check("grammar", "the induced grammar also reads the sentence as another target", _grammar),
 )
 """In the order in which they are asked, the quickest first."""

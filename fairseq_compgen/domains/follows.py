@@ -12,7 +12,7 @@ SLIPS = 0.1
 """For each confirming repeat, this many rows may disagree, as mislabelled ones do."""
 
 
-def follows(rows: Iterable[tuple[Hashable, Hashable]]) -> bool:
+def follows(rows: Iterable[tuple[Hashable, Hashable]], confirmed: int = CONFIRMED) -> bool:
     """Each row is a value and its outcome. Only a value that comes again is evidence."""
     by_value: dict[Hashable, Counter[Hashable]] = {}
     for value, outcome in rows:
@@ -23,5 +23,5 @@ def follows(rows: Iterable[tuple[Hashable, Hashable]]) -> bool:
         ((usual, times),) = outcomes.most_common(1)
         repeats[usual] += times - 1
         slips += outcomes.total() - times
-    confirmed = repeats.total() - max(repeats.values(), default=0)
-    return slips <= SLIPS * confirmed and (len(+repeats) >= OUTCOMES or confirmed >= CONFIRMED)
+    others = repeats.total() - max(repeats.values(), default=0)
+    return slips <= SLIPS * others and (len(+repeats) >= OUTCOMES or others >= confirmed)

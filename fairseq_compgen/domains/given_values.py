@@ -9,6 +9,8 @@ from collections.abc import Container, Iterator, Sequence
 from fairseq_compgen.core.pairs import Words, occurrences, words_of
 from fairseq_compgen.core.text import JOINER, cut
 from fairseq_compgen.core.trees import ATOM, CALL, from_tokens
+from fairseq_compgen.domains.slots.derivations import role_of
+from fairseq_compgen.domains.slots.functions import told_by_values
 from fairseq_compgen.notations.copying import stretches
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Guide, Value
@@ -32,9 +34,14 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
         wanted[given.slot.casefold()].append(given)
     homes: dict[tuple[str, Frame], set[Hole]] = defaultdict(set)
     places: dict[tuple[str, Frame], dict[tuple[str, str], Argument]] = defaultdict(dict)
+    # A role whose values decide its function takes only the values that are given for that function.
+    deciding, skipped = {role for role, _ in told_by_values(derivations)}, set()
     for tree in derivations:
         for slot, argument, frame in _leaves(tree, getattr(form, "cases", ())):
             for name in _names(argument) & wanted.keys():
+                if role_of(argument) in deciding and name != argument.role.casefold():
+                    skipped.add(name)
+                    continue
                 homes[name, frame].add(slot)
                 places[name, frame][argument.role, type_of(argument.tree)] = argument
 
@@ -51,7 +58,10 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
                 of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)
                 used.add(given)
         takes.update({slot: takes[slot] | {number} for slot in slots})
-    known, unused = {name for name, _ in homes}, [given for given in guide.values if given not in used]
+    known, placed = {name for name, _ in homes}, {given.wording for given in used}
+    unused = [given for given in guide.values if given not in used and given.slot.casefold() not in skipped]
+    ambiguous = [one for one in guide.values if one.slot.casefold() in skipped and one.wording not in placed]
+    _warn(ambiguous, "that slot's value decides the function; name the slot with its function, as in book.city")
     _warn([one for one in unused if one.slot.casefold() not in known], "no training pair has an aligned value there")
     _warn([one for one in unused if one.slot.casefold() in known], "the slot's type or its schema does not allow it")
     return SlotClasses(of_rule, takes, classes.name)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fairseq_compgen.formats.corpus import Texts
-from fairseq_compgen.formats.entities import ANNOTATED, Stretch, texts_of
+from fairseq_compgen.formats.entities import ANNOTATED, INTENT, NO_INTENT, SLOT, Stretch, escaped, texts_of
 from fairseq_compgen.formats.json_text import Style
 from fairseq_compgen.formats.values import checked_value
 from fairseq_compgen.notations.guide import Guide, Value
@@ -45,7 +45,10 @@ class Nlu:
         return found | {(entity, wording): value for (entity, wording, value), _ in reversed(given.most_common())}
 
     def guide(self) -> Guide:
-        """Lists the wordings of lookup tables and synonyms as values, also for each role or group of their entity."""
+        """Lists the wordings of lookup tables and synonyms as values, also for each role or group of their entity.
+
+        A synonym is listed again for each intent that has its value, since the value may be what decides the intent.
+        """
         labels = defaultdict(list)
         for entity in dict.fromkeys(entity for one in self._annotated() for entity in one.entities):
             labels[entity.entity].append(entity.label)
@@ -55,7 +58,15 @@ class Nlu:
             for entity, one in listed
             for slot in dict.fromkeys([entity, *labels[entity]])
         )
-        return Guide(values=tuple(dict.fromkeys(found)))
+        meanings = self.meanings()
+        roles: dict[str, dict[str, None]] = defaultdict(dict)
+        for example, stretches in self.examples:
+            for one in (one for one in stretches if one.entities):
+                meant = str(meanings.get((one.entities[0].entity, one.wording.casefold()), one.wording)).casefold()
+                roles[meant][f"{INTENT[1:]}{escaped(example.name or NO_INTENT)}.{SLOT[1:]}{one.label}"] = None
+        again = (Value(role, one.text, one.text) for one in self.synonyms for role in roles[one.name.casefold()])
+        has_intents = len({example.name for example, _ in self.examples}) > 1
+        return Guide(values=tuple(dict.fromkeys([*found, *(again if has_intents else ())])))
 
     def marker(self) -> Callable[[Stretch], str]:
         """Returns a function that marks an entity as the examples do: `[NYC](city)` or `[NYC]{"entity": "city"}`."""

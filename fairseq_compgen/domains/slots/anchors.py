@@ -11,10 +11,9 @@ from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Stretch
 from fairseq_compgen.core.text import cut_text, text_of, touch
 from fairseq_compgen.core.trees import TEXT, Tree
-from fairseq_compgen.domains.slots.doubts import drop_doubtful
 from fairseq_compgen.domains.slots.units import take_in_units
 from fairseq_compgen.domains.slots.values import Value, free_words, overlap
-from fairseq_compgen.domains.slots.wordings import Wordings
+from fairseq_compgen.domains.slots.wordings import Wordings, drop_out_of_place
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.schema import arguments
 
@@ -35,16 +34,14 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
     _settle(found, sources)
 
     free = [free_words(words, values) for words, values in zip(sources, found, strict=True)]
-    wordings = Wordings(
-        zip(progress(free, "learning wordings"), ([value.meaning for value in values] for values in found), strict=True)
-    )
+    wordings = Wordings(free, found, [tree for _, tree in rows])
     for words, values in zip(free, found, strict=True):
         for value in values:
             value.is_spelled = bool(value.places)
-            value.places = value.places or ([] if value.is_negative else wordings.find(value.meaning, words))
+            value.places = value.places or wordings.find(value, words)
     _settle(found, sources)
     take_in_units(found, sources)
-    drop_doubtful(found, [source for source, _ in rows])
+    drop_out_of_place(found, sources)
     return found
 
 

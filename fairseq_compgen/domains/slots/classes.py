@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.text import JOINER, bare, text_of
 from fairseq_compgen.core.trees import from_tokens
 from fairseq_compgen.domains.slots.derivations import (
+    END,
     PHRASE,
     SENTENCE,
     START,
@@ -19,6 +21,7 @@ from fairseq_compgen.domains.slots.derivations import (
     owner_and_name,
     slot_of,
 )
+from fairseq_compgen.domains.slots.functions import told_by_values
 from fairseq_compgen.notations.schema import properties
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.classes import SlotClasses
@@ -57,7 +60,8 @@ class ValueKind(NamedTuple):
     shape: str
     left: str
     right: str
-    """The word after it, if the value may have to agree with that word, as in `1 ticket`. Otherwise it is empty."""
+    """The word after it, if the value may have to agree with that word, as in `1 ticket`. Otherwise it is empty.
+    The words of a closed set may, since they need not be of one part of speech: `the back door`, `all the doors`."""
     edges: tuple[bool, bool]
     """Whether it is joined to the word before it, and to the one after, as `km` is."""
     is_phrase: bool
@@ -65,12 +69,17 @@ class ValueKind(NamedTuple):
     """Whether the target has digits for it, as for `4` and `four`."""
     known_to: frozenset[str] = frozenset()
     """For a number or a member of a closed set, the other roles that have this very value."""
+    is_opening: bool = False
+    """Whether it has a capital only because it opens a sentence."""
+    is_closed_syllable: bool = False
+    """Whether its last character is a syllable that ends in a consonant. A Korean particle agrees with that."""
 
 
 def learn_value_classes(derivations: Sequence[Node], notation: Typed) -> SlotClasses:
     uses = [(node, hole) for tree in dict.fromkeys(derivations) for node, _, hole in places(tree) if hole]
     common = Counter(word.casefold() for tree in derivations for word in tree.rule.words)
-    fitting = _Fitting([node for node, _ in uses], {word for word, n in common.items() if n >= COMMON}, notation)
+    common_words = {word for word, count in common.items() if count >= COMMON}
+    fitting = _Fitting([node for node, _ in uses], common_words, told_by_values(derivations), notation)
     kinds = [fitting.kind(node) for node, _ in progress(uses, "grouping values", "values")]
     counted = Counter(kinds)
     numbers = {kind: number for number, kind in enumerate(counted, 1)}
@@ -114,14 +123,16 @@ def _merged(of_rule: dict[Rule, int], takes: dict[Hole, frozenset[int]]) -> Slot
 
 
 class _Fitting:
-    def __init__(self, parts: list[Node], common: set[str], notation: Typed) -> None:
-        self._common, self._has_words = common, notation.has_words
+    def __init__(self, parts: list[Node], common: set[str], apart: set[tuple[str, str]], notation: Typed) -> None:
+        self._common, self._apart, self._has_words = common, apart, notation.has_words
         self._values: dict[str, Counter[str]] = defaultdict(Counter)
         self._beside: dict[tuple[str, int, str], set[str]] = defaultdict(set)
         self._shapes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._types: dict[str, set[bool]] = defaultdict(set)
         self._names: Counter[str] = Counter()
         self._followed_by: Counter[tuple[str, str, bool]] = Counter()
+        self._spellings = common | {node.source[0] for node in parts}
+        self._endings = {(_ends_closed(node), Surroundings.of(node.rule).right) for node in parts}
         short: Counter[str] = Counter()
         for node in progress(parts, "counting values", "values"):
             (role, left, right), shape = Surroundings.of(node.rule), self._shape(node)
@@ -152,7 +163,10 @@ class _Fitting:
         shape, edges = self._shape(node), (node.source[0].startswith(JOINER), node.source[-1].endswith(JOINER))
         if node.rule.type == PHRASE:
             return ValueKind(role, shape, left, "", edges, is_phrase=True)
-        kind = ValueKind(role, shape, left, right if shape in (NUMBER, WORDING, SMALL) else "", edges, is_phrase=False)
+        agrees = shape in (NUMBER, WORDING, SMALL) or (role in self._closed and role not in self._named)
+        is_opening = left in (START, *ENDS) and node.source[0] != node.source[0].lower() in self._spellings
+        kind = ValueKind(role, shape, left, right if agrees else "", edges, is_phrase=False, is_opening=is_opening)
+        kind = kind._replace(is_closed_syllable=_ends_closed(node))
         if slot_of(role) not in self._closed_keys and shape not in (NUMBER, WORDING):
             return kind
         value = _value(node)
@@ -173,21 +187,27 @@ class _Fitting:
         return WORDS if first.casefold() not in self._common else first
 
     def _gives(self, donor: str, role: str) -> bool:
-        """A role takes values from itself, from its key in other functions, and from roles with the same names."""
-        if donor == role or self._types[role] != self._types[donor]:
+        """A role takes values from itself, from its key in other functions, and from roles with the same names.
+
+        A position, as in `lock(door)`, has no key to go by. It takes values from any role that has all of its own.
+        """
+        if donor == role or self._types[role] != self._types[donor] or (donor, role) in self._apart:
             return donor == role
         own, theirs = self._values[role], self._values[donor]
         fewest, are_names = min(len(own), len(theirs)), self._named >= {role, donor}
+        shared = len(own.keys() & theirs.keys())
         if slot_of(donor) != slot_of(role):
             # Where the target marks words, a rule includes its label, and cannot go under another.
-            return not self._has_words and are_names and len(own.keys() & theirs.keys()) >= max(2, SHARED * fewest)
-        shared = len(own.keys() & theirs.keys())
+            is_alike = are_names or (shared == len(own) and owner_and_name(role)[1].isdecimal())
+            return not self._has_words and is_alike and shared >= max(2, SHARED * fewest)
         are_nouns = self._nouns >= {role, donor} and (shared > 0 or fewest >= CLOSED_USES)
         return shared >= SHARED * fewest or are_nouns or are_names
 
     def fits(self, kind: ValueKind, site: ValueKind, right: str) -> bool:
         """`site` is the kind of the value that training has in the hole, and `right` the word after it."""
-        if kind.edges != site.edges:
+        if kind.edges != site.edges or (right[0] == JOINER and (kind.is_closed_syllable, right) not in self._endings):
+            return False
+        if kind.is_opening and site.left not in (START, *ENDS):
             return False
         if kind.role != site.role and site.role not in kind.known_to:
             if kind.is_phrase or site.role in self._closed:
@@ -202,7 +222,7 @@ class _Fitting:
         others, small = (self._followed_by[site.role, right, is_small] for is_small in (False, True))
         if site.shape == SMALL and small > MOSTLY_SMALL * others + 1:  # a name can replace `me`, but not `my`
             return False
-        if kind.right or (site.right and site.shape != SMALL):
+        if kind.right or (site.right and site.shape != SMALL and right not in (END, *ENDS)):
             if not self._goes_beside(kind.role, kind.right, site.role, right, 1):
                 return False
             if {kind.shape, site.shape} <= {NUMBER, WORDING} and kind.is_numeric and kind.right == right:
@@ -211,7 +231,9 @@ class _Fitting:
         if kind.shape not in (WORDS, WORDING, NUMBER) and kind.shape in shapes:
             return True
         is_missed = kind.shape not in shapes and shapes.total() >= CLOSED_USES
-        is_noun = kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role} and not is_missed
+        is_noun = (
+            kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role} and not (is_missed or kind.right)
+        )
         if is_noun and not _are_variants(kind.left, site.left) and START not in (kind.left, site.left):
             return True
         return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)
@@ -231,6 +253,11 @@ class _Fitting:
 def _value(node: Node) -> str:
     leaf = from_tokens(node.target)
     return (leaf.text if leaf and leaf.is_leaf else text_of(node.source)).casefold()
+
+
+def _ends_closed(node: Node) -> bool:
+    last = bare(node.source[-1])[-1]
+    return last.isalpha() and sum(map(str.isalpha, unicodedata.normalize("NFD", last))) > 2
 
 
 def _are_variants(one: str, other: str) -> bool:

@@ -1,4 +1,4 @@
-"""Draws one of the edits, and checks what it made."""
+"""Draws one or two of the edits."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from fairseq_compgen.domains.slots.derivations import SENTENCE
 from fairseq_compgen.domains.slots.edits.filler import Filler
 from fairseq_compgen.domains.slots.edits.lists import Lists
 from fairseq_compgen.domains.slots.edits.optional import OptionalSlots
-from fairseq_compgen.domains.slots.edits.rivals import Rivals
 from fairseq_compgen.domains.slots.edits.sentences import Part, Sentence, remembered
 from fairseq_compgen.domains.slots.edits.usage import Usage
 from fairseq_compgen.notations.typed import Typed
@@ -39,7 +38,6 @@ class Editor:
         usage = Usage(sentences)
         optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
         lists = Lists(self._train, usage, notation.roles, self._varied)
-        self._rivals = Rivals(sentences)
         self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
 
     def __bool__(self) -> bool:
@@ -67,7 +65,7 @@ class Editor:
         made, wanted = None, 1 + int(chance.random() * MAX_EDITS)
         for _ in range(TRIES):
             new = pick(self._edits, chance)(sentence, chance)
-            if new and self._rivals.allow(new) and (node := self._bank.admitted(new.node, example)):
+            if new and (node := self._bank.admitted(new.node, example)):
                 sentence, made, wanted = new, node.pair, wanted - 1
             if not wanted:
                 break

@@ -100,7 +100,8 @@ class Lists:
             return None
         run = pick(runs, chance)
         first, kind = run[0], run[0].kind
-        if len(run) > 1 and chance.random() < 0.5:
+        is_smallest = len(first.unit.holder.children) <= min(self._usage.sizes[first.unit.owner])
+        if len(run) > 1 and not is_smallest and chance.random() < 0.5:
             gone, following = pick(list(pairwise(run)), chance)
             if following is run[-1] and gone is not first:  # `a, b and c` keeps its `and`
                 return sentence.without(run[-3].stop, gone.stop, gone.unit)

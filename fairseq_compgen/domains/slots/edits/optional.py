@@ -6,14 +6,15 @@ that function, and fits its new neighbours.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.trees import LIST, Tree
 from fairseq_compgen.domains.slots.classes import COMMON
+from fairseq_compgen.domains.slots.derivations import another
 from fairseq_compgen.domains.slots.edits.sentences import Items, Part, Sentence, Unit, remembered
 from fairseq_compgen.domains.slots.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.notations.schema import Schema, holders
@@ -24,6 +25,8 @@ from fairseq_compgen.spans.loops import Chance, pick
 MARGINS = sorted(((before, after) for before in range(5) for after in range(3)), key=sum)
 """How many words before and after a value may go with it. The fewest that will do are taken."""
 
+FREQUENT = 6
+
 
 class SlotPhrase(NamedTuple):
     words: Items
@@ -32,6 +35,10 @@ class SlotPhrase(NamedTuple):
     name: str
     hole: Hole
     """The hole that the part has in training, which says what other values may replace it."""
+
+    @property
+    def frame(self) -> Items:
+        return tuple([another(self.part.role) if item is self.part else item for item in self.words])
 
 
 class OptionalSlots:
@@ -49,6 +56,11 @@ class OptionalSlots:
                     tokens = sentence.tokens[unit.start : unit.stop]
                     phrase = SlotPhrase(sentence.words[start:stop], tokens, part, unit.name, (rule, number))
                     self._phrases[sentence.function, unit.owner][unit.name].append(phrase)
+        # Words that bring in a frequent slot only once may well belong to that one sentence.
+        uses = Counter(part.role for sentence, _ in train for _, part in sentence.parts)
+        frames = Counter(one.frame for own in self._phrases.values() for one in chain(*own.values()))
+        for phrases in (phrases for own in self._phrases.values() for phrases in own.values()):
+            phrases[:] = [one for one in phrases if frames[one.frame] > 1 or uses[one.part.role] < FREQUENT]
 
     def _is_optional(self, unit: Unit) -> bool:
         return not self._schema.get(unit.owner, {}).get(unit.name, (1,))[0]
@@ -73,6 +85,9 @@ class OptionalSlots:
         """Finds the words that go with an optional part. They must be common, and the words around them must join."""
         words, usage = sentence.words, self._usage
         if not (unit := self._unit_of(sentence, part)):
+            return None
+        # Without `on Friday`, the `on Monday` of `Lyon on Friday and Oslo on Monday` would be said of both.
+        if any(one.tree.key == unit.name and one.parent is not unit.holder for one in sentence.arguments):
             return None
         for before, after in MARGINS:
             start, stop = at - before, at + 1 + after
@@ -101,8 +116,10 @@ class OptionalSlots:
         if not (open_ones := self._open_holders(sentence)):
             return None
         owner, holder = pick(open_ones, chance)
-        phrase = pick(pick(list(self._phrases[function, owner].values()), chance), chance)
-        if any(part.role == phrase.part.role for _, part in sentence.parts):
+        phrases = pick(list(self._phrases[function, owner].values()), chance)
+        if not (phrase := phrases and pick(phrases, chance)) or any(
+            part.role == phrase.part.role for _, part in sentence.parts
+        ):
             return None
         part = self._vary(phrase.part, phrase.hole, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])

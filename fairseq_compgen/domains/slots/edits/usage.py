@@ -6,8 +6,10 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import cast
 
 from fairseq_compgen.core.counts import Counts
+from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.trees import CALL, LIST, Tree
 from fairseq_compgen.domains.slots.classes import COMMON, ENDS
@@ -17,6 +19,10 @@ from fairseq_compgen.notations.schema import arguments, holders
 
 CUE, USUAL = 0.85, 0.7
 """A word is a cue of a function, role or value if CUE of its sentences have that, and under USUAL of all sentences."""
+
+ANY = "<any value>"
+
+USES = 8
 
 CUE_USES = 2
 
@@ -38,10 +44,17 @@ class Usage:
         """Each run of two or three items, once after its sentence's function and once after ""."""
         roles_before: dict[str, set[str]] = defaultdict(set)
         before_value: Counter[str] = Counter()
+        after_value: dict[Words, Counter[str]] = defaultdict(Counter)
+        after_phrase: dict[Words, Counter[str]] = defaultdict(Counter)
         for sentence in progress(sentences, "counting word usage"):
             padded = (START, *sentence.words, END)
-            runs = [self._symbols(padded[at : at + size]) for size in (2, 3) for at in range(len(padded) - size + 1)]
-            self._runs.update((function, *run) for run in runs for function in (sentence.function, ""))
+            runs = [padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1)]
+            self._runs.update((function, *self._symbols(run)) for run in runs for function in (sentence.function, ""))
+            self._runs.update(("", *self._symbols(run[:2]), ANY) for run in runs if isinstance(run[-1], Part))
+            for run in (run for run in runs if len(run) == 3 and isinstance(run[1], Part)):
+                *phrase, following = self._symbols(run)
+                after_value[cast(Part, run[1]).node.source][following] += 1
+                after_phrase[tuple(phrase)][following] += 1
             for left, right in pairwise(padded):
                 if isinstance(left, Part) and isinstance(right, str):
                     roles_before[right.casefold()].add(another(left.role))
@@ -52,6 +65,10 @@ class Usage:
         self._introducers = {
             word for word, roles in roles_before.items() if len(roles) > 1 and 2 * before_value[word] > self.uses[word]
         }
+        closing = self._ends | self._introducers
+        self._never_final = {one for one, own in after_value.items() if own.total() >= USES and not closing & set(own)}
+        """What always goes on: a frequent value such as `I`, or a word with its slot, as in `is <place> open`."""
+        self._never_final |= {one for one, own in after_phrase.items() if own.total() > 1 and not self._ends & set(own)}
         self._by_function: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             self._by_function[sentence.function].append(sentence)
@@ -70,10 +87,10 @@ class Usage:
         return {word for word, count in uses.items() if count > max(1, OFTEN * len(without))}
 
     def _symbols(self, items: Items) -> tuple[str, ...]:
-        """A value counts as its role. At the end of a run it is its first word, if that is common, as `at` is."""
+        """A value counts as its role. At the end of a run its first word counts too, if that is common, as `at` is."""
         symbols = [item.casefold() if isinstance(item, str) else another(item.role) for item in items]
         if isinstance(last := items[-1], Part) and self.uses[last.node.source[0]] >= COMMON:
-            symbols[-1] = last.node.source[0]
+            symbols[-1] += last.node.source[0]
         return tuple(symbols)
 
     def has(self, run: Items, function: str = "") -> bool:
@@ -85,8 +102,15 @@ class Usage:
         run = (START, *before[-2:])[-2:] + (after[:1] or (END,))
         *_, left, right = self._symbols(run)
         is_free = left in self._final_roles and (right in self._ends or right in self._introducers)
-        goes_on = len(after) < 2 or not all(isinstance(item, str) for item in (*before[-1:], *after[:2]))
-        return is_free or (self.has(run, function) and (goes_on or self.has((*run[1:], after[1]))))
+        if is_free and isinstance(value := run[-2], Part):
+            goes_on = right in self._ends and self._symbols(run)[:-1] in self._never_final
+            is_free = not (goes_on or value.node.source in self._never_final)
+        if is_free or not self.has(run, function):
+            return is_free
+        if len(after) < 2 or not all(isinstance(item, str) for item in (*before[-1:], after[0])):
+            return True
+        # `looking to` goes on with a verb, so `to Rome` cannot come there.
+        return self.has((*run[1:], ANY if isinstance(after[1], Part) else after[1]))
 
     def keeps_cues(self, old: Sentence, new: Sentence) -> bool:
         """Whether an edit leaves no cue of what it removed, and keeps a cue of each function and fixed value."""
