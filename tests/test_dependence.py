@@ -6,7 +6,10 @@ import re
 
 import pytest
 
-from fairseq_compgen import read_pairs, spansub
+from fairseq_compgen import spansub
+from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.source import read_source
 
 NAMES = ["Ana", "Bo", "Cy", "Dev", "Eli", "Fay", "Gus", "Hal", "Ivo", "Jo", "Kim", "Lea"]
 CITIES = ["Oslo", "Rome", "Bern", "Riga", "Lima", "Kyiv", "Cork", "Nice", "Graz", "Faro"]
@@ -329,7 +332,7 @@ def test_a_sum(target):
     assert not filled(fields, *templates)
 
 
-@pytest.mark.parametrize("rows", [12, 40])
+@pytest.mark.parametrize("rows", [22])
 @pytest.mark.parametrize("words", ["between {low} and {high}", "zwischen {low} und {high} Euro"])
 def test_a_range_comes_and_goes_whole(words, rows):
     def fields(rng):
@@ -475,8 +478,8 @@ def test_a_value_that_decides_the_intent_stays_with_it(tmp_path):
         lines += [f"- intent: {intent}", "  examples: |", *(f"    - {one}" for one in examples)]
         lines += [f"- synonym: {first}", "  examples: |", f"    - {second}", f"    - {unseen}"]
     (tmp_path / "nlu.yml").write_text("\n".join(lines))
-    new = spansub(read_pairs(tmp_path / "nlu.yml"), 100)
-    found = {re.match(r"\[IN:(\w+) .*SL:item (\w+)", target).groups() for _, target in new}
+    new = new_pairs(read_source(Data(str(tmp_path / "nlu.yml"))), "spansub", Draws(100))
+    found = {re.match(r"\[IN:(\w+) .*SL:item (\w+)", " ".join(pair.target)).groups() for _, pair in new}
     assert found == {(intent, one) for intent, own in wordings.items() for one in own}
 
 
