@@ -20,7 +20,9 @@ from fairseq_compgen.decoding.decoder import Decoding
 from fairseq_compgen.decoding.search import MaskedSearch
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.notations import learn_notation
+from fairseq_compgen.notations.arities import Arities
 from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.types import Types
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.subwords.codec import Codec, Subwords
@@ -198,16 +200,16 @@ class Babbling(FairseqIncrementalDecoder):
         return logits, None
 
 
-def babbled(form, train, strategy=BeamSearch, subwords=None, margin=math.inf, constrained=True):
+def babbled(form, train, strategy=BeamSearch, subwords=None, margin=math.inf, constrained=True, types=None):
     """The predictions of a model that has learned nothing."""
     words, subwords = OpenDictionary(), subwords or Subwords()
     encoded = list(map(form.encode, train))
     for token in (token for one in map(subwords.split, encoded) for side in one for token in side):
         words.add_symbol(token)
-    parts = (form, form.grammar(), subwords, words.eos())
+    parts = (form, Arities(form.grammar(), types) if types else form.grammar(), subwords, words.eos())
     known = {token for one in encoded for token in one.target}
     constraint = PieceConstraint(*parts, known) if subwords else Constraint(*parts)
-    constraint.margin = margin
+    constraint.margin, constraint.types = margin, types
     models = [FairseqLanguageModel(Babbling(words))]
     search = MaskedSearch(strategy(words), (), constraint if constrained else None)
     generator = SequenceGenerator(models, words, 3, search_strategy=search, max_len_b=200)
@@ -262,3 +264,16 @@ def test_a_model_that_never_wants_to_end_gives_the_best_end_that_it_passed(monke
 def test_a_margin_drops_hypotheses_but_never_the_last():
     _, form = learned(train := cafe(40))
     assert 12 <= len(babbled(form, train, margin=0.01)) < len(babbled(form, train))
+
+
+def test_a_model_that_knows_nothing_gives_each_function_its_arguments():
+    terms = ["all", "f(all)", "g(all)", "f(g(all))"]
+    train = [Pair.from_text("go", f"h({one}, {other})") for one in terms for other in terms]
+    form = learn_notation("calls", train).forms(train).model
+    types = Types.learn(form, [form.encode(one).target for one in train])
+
+    def broken(found):
+        programs = [form.program(form.encode(one).target) for one in found]
+        return sum(not types.keeps_limits(program) for program in programs if program)
+
+    assert broken(babbled(form, train, types=types)) == 0 < broken(babbled(form, train))

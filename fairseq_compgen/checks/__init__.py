@@ -44,17 +44,19 @@ def _neighbours(bank: SpanBank) -> Test | None:
 def _syntax(bank: SpanBank) -> Test | None:
     pairs = [example.pair for example in bank.examples] if isinstance(bank.form, Tokens) else []
     syntax = Syntax(pairs) if pairs and are_queries(pairs) else None
-    return syntax and (lambda made, before: syntax.allows(made.target))
+    return (lambda made, before: syntax.allows(made.target)) if syntax else None
 
 
 def _types(bank: SpanBank) -> Test | None:
     types = Types.learn(bank.form, (example.target for example in bank.examples))
-    return types and (lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program))
+    if types is None:
+        return None
+    return lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program)
 
 
 def _grammar(bank: SpanBank) -> Test | None:
     reader = Reader.if_ambiguous(bank)
-    return reader and (lambda made, before: reader.agrees(made))
+    return (lambda made, before: reader.agrees(made)) if reader else None
 
 
 CHECKS = (
