@@ -67,7 +67,7 @@ def _add_tree_match(result: Content) -> None:
 
 MANIFEST_FORMAT = Format(5, {3: lambda manifest: manifest.update(respelled=True)})
 """compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), and 5 the
-types of programs."""
+types of programs and the databases of SQL."""
 
 SPANS_FORMAT = Format(2, {1: _add_roles})
 RUN_FORMAT = Format(2, {1: _add_recipe}, indent=2)
