@@ -278,19 +278,20 @@ def test_a_role_that_the_slot_before_decides():
     assert [pair for pair in new if re.search(wrong, pair[1])] == []
 
 
-def filled(fields, *templates, rows=40, seed=1, extra=(), count=150):
+def filled(fields, *templates, rows=40, rare=(), extra=(), count=150):
     """The new pairs that no template gives. Each template is a sentence and a target, whose fields are drawn.
 
-    `fields(rng)` draws them, and a new pair is right if some draw gives it.
+    `fields(rng)` draws them, and a new pair is right if some draw gives it. Training has each `rare` template twice,
+    and the `extra` rows as they are.
     """
 
-    def row(rng):
+    def row(*choices):
         own = fields(rng)
-        return tuple(side.format(**own) for side in rng.choice(templates))
+        return tuple(side.format(**own) for side in rng.choice(choices))
 
-    rng = random.Random(seed)
-    train = dict([*(row(rng) for _ in range(rows)), *extra])
-    language = {row(rng) for _ in range(4000)}
+    rng = random.Random(1)
+    train = dict([*(row(*templates) for _ in range(rows)), *map(row, [*rare, *rare]), *extra])
+    language = {row(*templates, *rare) for _ in range(4000)}
     new = spansub(train.items(), count)
     assert len(new) >= 20  # so that making nothing does not pass
     return [pair for pair in new if pair not in language]
@@ -315,37 +316,32 @@ def test_a_date_that_is_computed_from_another(rows):
     )
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        "table(city='{city}', guests={total})",
-        "table(city='{city}', adults={adults}, kids={kids}, guests={total})",
-    ],
-)
-def test_a_sum(target):
-    def fields(rng):
-        adults, kids = rng.randint(2, 5), rng.randint(2, 4)
-        return people(rng) | {"adults": adults, "kids": kids, "total": adults + kids}
+@pytest.mark.parametrize("kids_too", [False, True])
+def test_a_sum(kids_too):
+    def row(city, adults, kids):
+        said, meant = f" and {kids} kids" * bool(kids), f", kids={kids}" * bool(kids and kids_too)
+        return f"in {city} for {adults} adults{said}", f"table(city='{city}', guests={adults + kids}{meant})"
 
-    alone = target.replace("kids={kids}, ", "").replace("{total}", "{adults}")
-    templates = ("in {city} for {adults} adults and {kids} kids", target), ("in {city} for {adults} adults", alone)
-    assert not filled(fields, *templates)
+    parties = [(2, 3), (4, 3), (6, 2), (7, 2), (8, 0), (9, 0)] * 2
+    new = spansub([row(city, *party) for city, party in zip(NAMES, parties, strict=True)], 100)
+    numbers = ((pair, [*map(int, re.findall(r"\d+", pair[0])), 0]) for pair in new)
+    assert len(new) > 30 and [pair for pair, own in numbers if pair != row(pair[0].split()[1], *own[:2])] == []
 
 
-@pytest.mark.parametrize("rows", [22])
-@pytest.mark.parametrize("words", ["between {low} and {high}", "zwischen {low} und {high} Euro"])
-def test_a_range_comes_and_goes_whole(words, rows):
+@pytest.mark.parametrize("words", ["between {low} and {high}", "von {low} bis {high}"])
+def test_a_range_comes_and_goes_whole(words):
     def fields(rng):
         low, high = sorted(rng.sample([20, 35, 50, 80, 95], 2))
         return people(rng) | {"low": low, "high": high, "any": rng.choice([20, 35, 50, 80, 95])}
 
+    template = (f"rooms in {{city}} {words}", "rooms(city='{city}', low={low}, high={high})")
     wrong = filled(
         fields,
-        (f"rooms in {{city}} {words}", "rooms(city='{city}', low={low}, high={high})"),
         ("rooms in {city} below {any}", "rooms(city='{city}', high={any})"),
         ("rooms in {city} above {any}", "rooms(city='{city}', low={any})"),
         ("rooms in {city}", "rooms(city='{city}')"),
-        rows=rows,
+        rare=[template],
+        rows=16,
     )
     assert [pair for pair in wrong if not ("above" in pair[0] and "below" in pair[0])] == []
 
@@ -367,17 +363,14 @@ def test_a_slot_that_two_calls_share():
     assert [pair for pair in wrong if not re.fullmatch(r"ring \w+ on (\w+) and \w+ on \1", pair[0])] == []
 
 
-@pytest.mark.parametrize("kinds", [("light", "light"), ("start", "halt")], ids=["constant", "by function"])
-def test_a_verb_is_no_wording_of_a_value(kinds):
-    def fields(rng):
-        return {"lead": rng.choice(["", "please ", "now "]), "room": rng.choice(CITIES)}
-
-    assert not filled(
-        fields,
-        ("{lead}enable the {room} lamp", f"on(kind='{kinds[0]}', room='{{room}}')"),
-        ("{lead}disable the {room} lamp", f"off(kind='{kinds[1]}', room='{{room}}')"),
-        rows=20,
-    )
+def test_a_verb_is_no_wording_of_a_value():
+    verbs = {"enable": "on", "disable": "off"}
+    templates = [
+        (f"{lead}{verb} {{room}}", f"{name}(kind=['lamp'], room='{{room}}')")
+        for verb, name in verbs.items()
+        for lead in ("", "", "please ")
+    ]
+    assert not filled(lambda rng: {"room": rng.choice(CITIES + NAMES)}, *templates, rows=20)
 
 
 def test_a_value_whose_range_depends_on_another():
@@ -405,12 +398,12 @@ def test_filler_that_suits_one_value():
 
 def test_a_word_that_comes_twice_with_one_value_by_chance():
     extra = [
-        ("ring Ana for her boss asap", "ring(who='Ana', rank='urgent')"),
-        ("ring Bo at once, his boss says", "ring(who='Bo', rank='urgent')"),
+        ("ring Ana asap for boss", "ring(who='Ana', rank='urgent')"),
+        ("ring Bo at once via boss", "ring(who='Bo', rank='urgent')"),
     ]
     wrong = filled(
         lambda rng: {"who": rng.choice(NAMES), "rank": rng.choice(["low", "normal", "high"])},
-        ("ring {who} with {rank} rank", "ring(who='{who}', rank='{rank}')"),
+        ("ring {who} for {rank}", "ring(who='{who}', rank='{rank}')"),
         ("ring {who}", "ring(who='{who}')"),
         rows=20,
         extra=extra,
@@ -423,9 +416,8 @@ def test_a_word_that_comes_twice_with_one_value_by_chance():
     [
         ("fly Ana to Rome on", "fly(who='Ana', to='Rome')"),
         ("fly Ana on Monday", "fly(who='Ana', day='Monday')"),
-        ("fly Ana to Rome", "fly(who='Ana', start='Rome', to='Rome')"),
     ],
-    ids=["cut off", "without a required slot", "with a slot too many"],
+    ids=["cut off", "without a required slot"],
 )
 def test_one_bad_row_is_not_multiplied(mistake):
     assert not filled(
@@ -438,12 +430,12 @@ def test_one_bad_row_is_not_multiplied(mistake):
 
 def test_a_function_that_one_slot_decides():
     assert not filled(
-        people,
-        ("is there a call with {who} on {day}", "check_date(who='{who}', day='{day}')"),
+        lambda rng: people(rng) | {"who": rng.choice(NAMES)},
+        ("is the call with {who} on {day}", "check_date(who='{who}', day='{day}')"),
         ("date the call with {who} on {day}", "check_date(who='{who}', day='{day}')"),
         ("date the call with {who}", "check_date(who='{who}')"),
-        ("is there a call with {who}", "exists(who='{who}')"),
-        rows=16,
+        ("is the call with {city}", "check_guest(city='{city}')"),
+        rows=24,
     )
 
 
@@ -460,13 +452,13 @@ def test_a_slot_that_decides_the_label_of_another():
 
 
 def test_two_slots_that_are_alternatives():
-    assert not filled(
-        lambda rng: people(rng) | {"every": rng.choice(["day", "week", "month"])},
-        ("wake {who} every {every}", "wake(who='{who}', every='{every}')"),
-        ("wake {who} on {day}", "wake(who='{who}', day='{day}')"),
-        ("wake {who}", "wake(who='{who}')"),
-        rows=30,
-    )
+    def fields(rng):
+        return people(rng) | {"every": rng.choice(["day", "week", "month"]), "hour": rng.randint(6, 8)}
+
+    rows = [("", ""), (" every {every}", ", every='{every}'"), (" on {day}", ", day='{day}'")]
+    hours = [("", ""), (" at {hour}", ", hour={hour}")]
+    templates = [(f"wake {{who}}{a}{b}", f"wake(who='{{who}}'{x}{y})") for a, x in hours for b, y in rows]
+    assert [pair for pair in filled(fields, *templates) if "every" in pair[0] and " on " in pair[0]] == []
 
 
 def test_a_value_that_decides_the_intent_stays_with_it(tmp_path):

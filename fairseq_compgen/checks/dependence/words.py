@@ -112,6 +112,7 @@ def function(training: Training) -> Tie:
     """A slot may decide the function: `move it to Friday` changes a date, and `move it` does something else.
 
     So when slots come or go, naive Bayes reads the function from the words, among the rows that agree in those slots.
+    Likewise when a word comes in without a slot that it always has.
     """
     with_word: dict[str, int] = defaultdict(int)  # each set of rows is the bits of a number
     with_key: dict[str, int] = defaultdict(int)
@@ -129,9 +130,15 @@ def function(training: Training) -> Tie:
             share = ((with_word[word] & known).bit_count() + share) / (known.bit_count() + 1)
         return math.log(share)
 
+    @functools.lru_cache(100_000)
+    def comes_with(word: str, functions: tuple[str, ...]) -> list[str]:
+        rows = with_word.get(word, 0) & with_function.get(functions, 0)
+        return [key for key, own in with_key.items() if rows and rows & own == rows]
+
     def test(new: Row, old: Row) -> bool:
         keys, agreeing = _keys(new), -1
-        for key in keys ^ _keys(old):
+        expected = {key for word in set(new.words) - set(old.words) for key in comes_with(word, new.functions)}
+        for key in (keys ^ _keys(old)) | (expected - keys):
             agreeing &= with_key[key] if key in keys else ~with_key[key]
         if agreeing == -1 or len(new.functions) != 1:
             return True

@@ -13,7 +13,7 @@ from fairseq_compgen.core.text import cut_text, text_of, touch
 from fairseq_compgen.core.trees import TEXT, Tree
 from fairseq_compgen.domains.slots.units import take_in_units
 from fairseq_compgen.domains.slots.values import Value, free_words, overlap
-from fairseq_compgen.domains.slots.wordings import Wordings, drop_out_of_place
+from fairseq_compgen.domains.slots.wordings import Wordings, drop_doubtful
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.schema import arguments
 
@@ -41,7 +41,7 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
             value.places = value.places or wordings.find(value, words)
     _settle(found, sources)
     take_in_units(found, sources)
-    drop_out_of_place(found, sources)
+    drop_doubtful(found, sources)
     return found
 
 

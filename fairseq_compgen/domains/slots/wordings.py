@@ -61,29 +61,33 @@ class Wordings:
         )
 
 
-def drop_out_of_place(found: list[list[Value]], sources: list[Words]) -> None:
-    """Drops a wording that does not stand where its key's other values do, on both sides.
+def drop_doubtful(found: list[list[Value]], sources: list[Words]) -> None:
+    """Keeps a wording only where training shows that it means its value by itself.
 
-    It may have come with its value by chance, or be a part of a longer one: `past six` of `half past six`, `not` of
-    `not closed`. If the key has no other value with words, SURE_USES rows are evidence enough.
+    It must stand where its key's other values do, in MIN_USES rows, or else it may have come with its value by chance.
+    `past six` of `half past six` and `not` of `not closed` do not. If its key has no other words, it needs SURE_USES.
+    For a number, the sentence's other numbers must vary: `2 adults` does not mean 5 if `3 kids` always follows.
     """
-    beside: dict[tuple[str, int, str], set[Words]] = defaultdict(set)
-    wordings: dict[str, Counter[Words]] = defaultdict(Counter)
-    waiting = []
-    for values, source in zip(found, sources, strict=True):
-        padded = ("", *free_words(source, values), "")
-        for value in values:
-            if value.anchor:
-                words, sides = source[slice(*value.anchor)], (padded[value.anchor[0]], padded[value.anchor[1] + 1])
-                places = [(value.name, side, word) for side, word in enumerate(sides) if word[-1:].isalnum()]
-                wordings[value.name][words] += 1
-                waiting += [] if value.is_spelled else [(value, words, places)]
-                for place in places:
-                    beside[place].add(words)
-    for value, words, places in waiting:
-        own = wordings[value.name]
-        is_parallel = all(len(beside[place]) > 1 for place in places)
-        if not (is_parallel if len(own) > 1 else own[words] >= SURE_USES):
+    uses = [
+        (one, source, values) for values, source in zip(found, sources, strict=True) for one in values if one.anchor
+    ]
+    said = {one: source[slice(*one.anchor or ())] for one, source, _ in uses}
+    numerals = {words[0] for one, words in said.items() if one.is_number and len(words) == 1}
+    beside: dict[Hashable, set[Words]] = defaultdict(set)
+    other_numbers: dict[Words, set[Words]] = defaultdict(set)
+    sides: dict[Value, list[Hashable]] = {}
+    for value, source, values in uses:
+        (start, stop), padded = value.anchor or (0, 0), ("", *free_words(source, values), "")
+        sides[value] = [(value.name, at > start, padded[at]) for at in (start, stop + 1) if padded[at][-1:].isalnum()]
+        for place in (value.name, *sides[value]):
+            beside[place].add(said[value])
+        rest = (word for word in source[:start] + source[stop:] if word in numerals or word[:1].isdecimal())
+        other_numbers[said[value]].add(tuple(rest) if value.is_number else ())
+    in_place = [one for one in said if len(beside[one.name]) < 2 or all(len(beside[at]) > 1 for at in sides[one])]
+    times, is_in_place = Counter(said[one] for one in in_place), set(in_place)
+    for value, words in said.items():
+        is_sure = value in is_in_place and times[words] >= (MIN_USES if len(beside[value.name]) > 1 else SURE_USES)
+        if not (value.is_spelled or (is_sure and (len(other_numbers[words]) > 1 or () in other_numbers[words]))):
             value.anchor = None
 
 
