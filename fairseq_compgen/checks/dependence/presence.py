@@ -21,6 +21,7 @@ SLIP = 10
 """If only one call lacks an argument that this many have, that call is taken for a mistake."""
 
 OFTEN = 0.25
+"""A word tells two slots' places apart if it stands on one side of each in this share of their rows."""
 
 Feature = tuple[str, ...]
 """An argument's name, or its name and its value. Every call has the empty feature."""
@@ -51,8 +52,9 @@ def company(training: Training) -> Tie:
                     if len(cause) + len(effect) < 4 and (share := counts.symbols[effect] / counts.rows) < 1
                     if share**uses < CHANCE or is_unsaid[owner, cause] or is_unsaid[owner, effect]
                 }
-        names = [feature for feature in counts.symbols if len(feature) == 1]
-        needs[owner, ()] = {one for one in names if counts.rows - 1 == counts.symbols[one] >= SLIP} - set(zip(declared))
+        names: list[Feature] = [feature for feature in counts.symbols if len(feature) == 1]
+        undeclared = (one for one in names if one[0] not in declared)
+        needs[owner, ()] = {one for one in undeclared if counts.rows - 1 == counts.symbols[one] >= SLIP}
         for one, other in combinations(names, 2):
             expected = counts.symbols[one] * counts.symbols[other] / counts.rows
             if expected >= EXPECTED and counts.together(one)[other] < SELDOM * expected:

@@ -26,6 +26,7 @@ MARGINS = sorted(((before, after) for before in range(5) for after in range(3)),
 """How many words before and after a value may go with it. The fewest that will do are taken."""
 
 FREQUENT = 6
+"""A slot with this many uses is added only with words that bring it in twice."""
 
 
 class SlotPhrase(NamedTuple):
@@ -56,7 +57,6 @@ class OptionalSlots:
                     tokens = sentence.tokens[unit.start : unit.stop]
                     phrase = SlotPhrase(sentence.words[start:stop], tokens, part, unit.name, (rule, number))
                     self._phrases[sentence.function, unit.owner][unit.name].append(phrase)
-        # Words that bring in a frequent slot only once may well belong to that one sentence.
         uses = Counter(part.role for sentence, _ in train for _, part in sentence.parts)
         frames = Counter(one.frame for own in self._phrases.values() for one in chain(*own.values()))
         for phrases in (phrases for own in self._phrases.values() for phrases in own.values()):
@@ -117,10 +117,9 @@ class OptionalSlots:
             return None
         owner, holder = pick(open_ones, chance)
         phrases = pick(list(self._phrases[function, owner].values()), chance)
-        if not (phrase := phrases and pick(phrases, chance)) or any(
-            part.role == phrase.part.role for _, part in sentence.parts
-        ):
+        if not phrases or any(part.role == phrases[0].part.role for _, part in sentence.parts):
             return None
+        phrase = pick(phrases, chance)
         part = self._vary(phrase.part, phrase.hole, chance)
         new_words, tokens = (tuple([part if item is phrase.part else item for item in side]) for side in phrase[:2])
         places = [

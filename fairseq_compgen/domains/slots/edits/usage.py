@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import cast
+from collections.abc import Hashable, Iterator, Sequence
 
 from fairseq_compgen.core.counts import Counts
-from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.trees import CALL, LIST, Tree
 from fairseq_compgen.domains.slots.classes import COMMON, ENDS
@@ -22,7 +19,8 @@ CUE, USUAL = 0.85, 0.7
 
 ANY = "<any value>"
 
-USES = 8
+USES, SELDOM = 8, 0.05
+"""A value is judged by its own uses if it has USES of them. What ends under SELDOM of its sentences cannot end one."""
 
 CUE_USES = 2
 
@@ -44,31 +42,26 @@ class Usage:
         """Each run of two or three items, once after its sentence's function and once after ""."""
         roles_before: dict[str, set[str]] = defaultdict(set)
         before_value: Counter[str] = Counter()
-        after_value: dict[Words, Counter[str]] = defaultdict(Counter)
-        after_phrase: dict[Words, Counter[str]] = defaultdict(Counter)
+        self._is_last: dict[Hashable, list[bool]] = defaultdict(list)
+        """For each use of a role, of a value, and of a word with a role: whether it ends its sentence."""
+        self._ends = {END, *ENDS}
         for sentence in progress(sentences, "counting word usage"):
             padded = (START, *sentence.words, END)
             runs = [padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1)]
             self._runs.update((function, *self._symbols(run)) for run in runs for function in (sentence.function, ""))
             self._runs.update(("", *self._symbols(run[:2]), ANY) for run in runs if isinstance(run[-1], Part))
-            for run in (run for run in runs if len(run) == 3 and isinstance(run[1], Part)):
-                *phrase, following = self._symbols(run)
-                after_value[cast(Part, run[1]).node.source][following] += 1
-                after_phrase[tuple(phrase)][following] += 1
-            for left, right in pairwise(padded):
-                if isinstance(left, Part) and isinstance(right, str):
-                    roles_before[right.casefold()].add(another(left.role))
-                elif isinstance(left, str) and isinstance(right, Part):
-                    before_value[left.casefold()] += 1
-        self._ends = {END, *ENDS}
-        self._final_roles = {role for end in self._ends for role in roles_before[end]}
+            for at, part in sentence.parts:
+                word, role, following = self._symbols(padded[at : at + 3])
+                before_value[word] += 1
+                roles_before[following].add(role)
+                for one in (role, part.node.source, (word, role)):
+                    self._is_last[one].append(following in self._ends)
         self._introducers = {
-            word for word, roles in roles_before.items() if len(roles) > 1 and 2 * before_value[word] > self.uses[word]
+            word
+            for word, roles in roles_before.items()
+            if len(roles) > 1 and 2 * before_value[word] > self.uses[word] > 0
         }
-        closing = self._ends | self._introducers
-        self._never_final = {one for one, own in after_value.items() if own.total() >= USES and not closing & set(own)}
-        """What always goes on: a frequent value such as `I`, or a word with its slot, as in `is <place> open`."""
-        self._never_final |= {one for one, own in after_phrase.items() if own.total() > 1 and not self._ends & set(own)}
+        self._may_end = functools.cache(self._find_may_end)
         self._by_function: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             self._by_function[sentence.function].append(sentence)
@@ -97,16 +90,21 @@ class Usage:
         """Whether training has these two or three items in a row, with this function or with any."""
         return (function, *self._symbols(run)) in self._runs
 
+    def _find_may_end(self, one: Hashable, least: int) -> bool:
+        """Whether it ends sentences, as `I` and `is <place>` do not. With fewer than `least` uses, it may."""
+        uses = self._is_last.get(one, [])
+        return len(uses) < least or sum(uses) > SELDOM * len(uses)
+
     def joins(self, before: Items, after: Items, function: str) -> bool:
         """Whether `after` may follow `before`. A word such as `to` may follow any value that can end a sentence."""
         run = (START, *before[-2:])[-2:] + (after[:1] or (END,))
-        *_, left, right = self._symbols(run)
-        is_free = left in self._final_roles and (right in self._ends or right in self._introducers)
-        if is_free and isinstance(value := run[-2], Part):
-            goes_on = right in self._ends and self._symbols(run)[:-1] in self._never_final
-            is_free = not (goes_on or value.node.source in self._never_final)
-        if is_free or not self.has(run, function):
-            return is_free
+        *word, left, right = self._symbols(run)
+        if isinstance(value := run[-2], Part) and (right in self._ends or right in self._introducers):
+            may_end = self._may_end(left, 0) and self._may_end(value.node.source, USES)
+            if may_end and (right in self._introducers or self._may_end((*word, left), 2)):
+                return True
+        if not self.has(run, function):
+            return False
         if len(after) < 2 or not all(isinstance(item, str) for item in (*before[-1:], after[0])):
             return True
         # `looking to` goes on with a verb, so `to Rome` cannot come there.
