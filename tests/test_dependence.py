@@ -348,7 +348,7 @@ def test_a_range_comes_and_goes_whole(words):
 
 def test_a_slot_that_two_calls_share():
     def fields(rng):
-        return dict(zip("abcd", [*rng.sample(NAMES[:5], 2), *rng.sample(DAYS[:4], 2)], strict=True))
+        return dict(zip("abcd", [*rng.sample(NAMES[:4], 2), *rng.sample(DAYS[:3], 2)], strict=True))
 
     wrong = filled(
         fields,
