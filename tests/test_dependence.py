@@ -360,7 +360,8 @@ def test_a_slot_that_two_calls_share():
         rows=25,
         count=60,
     )
-    assert [pair for pair in wrong if not re.fullmatch(r"ring \w+ on (\w+) and \w+ on \1", pair[0])] == []
+    in_full = ("ring {} on {} and {} on {}", "ring(who='{}', day='{}'); ring(who='{}', day='{}')")  # may repeat a value
+    assert [pair for pair in wrong if pair != tuple(one.format(*pair[0].split()[1::2] * 2) for one in in_full)] == []
 
 
 def test_a_verb_is_no_wording_of_a_value():
