@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.terms import Kind
 from fairseq_compgen.domains.programs.links import Linker
 from fairseq_compgen.domains.programs.phrases import USUALLY_LINKED, Phrase
 from fairseq_compgen.domains.programs.statistics import LinkedPair, Statistics
@@ -17,14 +19,17 @@ BY_CHANCE = 0.15
 """A link is dropped if no other row has it, and it is at most this share of its word's links."""
 
 RARE = 3
-"""A token with fewer uses may have a word that the links have missed."""
+"""Training says too little about a word or token with fewer uses."""
 
 BESIDE = 0.4
 """A stray word is part of its neighbour's phrase if it stands beside this share of the neighbour's uses."""
 
 
 def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
-    """Drops chance links, and links a stray word where it completes a phrase, as "states" does in "united states"."""
+    """Replaces a chance link by the one that its word has in other rows, or else drops it.
+
+    It then links a stray word that completes a phrase, as "states" does in "united states".
+    """
     before = Statistics(rows)
     together = Counter(two for row in rows for two in pairwise(row.pair.source))
     links = Counter((pair.source[word], pair.target[at]) for pair, _, own in rows for word, at in own)
@@ -38,6 +43,10 @@ def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
     sure = []
     for (source, target), row in ((row.pair, row) for row in rows):
         kept = {(word, at) for word, at in row.links if is_sure(source[word], target[at])}
+        for word in sorted({word for word, _ in row.links} - {word for word, _ in kept}):
+            free = set(row.top.words()) - {at for _, at in kept}
+            usual = [at for at in free if links[source[word], target[at]] > 1 and is_sure(source[word], target[at])]
+            kept |= {(word, at) for at in usual if len(usual) == 1}
         linked = {word for word, _ in kept}
         for at in _strays(row._replace(links=kept), before):
             shares = {
@@ -57,26 +66,54 @@ def _strays(row: LinkedPair, statistics: Statistics) -> list[int]:
     return [at for at in usual if at not in linked]
 
 
-def fold_doubtful(row: LinkedPair, sentence: Phrase, statistics: Statistics, linker: Linker) -> None:
+def fold_doubtful(sentences: Sequence[tuple[LinkedPair, Phrase]], statistics: Statistics, linker: Linker) -> None:
     """Makes each phrase whose edge is in doubt part of the rule around it. The phrases inside it remain.
 
     An edge is in doubt beside a stray word, and where it parts a token without a link from the word that likely causes
     it: `after $1 → time ( $1 )` in `start > time ( … )`. If nothing explains a rare token, its word may be
     anywhere, so only names remain. A call without a word of its own is no phrase either.
     """
-    (source, target), strays = row.pair, set(_strays(row, statistics))
-    unlinked = set(row.top.words()) - {token for _, token in row.links}
-    causes = {at: word for at in unlinked if (word := linker.cause(source, target[at])) is not None}
+    strays = [set(_strays(row, statistics)) for row, _ in sentences]
+    whole = {
+        _text(row, phrase)
+        for (row, sentence), own in zip(sentences, strays, strict=True)
+        for phrase in sentence.walk()
+        if own.isdisjoint((phrase.start - 1, phrase.stop))
+    }
+    for (row, sentence), own in zip(sentences, strays, strict=True):
+        _fold(row, sentence, own, whole, statistics, linker)
 
+
+def _text(row: LinkedPair, phrase: Phrase) -> Pair:
+    return Pair(row.pair.source[phrase.start : phrase.stop], row.pair.target[phrase.term.start : phrase.term.stop])
+
+
+def _fold(
+    row: LinkedPair, sentence: Phrase, strays: set[int], whole: set[Pair], statistics: Statistics, linker: Linker
+) -> None:
+    """`whole` has the phrases that some row has with no stray word beside them."""
+    source, target = row.pair
+    unlinked = set(row.top.words()) - {token for _, token in row.links}
+    # A token with a link counts too if a stray word likely causes it, as the link may then be wrong.
+    likely = ((at, linker.causes(source, target[at])) for at in (row.top.words() if strays else unlinked))
+    causes = {at: own for at, words in likely if (own := words if at in unlinked else words & strays)}
     has_unknown = any(statistics.uses(1, target[at]) < RARE for at in unlinked - causes.keys())
 
     def is_doubtful(phrase: Phrase) -> bool:
-        words, tokens = range(phrase.start, phrase.stop), range(phrase.term.start, phrase.term.stop)
-        in_rules = set(words) - _in_leaves(phrase)  # what a name implies is kept by its sort
+        words, tokens = set(range(phrase.start, phrase.stop)), range(phrase.term.start, phrase.term.stop)
+        is_single = not phrase.parts and all(part.kind is not Kind.CALL for part in phrase.term.parts)
+        inside = (
+            at for at in causes if at in tokens and not (is_single and statistics.linked_share(1, target[at]) == 0)
+        )
+        if any(causes[at].isdisjoint(words) for at in inside):
+            return True
+        is_beside_stray = not strays.isdisjoint((phrase.start - 1, phrase.stop))
+        if is_single:  # what a name implies outside itself is kept by its sort
+            return is_beside_stray and _text(row, phrase) not in whole
         return (
-            any(word not in words if at in tokens else word in in_rules for at, word in causes.items())
-            or (has_unknown and bool(phrase.parts))
-            or not strays.isdisjoint((phrase.start - 1, phrase.stop))
+            is_beside_stray
+            or has_unknown
+            or any(own <= words for at, own in causes.items() if at not in tokens)
             or [(part.start, part.stop) for part in phrase.parts] == [(phrase.start, phrase.stop)]
         )
 
@@ -88,9 +125,3 @@ def fold_doubtful(row: LinkedPair, sentence: Phrase, statistics: Statistics, lin
         return found
 
     sentence.parts = kept(sentence.parts)
-
-
-def _in_leaves(phrase: Phrase) -> set[int]:
-    if not phrase.parts:
-        return set(range(phrase.start, phrase.stop))
-    return {word for part in phrase.parts for word in _in_leaves(part)}

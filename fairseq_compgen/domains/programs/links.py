@@ -87,10 +87,10 @@ class Linker:
     def explains(self, word: str, token: str) -> bool:
         return self._evidence(word, token).chance >= EXPLAINS
 
-    def cause(self, source: Words, token: str) -> int | None:
-        """Returns the position of the word that is likeliest to produce the token, if any is likely to."""
-        chance, at = max((self._evidence(word, token).chance, at) for at, word in enumerate(source))
-        return at if chance >= LIKELY else None
+    def causes(self, source: Words, token: str) -> set[int]:
+        """Returns the positions of the words that are likely to produce the token, less those far behind the best."""
+        chances = [self._evidence(word, token).chance for word in source]
+        return {at for at, chance in enumerate(chances) if chance >= max(LIKELY, max(chances) / 2)}
 
     def links(self, pair: Pair) -> Links:
         """Links one to one, and then attaches further words and repeated tokens to those links."""

@@ -35,6 +35,11 @@ class Phrase:
     again: list[Term]
     """Copies of the term that the same words produce: the second `HOP` of `hop twice → HOP HOP`."""
 
+    def walk(self) -> Iterator[Phrase]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
 
 class PhraseFinder:
     def __init__(

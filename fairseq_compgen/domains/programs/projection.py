@@ -63,8 +63,7 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
     rows = with_sure_links(rows)
     statistics = Statistics(rows)
     sentences = sentences_of(rows, statistics)
-    for row, sentence in sentences:
-        fold_doubtful(row, sentence, statistics, linker)
+    fold_doubtful(sentences, statistics, linker)
     _attach_unlinked_words(sentences, give_openers)
     return with_surroundings(_trees(pairs, sentences))
 

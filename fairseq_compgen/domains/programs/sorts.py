@@ -71,9 +71,10 @@ def head(node: Node) -> Hashable:
 def is_name(node: Node) -> bool:
     """Whether it is a constant, or a call that spells one out: `texas → state ( "texas" )`."""
     rule = node.rule
-    return not node.children and (
-        not rule.calls or '"' in rule.target or not set(rule.source).isdisjoint(rule.target[rule.head + 1 :])
-    )
+    if node.children or not rule.calls:
+        return not node.children
+    arguments = rule.target[rule.head + 1 :]
+    return ('"' in arguments and arguments.count("(") < 2) or not set(rule.wording).isdisjoint(arguments)
 
 
 def _below(node: Node) -> Iterator[tuple[Path, Node]]:
