@@ -11,6 +11,9 @@ from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.loops import Loops
 
+ENOUGH_PAIRS = 100
+"""Derivations without surroundings, such as those of SQL, are judged by their wordings if there are this many."""
+
 Reshaper = Loops | Editor
 
 
@@ -20,4 +23,7 @@ def edits(bank: SpanBank) -> Editor | None:
 
 def nesting(bank: SpanBank) -> Loops | None:
     """Free-form sentences are not nested on purpose, as nobody says one that is four times the longest in training."""
-    return None if bank.form.is_own and is_free_form(bank.examples) else Loops(bank) or None
+    if any(tree.rule.has_surroundings for tree in bank.examples):
+        return None
+    is_free = bank.form.is_own and len(bank.examples) >= ENOUGH_PAIRS and is_free_form(bank.examples)
+    return None if is_free else Loops(bank) or None

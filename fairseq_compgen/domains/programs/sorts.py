@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -12,6 +13,8 @@ PASSES_ON = 0.7
 
 COMMON = 5
 """A constant with fewer uses is known only by its role."""
+
+_SLOT = re.compile(r"\bslot (\d+)")
 
 
 class Sorts:
@@ -25,7 +28,7 @@ class Sorts:
             (role, child): None
             for tree in trees
             for node in tree.walk()
-            for role, child in zip(node.rule.roles, node.children, strict=False)
+            for role, child in zip(roles_of(node), node.children, strict=False)
             if node.rule.target not in self.wrappers
         }
         self._uses = Counter(head(node) for tree in trees for node in tree.walk())
@@ -53,11 +56,11 @@ class Sorts:
         it has several, since `or ( $1 , $2 )` is a date or a time as its arguments are.
         """
         while path := self.core(node):
-            node, role = node.at(path), node.at(path[:-1]).rule.roles[path[-1]]
+            node, role = node.at(path), roles_of(node.at(path[:-1]))[path[-1]]
         rule = node.rule
         if rule.calls and rule.calls[0].arity > 1 and not is_name(node):
             first = rule.calls[0].first_argument
-            return head(node), self.of(node.children[first], rule.roles[first]) if isinstance(first, int) else first
+            return head(node), self.of(node.children[first], roles_of(node)[first]) if isinstance(first, int) else first
         if node.children or rule.calls:
             return head(node)
         return role if node.rule.type == "text" or self._uses[head(node)] < COMMON else node.pair
@@ -66,6 +69,12 @@ class Sorts:
 def head(node: Node) -> Hashable:
     symbol = node.rule.target[node.rule.head]
     return head(node.children[symbol]) if isinstance(symbol, int) else symbol
+
+
+def roles_of(node: Node) -> list[str]:
+    """Returns the roles of its holes, in which a hole such as "slot 2" is named by the last token of what fills it."""
+    last = {str(number): child.target[-1] for number, child in enumerate(node.children, 1)}
+    return [_SLOT.sub(lambda slot: last.get(slot[1], slot[0]), role) for role in node.rule.roles]
 
 
 def is_name(node: Node) -> bool:

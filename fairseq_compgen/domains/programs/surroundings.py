@@ -12,11 +12,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from fairseq_compgen.domains.programs.sorts import Sorts, head, is_name
-from fairseq_compgen.spans.derivation import Node, Path
+from fairseq_compgen.domains.programs.sorts import Sorts, head, is_name, roles_of
+from fairseq_compgen.spans.derivation import Node, Path, Rule
 
-NEW_WORDINGS, MIN_NEW = 0.08, 15
-"""Sentences are free-form if this share of them, and this many, have a rule with holes that no other sentence has."""
+NEW_WORDINGS, MIN_NEW = 0.03, 5
+"""Sentences are free-form if this share of them, and this many, have a pattern of words that no other has."""
 
 BEFORE = 2
 """How many words before a phrase are part of its setting."""
@@ -66,16 +66,27 @@ class Use(NamedTuple):
 
 def is_free_form(trees: Sequence[Node]) -> bool:
     """Whether people worded the sentences freely. A command language soon runs out of new wordings."""
-    rules = [{node.rule[:2] for node in tree.walk() if node.children} for tree in trees]
+    pattern = functools.cache(_pattern)
+    rules = [
+        {pattern(node.rule) for node in tree.walk() if node.children or node is tree}
+        for tree in trees
+        if tree.rule.types
+    ]
     rows = Counter(rule for own in rules for rule in own)
     with_new = sum(any(rows[rule] == 1 for rule in own) for own in rules)
     return with_new >= max(MIN_NEW, NEW_WORDINGS * len(trees))
 
 
+def _pattern(rule: Rule) -> Hashable:
+    """Blanks the words that express a symbol, so that a new noun in an old pattern is no new wording."""
+    blank = {*rule.label.split(), *(symbol.casefold() for symbol in rule.target if isinstance(symbol, str))}
+    return tuple([None if isinstance(word, str) and blank & {word, word.casefold()} else word for word in rule.source])
+
+
 def uses_of(trees: Sequence[Node], sorts: Sorts) -> list[Use]:
     @functools.cache
     def wording(node: Node, role: str) -> Wording:
-        source, target, roles = node.rule.source, node.rule.target, node.rule.roles
+        source, target, roles = node.rule.source, node.rule.target, roles_of(node)
         if is_name(node) and (spelled := [at for at, word in enumerate(source) if word in target]):
             return (*source[: spelled[0]], Name(sorts.of(node, role)), *source[spelled[-1] + 1 :])
         pieces = (wording(node.children[at], roles[at]) if isinstance(at, int) else (at,) for at in source)
@@ -85,12 +96,12 @@ def uses_of(trees: Sequence[Node], sorts: Sorts) -> list[Use]:
         """`core` leads to the node whose sort a phrase above has, if this node is on the way."""
         rule, path, words = node.rule, core or sorts.core(node), wording(node, role)
         parts: list[Use] = []
-        start = 0
+        start, roles = 0, roles_of(node)
         for at in rule.source:
-            size = len(wording(node.children[at], rule.roles[at])) if isinstance(at, int) else 1
+            size = len(wording(node.children[at], roles[at])) if isinstance(at, int) else 1
             if at == len(parts):
                 around = before + words[:start], words[start + size :] + after
-                parts.append(use(node.children[at], rule.roles[at], *around, path[1:] if path[:1] == (at,) else None))
+                parts.append(use(node.children[at], roles[at], *around, path[1:] if path[:1] == (at,) else None))
             start += size
         sort = (head(node), parts[core[0]].sort) if core else sorts.of(node, role)
         noun = parts[path[0]].noun if path else "" if is_name(node) else rule.label
