@@ -63,7 +63,7 @@ HEURISTICS: dict[str, contextlib.AbstractContextManager[object]] = {
     "unordered lists": patch.object(statistics, "_unordered_lists", nothing),
     "unary rules": patch.object(projection, "_merge_unary_rules", nothing),
     "heads of calls": patch.object(context_classes, "_heads_of_calls", nothing),
-    "lone names": patch.object(context_classes, "_classes_of_lone_names", nothing),
+    "lone names": patch.object(context_classes, "classes_of_lone_names", nothing),
     "optional operators": patch.object(slot_classes, "_optional_operators", nothing),
     "lone words": patch.object(slot_classes, "_lone_words", nothing),
 }

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from fairseq_compgen import spansub
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.tokens import split_target
@@ -105,6 +106,25 @@ def test_a_phrase_goes_under_a_function_that_training_never_has_over_it(new):
 def test_no_name_is_said_twice(new):
     trips = [pair.source for pair in new if pair.source[0] == "trips"]
     assert all(source[2] != source[4] for source in trips)
+
+
+def test_values_keep_their_roles_in_a_small_file_of_filters():
+    """No bracket tells a user from a host, and some words are linked by chance."""
+    rng, rows = random.Random(0), {}
+    parts = {"by": ("user", "ada ivo sam noor"), "on host": ("host", "db1 db2 web1 web2"), "in": ("app", "shop chat")}
+    for start in [*["show calls"] * 40, *OPENINGS[:8]]:
+        said = [
+            (words, key, rng.choice(values.split())) for words, (key, values) in parts.items() if rng.random() < 0.6
+        ]
+        if said:
+            source = " ".join([start, *(f"{words} {value}" for words, _, value in said)])
+            rows[source] = " and ".join(f'{key}:"{value}"' for _, key, value in said)
+    made = spansub(rows.items(), 100, notation="calls")
+    assert len(made) == 100
+    for source, target in made:
+        said = [(words, key, value) for words, (key, values) in parts.items() for value in values.split()]
+        wanted = {f'{key}:"{value}"' for words, key, value in said if f" {words} {value}" in source}
+        assert set(target.split(" and ")) == wanted
 
 
 def test_free_form_sentences_are_not_nested_on_purpose(analysis):

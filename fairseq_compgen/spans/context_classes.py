@@ -39,7 +39,7 @@ def learn_context_classes(derivations: Sequence[Node], sense: bool = False, word
     of_rule = {rule: of_head[head(rule)] for _, _, rule in uses}
     sentences = [tree.rule for tree in trees if not tree.rule.opaque]
     unshared = len(set(of_head.values()))
-    of_rule.update(_classes_of_lone_names(sentences, of_rule))
+    of_rule.update(classes_of_lone_names(sentences, of_rule))
     of_rule.update({rule: unshared for rule in sentences if rule not in of_rule})
 
     by_class: Counter[tuple[Context, int]] = Counter()
@@ -90,7 +90,7 @@ def _heads_of_calls(node: Node) -> Iterator[Use]:
             yield None, Context(leaf.type, _first_argument(child, function), "over"), leaf
 
 
-def _classes_of_lone_names(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
+def classes_of_lone_names(sentences: list[Rule], of_rule: dict[Rule, int]) -> dict[Rule, int]:
     """A name that training has only as a row of its own joins the class that most rules of its shape have.
 
     From `Zoe → Zoe` and `greet Ada → greet ( Ada )`, it allows `greet Zoe`.

@@ -11,6 +11,7 @@ from fairseq_compgen.domains.programs.frames import Frames, frame_of
 from fairseq_compgen.domains.programs.seams import Edges, Seams
 from fairseq_compgen.domains.programs.sorts import Sorts, head
 from fairseq_compgen.domains.programs.surroundings import Setting, Use, uses_of
+from fairseq_compgen.spans import context_classes
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole
@@ -92,6 +93,7 @@ def _merged(fillers: dict[Rule, set[int]], taken: dict[Hole, frozenset[int]], se
         rule: classes.setdefault(frozenset(at for one in fillers.get(rule, ()) for at in takers[one]), len(classes))
         for rule in (*fillers, *sentences)
     }
+    of_rule |= context_classes.classes_of_lone_names(sentences, {rule: of_rule[rule] for rule in fillers})
     members: list[list[int]] = [[] for _ in distinct]
     for own, number in classes.items():
         for at in own:

@@ -57,9 +57,11 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
         return sentences
 
     sentences = sentences_of(rows, Statistics(rows))
-    if given is not None or not is_free_form(_trees(pairs, sentences)):
-        _attach_unlinked_words(sentences, divide_gaps)
-        return _trees(pairs, sentences)
+    _attach_unlinked_words(sentences, divide_gaps)
+    trees = _trees(pairs, sentences)
+    if given is not None or not is_free_form(trees):
+        return trees
+    # People's own wordings are too varied for all of those phrases to be right, so they are found again with care.
     rows = with_sure_links(rows)
     statistics = Statistics(rows)
     sentences = sentences_of(rows, statistics)
