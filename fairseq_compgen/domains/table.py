@@ -29,7 +29,10 @@ from fairseq_compgen.spans.slot_classes import learn_slot_classes
 
 
 def _rule_classes(derivations: Sequence[Node], notation: Notation, guide: Guide) -> SlotClasses:
-    """`slots` for a flat grammar, which can test a guess by parsing again, and `contexts` for projected trees."""
+    """`slots` for a flat grammar, which can test a guess by parsing again, and `contexts` for projected trees.
+
+    The trees of free-form sentences have classes of their own.
+    """
     if any(tree.rule.has_surroundings for tree in derivations):
         return learn_surrounding_classes(derivations)
     is_projected = any(tree.rule.types for tree in derivations)
