@@ -39,9 +39,8 @@ class Sorts:
             for path, inner in _below(node):
                 could_stand[node.rule.target][path] += (role, head(inner)) in seen and not is_name(inner)
         self._cores = {
-            target: path
+            target: next((path for path, count in paths.items() if count >= PASSES_ON * uses[target]), ())
             for target, paths in could_stand.items()
-            if (path := next((path for path, count in paths.items() if count >= PASSES_ON * uses[target]), None))
         }
 
     def core(self, node: Node) -> Path:
