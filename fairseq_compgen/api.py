@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.augment.spansub import DEFAULT_COUNT, DEFAULT_DEPTH
+from fairseq_compgen.augment.spansub import DEFAULT_DEPTH
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import DEFAULT_ALIGNER
 from fairseq_compgen.errors import CompgenError, explaining_os_errors
@@ -20,9 +20,10 @@ from fairseq_compgen.formats.objects import corpus_in
 from fairseq_compgen.formats.output import entries_of, save_entries, writer_for
 from fairseq_compgen.notations import AUTO
 from fairseq_compgen.pipeline import settings
-from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.augment import draw, written_out
+from fairseq_compgen.pipeline.checking import warn_if_unread, with_count
 from fairseq_compgen.pipeline.predict import check_sentence, load_predictor
-from fairseq_compgen.pipeline.settings import Data, Draws, Pieces
+from fairseq_compgen.pipeline.settings import USUAL_COUNT, Data, Draws, Pieces
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.loops import SAMPLERS
 
@@ -62,7 +63,7 @@ def write_pairs(path: File, pairs: Iterable[Any], *, like: Iterable[Any] | File 
 
 def spansub(
     pairs: Iterable[Any],
-    n: int = DEFAULT_COUNT,
+    n: int = USUAL_COUNT,
     *,
     depth: int = DEFAULT_DEPTH,
     seed: int = 1,
@@ -72,16 +73,20 @@ def spansub(
     notation: str = AUTO,
     schema: File | None = None,
     values: File | None = None,
+    read_back: bool = True,
+    encoder: File | None = None,
 ) -> list[tuple[str, str]]:
     """Returns up to `n` distinct new (source, target) pairs, made by exchanging spans of the given ones.
 
     The arguments are those of `fairseq-compgen augment`. Raises NothingToSubstituteError if no spans can be exchanged,
     and CompgenError for other bad input.
     """
-    draws, given = Draws(n, depth, sampler, seed), corpus_in(pairs, Layout())
+    draws = Draws(n, depth, sampler, seed, read_back, None if encoder is None else os.fspath(encoder))
+    given = corpus_in(pairs, Layout())
     tools, more = (None if file is None else Path(file) for file in (schema, values))
     source = read_source(Data(given, aligner=aligner, classes=classes, notation=notation, schema=tools, values=more))
-    return _texts(pair for _, pair in new_pairs(source, "spansub", draws))
+    warn_if_unread(source, draws)
+    return _texts(written_out(source, "spansub", draw(source, "spansub", with_count(source, draws)).pairs))
 
 
 @dataclass(frozen=True)

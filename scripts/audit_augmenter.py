@@ -1,14 +1,12 @@
-"""Compares the pairs that a run's augmenter φ chooses with random ones: how hard they are, and how many are wrong.
+"""Compares the pairs that a run's augmenter φ chooses with random ones: how hard they are, and how many are rejected.
 
 Usage: .venv/bin/python scripts/audit_augmenter.py RUN
 
-It reads no test row. On SCAN, a pair is wrong if it is not in the language. Elsewhere it is wrong if it fails one of
-the checks of `fairseq-compgen spans`, which cannot see every wrong pair.
+It reads no test row. A substitution is rejected if it fails a check, or changes nothing.
 """
 
 import argparse
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +23,7 @@ from fairseq import checkpoint_utils, tasks  # noqa: E402
 from fairseq.trainer import Trainer  # noqa: E402
 
 from fairseq_compgen import plugin  # noqa: E402
-from fairseq_compgen.augment.estimate.checks import Checks  # noqa: E402
 from fairseq_compgen.augment.online.choosers import RandomChooser  # noqa: E402
-from fairseq_compgen.benchmarks.scan.grammar import language  # noqa: E402
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll  # noqa: E402
 
 BATCH = 64
@@ -45,14 +41,7 @@ def restored(run: Path) -> Any:
     return task
 
 
-def judge_of(task: Any) -> Callable[[Pair], bool]:
-    if task.prepared.name.startswith("scan/"):
-        return set(language()).__contains__
-    checks, form = Checks(task.prepared.pairs("train"), task.prepared.notation()), task.forms.model
-    return lambda pair: bool((official := form.decode(pair)) and not checks.fault(official))
-
-
-def substituted(task: Any, chooser: type[RandomChooser], rows: int) -> list[Pair]:
+def substituted(task: Any, chooser: type[RandomChooser], rows: int) -> list[Pair | None]:
     """One substitution in each of some training rows, without nesting or edits, which are never φ's choice."""
     training, rng, made = task.training, np.random.default_rng(0), []
     own = training.chooser
@@ -60,7 +49,7 @@ def substituted(task: Any, chooser: type[RandomChooser], rows: int) -> list[Pair
     for _ in range(rows // BATCH):
         pairs, trees = zip(*(usable[row] for row in rng.integers(len(usable), size=BATCH)), strict=True)
         choices = list(map(own.bank.choices, trees))
-        generated, _ = chooser._generate(own, dict(enumerate(pairs)), list(trees), choices, training.model, rng)
+        generated, _ = chooser._generate(own, list(range(len(pairs))), list(trees), choices, training.model, rng)
         made += generated
     return made
 
@@ -72,15 +61,16 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     task = restored(args.run)
-    training, criterion, is_right = task.training, AdversarialNll(task, per_token=False), judge_of(task)
+    training, criterion = task.training, AdversarialNll(task, per_token=False)
     if type(training.chooser) in (RandomChooser, type(None)):
         parser.error(f"{args.run} has no learned augmenter")
     training.model.eval()
     training.chooser._picks_hardest = False  # so that only φ chooses
-    print("| Chosen by | New | θ's loss, in nats | θ gives under a half | Wrong, of the new |\n|---|---|---|---|---|")
+    print("| Chosen by | New | θ's loss, in nats | θ gives under a half | Rejected |\n|---|---|---|---|---|")
     choosers: dict[str, type[RandomChooser]] = {"chance": RandomChooser, "φ": type(training.chooser)}
     for name, chooser in choosers.items():
-        made = substituted(task, chooser, args.rows)
+        drawn = substituted(task, chooser, args.rows)
+        made = list(filter(None, drawn))
         batches = (
             batch
             for start in range(0, len(made), BATCH)
@@ -88,8 +78,8 @@ def main() -> None:
         )
         losses = torch.cat([criterion.nll(training.model, batch) for batch in batches])
         new = [pair for pair in made if pair not in training.chooser.trees.known]
-        missed, wrong = (losses > np.log(2)).float().mean(), sum(not is_right(pair) for pair in new) / max(len(new), 1)
-        print(f"| {name} | {len(new) / len(made):.1%} | {losses.mean():.3f} | {missed:.1%} | {wrong:.1%} |")
+        missed, rejected = (losses > np.log(2)).float().mean(), 1 - len(made) / len(drawn)
+        print(f"| {name} | {len(new) / len(drawn):.1%} | {losses.mean():.3f} | {missed:.1%} | {rejected:.1%} |")
 
 
 if __name__ == "__main__":

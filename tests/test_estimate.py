@@ -5,15 +5,15 @@ import random
 
 import pytest
 from commands import ROOT, compgen, write_pairs
-
 from fairseq_compgen.augment.estimate import Estimate, checks
 from fairseq_compgen.augment.estimate.coverage import coverage
 from fairseq_compgen.augment.estimate.rebuilt import rebuilt_rows
+from fairseq_compgen.pipeline.estimate import with_warning
+
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.formats.readers import read_pairs
 from fairseq_compgen.notations import learn_notation
 from fairseq_compgen.pipeline.augment import augment, new_pairs
-from fairseq_compgen.pipeline.estimate import with_warning
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pipeline.survey import trial

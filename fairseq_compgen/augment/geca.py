@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fairseq_compgen.augment.new_pairs import NewPair, first_new, shuffled_options
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.spans.bank import SpanBank
 
@@ -23,7 +24,9 @@ HOLE = "\t"
 Fragment = tuple[str, str]
 
 
-def swap_fragments(bank: SpanBank, count: int, seed: int, size: int = MAX_FRAGMENT) -> list[NewPair]:
+def swap_fragments(
+    bank: SpanBank, count: int, seed: int, checks: Checks | None = None, size: int = MAX_FRAGMENT
+) -> list[NewPair]:
     pairs = [example.pair for example in bank.examples]
     texts = [(_text(pair.source), _text(pair.target)) for pair in pairs]
     holders: tuple[dict[str, set[int]], ...] = (defaultdict(set), defaultdict(set))
@@ -42,7 +45,7 @@ def swap_fragments(bank: SpanBank, count: int, seed: int, size: int = MAX_FRAGME
         return NewPair.of(*pair, pairs[hosts[old][host]]) if is_short else None
 
     options = shuffled_options([len(hosts[old]) for old, _ in swaps], count, seed)
-    return first_new(bank, (exchanged(*option) for option in options), count)
+    return first_new(bank, (exchanged(*option) for option in options), count, checks)
 
 
 def _swaps(pairs: list[Pair], size: int) -> list[tuple[Fragment, Fragment]]:

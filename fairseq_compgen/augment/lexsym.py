@@ -10,6 +10,7 @@ import functools
 from typing import NamedTuple
 
 from fairseq_compgen.augment.new_pairs import NewPair, first_new, shuffled_options
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.tokens import BRACKETS
 from fairseq_compgen.spans.bank import SpanBank
@@ -35,7 +36,7 @@ def entry_of(rule: Rule) -> Entry | None:
     return Entry(rule.wording, symbols, rule.arity) if lexical else None
 
 
-def swap_lexicon(bank: SpanBank, count: int, seed: int) -> list[NewPair]:
+def swap_lexicon(bank: SpanBank, count: int, seed: int, checks: Checks | None = None) -> list[NewPair]:
     entry = functools.cache(entry_of)
     # One use of each entry shows which class it has.
     lexicon = {found: node for tree in bank.examples for node in tree.walk() if (found := entry(node.rule))}
@@ -69,7 +70,7 @@ def swap_lexicon(bank: SpanBank, count: int, seed: int) -> list[NewPair]:
         return NewPair.of(*new.pair, example.pair) if new and bank.admitted(new, example) else None
 
     chosen = shuffled_options([len(others) for _, _, others in uses], count, seed)
-    return first_new(bank, (exchanged(*option) for option in chosen), count)
+    return first_new(bank, (exchanged(*option) for option in chosen), count, checks)
 
 
 def _operator(node: Node) -> Span:

@@ -8,10 +8,8 @@ import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairseq_compgen.checks import Checks
-from fairseq_compgen.core.limits import fault
-from fairseq_compgen.core.pairs import MAX_WORDS, Pair, Words
-from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.checks import CONFLICT, Checks
+from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.spans.bank import SpanBank
 
 logger = logging.getLogger(__name__)
@@ -35,10 +33,14 @@ class NewPair(Pair):
 
 
 class NewPairs:
-    """Collects new pairs whose sources training lacks. A source that comes with two targets is dropped for good."""
+    """Collects new pairs that pass the quick checks, and whose sources training lacks.
 
-    def __init__(self, bank: SpanBank) -> None:
-        self._bank, self._checks = bank, Checks(bank)
+    A pair that fails once, and a source that comes with two targets, are dropped for good.
+    """
+
+    def __init__(self, bank: SpanBank, checks: Checks | None = None) -> None:
+        self._bank, self._checks = bank, checks or Checks(bank)
+        self._rejected: set[Pair] = set()
         self.by_source: dict[Words, NewPair] = {}
         self._clashes: dict[Words, tuple[Words, Words]] = {}
 
@@ -49,13 +51,17 @@ class NewPairs:
         """Returns the pair if it was added. `before` is the pair that it was made from."""
         if source in self._clashes or self._bank.in_training(source):
             return None
-        known = self.by_source.get(source)
-        if (known and known.target == target) or not self._checks.passes(Pair(source, target), before):
+        known, made = self.by_source.get(source), Pair(source, target)
+        if (known and known.target == target) or (self._rejected and made in self._rejected):
+            return None
+        if not self._checks.passes(made, before):
+            self._rejected.add(made)
             return None
         if known is None:
             return self.by_source.setdefault(source, NewPair.of(source, target, origin))
         if not self._are_one(source, known.target, target):
             self._clashes[source] = (self.by_source.pop(source).target, target)
+            self._checks.tally.reject(CONFLICT, made)
         return None
 
     def _are_one(self, source: Words, *targets: Words) -> bool:
@@ -76,23 +82,8 @@ class NewPairs:
         return list(self.by_source.values())
 
 
-def in_notation(made: Pair, form: Form, row: Pair | None = None) -> Pair | None:
-    """The pair in the data's own notation, or None if that is ill-formed or reads back differently.
-
-    `row` is the training row that it began as, as the file has it.
-    """
-    official = form.rewritten(made, row) if row else form.decode(made)
-    if not official or len(official.target) > MAX_WORDS:
-        return None
-    return official if not form.is_own or (form.reads_back(made, official) and _is_readable(official)) else None
-
-
-def _is_readable(pair: Pair) -> bool:
-    return not (fault("source", pair.source) or fault("target", pair.target))
-
-
-def first_new(bank: SpanBank, candidates: Iterable[NewPair | None], count: int) -> list[NewPair]:
-    new = NewPairs(bank)
+def first_new(bank: SpanBank, candidates: Iterable[NewPair | None], count: int, checks: Checks | None) -> list[NewPair]:
+    new = NewPairs(bank, checks)
     for pair in candidates:
         if pair and new.add(*pair, pair.origin, pair.origin or pair) and len(new) == count:
             break

@@ -10,8 +10,10 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from fairseq_compgen.augment.mix import Mix
 from fairseq_compgen.augment.new_pairs import NewPair, NewPairs
 from fairseq_compgen.augment.origins import Step, Steps
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import reshaper_for
 from fairseq_compgen.spans.bank import SpanBank
@@ -43,18 +45,21 @@ def substitute_spans(
     sampler: str = SAMPLERS[0],
     steps: Steps | None = None,
     found: Found | None = None,
+    checks: Checks | None = None,
+    mix: Mix | None = None,
 ) -> list[NewPair]:
     """Up to `count` distinct new pairs, each at most `depth` substitutions away from a training example.
 
     The balanced sampler adds a round that nests or edits the earlier rounds' results.
     What made each pair is added to `steps`. `found` is shown the pairs as they come, though some are dropped later.
+    With a `mix`, examples are drawn by its shares of the functions. The pairs have passed the quick checks only.
     """
     bank.require_substitutions()
     rng = random.Random(seed)
     reshaper = reshaper_for(bank, sampler)
     shallow = math.ceil(count * (1 - reshaper.share)) if reshaper else count
     trees = [example for example in bank.examples if example.explained]
-    new = NewPairs(bank)
+    new = NewPairs(bank, checks)
     origins = {tree.source: tree.pair for tree in trees if bank.form.is_own}
     by_root = {tree.rule: tree.pair for tree in trees if bank.form.is_own}
 
@@ -63,6 +68,9 @@ def substitute_spans(
         if by_root and isinstance(made, Node) and made.rule != example.rule and made.rule in by_root:
             return by_root[made.rule]
         return origins.get(example.source)
+
+    def examples() -> Iterator[Node]:
+        return mix.drawn(trees, rng) if mix else (rng.choice(trees) for _ in itertools.count())
 
     def take(draws: Iterator[tuple[Made | None, Step]], wanted: int, dry: float) -> list[Made]:
         kept: list[Made] = []
@@ -89,26 +97,26 @@ def substitute_spans(
         for rounds_left in range(depth, 0, -1):
             wanted = len(new) + math.ceil((shallow - len(new)) / rounds_left)
             each = min(4, 1 + wanted // len(trees)) * math.ceil(count / DEFAULT_COUNT)
-            made = take(_draws(bank, trees, rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY)
+            made = take(
+                _draws(bank, examples(), rng, min(each, MAX_EACH)), wanted, DRY if rounds_left == 1 else DRY_EARLY
+            )
             trees = [tree for tree in trees + made if tree.source in new.by_source or bank.in_training(tree.source)]
         if reshaper:
             has_more = len(new) >= shallow
-            examples = (rng.choice(trees) for _ in itertools.count())
-            take(
-                ((reshaper.reshaped(example, rng), (example, None, reshaper.step)) for example in examples), count, DRY
-            )
+            take(((reshaper.reshaped(one, rng), (one, None, reshaper.step)) for one in examples()), count, DRY)
             if has_more:  # exchanges make up for what little the reshaper found
-                take(_draws(bank, trees, rng, 1), count, DRY)
+                take(_draws(bank, examples(), rng, 1), count, DRY)
     return new.finish()
 
 
-def _draws(bank: SpanBank, examples: list[Node], rng: random.Random, each: int) -> Iterator[tuple[Node | None, Step]]:
-    """Draws an example, a span of it and a span that fits there, all uniformly.
+def _draws(
+    bank: SpanBank, examples: Iterator[Node], rng: random.Random, each: int
+) -> Iterator[tuple[Node | None, Step]]:
+    """Draws a span of each example and a span that fits there, both uniformly.
 
     Finding an example's spans costs more than a draw, so each example is used for `each` draws.
     """
-    while True:
-        example = rng.choice(examples)
+    for example in examples:
         if choices := bank.choices(example):
             for site, pool in rng.choices(choices, k=each):
                 span = rng.choice(bank.pools[pool])

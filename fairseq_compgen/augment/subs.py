@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from fairseq_compgen.augment.new_pairs import NewPair, first_new, shuffled_options
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.spans.eligible import Site, Span, places
 
 
-def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[NewPair]:
+def substitute_subtrees(bank: SpanBank, count: int, seed: int, checks: Checks | None = None) -> list[NewPair]:
     subtrees: dict[Hashable, dict[Node, None]] = defaultdict(dict)
     sites = []
     # Where targets fill slots a class can be as narrow as one value, so there any subtree that fits is taken.
@@ -34,4 +35,4 @@ def substitute_subtrees(bank: SpanBank, count: int, seed: int) -> list[NewPair]:
         return NewPair.of(*new.pair, example.pair) if new else None
 
     options = shuffled_options([len(members[kind]) for _, _, kind in sites], count, seed)
-    return first_new(bank, (exchanged(*option) for option in options), count)
+    return first_new(bank, (exchanged(*option) for option in options), count, checks)

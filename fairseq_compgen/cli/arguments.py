@@ -14,6 +14,7 @@ from fairseq_compgen.evaluation.holdout import HOLDOUTS
 from fairseq_compgen.formats.columns import Layout
 from fairseq_compgen.notations import AUTO, NOTATIONS
 from fairseq_compgen.pipeline.settings import USUAL_COUNT, USUAL_DEPTH, Data
+from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
 from fairseq_compgen.pretrained.folder import DEFAULT_BART
 from fairseq_compgen.spans.loops import SAMPLERS
 from fairseq_compgen.stored.known import OWN_ALIGNERS
@@ -104,7 +105,8 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         type=at_least(1),
         default=USUAL_COUNT,
         metavar="N",
-        help="distinct new pairs wanted; fewer if the data has no more (default: %(default)s)",
+        help="distinct new pairs wanted; fewer if the data has no more"
+        " (default: %(default)s; at most 10000 where they are read back)",
     )
     parser.add_argument(
         "--depth",
@@ -120,6 +122,22 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
         " (default: the benchmark's own, else balanced)",
     )
     parser.add_argument("--seed", type=at_least(0), default=1, help="default: %(default)s")
+    add_reader_arguments(parser)
+
+
+def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-read-back",
+        dest="read_back",
+        action="store_false",
+        help="do not check real sentences with a trained model. It is quicker and needs no encoder, but more are wrong",
+    )
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help="the encoder that reads new pairs back, and that run's --model encoder starts from:"
+        f" a Hugging Face name, or a folder of such a model (default: {DEFAULT_ENCODER})",
+    )
 
 
 def at_least(least: int) -> Callable[[str], int]:

@@ -15,7 +15,6 @@ from fairseq_compgen.cli.arguments import (
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run import run
 from fairseq_compgen.pipeline.settings import METHODS, SIZES, Draws, Pieces, Run
-from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
     )
     parser.add_argument("--refit", action="store_true", help="after scoring, train on every row, for predict")
-    parser.add_argument(
-        "--encoder",
-        metavar="NAME_OR_FOLDER",
-        help=f"for --model encoder: a Hugging Face name, or a folder of such a model (default: {DEFAULT_ENCODER})",
-    )
     add_draw_arguments(parser)
     add_subword_arguments(parser)
 

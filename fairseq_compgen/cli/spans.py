@@ -1,12 +1,13 @@
-"""Show what was learned from the training pairs: coverage, classes, spans, sample swaps and a tree."""
+"""Show what was learned from the training pairs: coverage, checks, classes, spans, sample swaps and a tree."""
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
 
-from fairseq_compgen.cli.arguments import add_source_arguments, data_of
+from fairseq_compgen.cli.arguments import add_reader_arguments, add_source_arguments, data_of
 from fairseq_compgen.pipeline.outputs import telling_of_replaced
+from fairseq_compgen.pipeline.settings import Draws
 from fairseq_compgen.pipeline.survey import survey
 
 
@@ -14,8 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     parser.add_argument("--out", type=Path, metavar="F.txt", help="write the classes, to edit and pass to --classes")
     parser.add_argument("--tokens", type=Path, metavar="F.txt", help="write 'source ||| target' tokens for an aligner")
+    add_reader_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> None:
     with telling_of_replaced(args.tokens):
-        print(*survey(data_of(args), args.out, args.tokens), sep="\n")
+        draws = Draws(read_back=args.read_back, encoder=args.encoder)
+        print(*survey(data_of(args), draws, args.out, args.tokens), sep="\n")

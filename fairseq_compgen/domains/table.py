@@ -60,10 +60,12 @@ class Domain:
     """Whether its classes hold spans that no training pair has. They then take in `--values` themselves."""
     is_intent_with_values: bool = False
     """Whether a target is a function and the values that the sentence gives it. A model then mostly has to copy."""
+    may_be_closed: bool = False
+    """Whether its data can be a closed command language. Requests with values, and questions, are real sentences."""
 
 
-FLAT = Domain(_grammar_or_projection)
-PROGRAMS = Domain(project)
+FLAT = Domain(_grammar_or_projection, may_be_closed=True)
+PROGRAMS = Domain(project, may_be_closed=True)
 SLOTS = Domain(slots.align, _value_classes, edits, is_intent_with_values=True)
 SQL = Domain(sql.align, sql.learn_classes, makes_spans=True)
 

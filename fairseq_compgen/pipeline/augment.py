@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import itertools
 import logging
+import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from fairseq_compgen.augment import BASELINES
 from fairseq_compgen.augment.geca import MAX_FRAGMENT, swap_fragments
-from fairseq_compgen.augment.new_pairs import NewPair, in_notation
+from fairseq_compgen.augment.mix import Mix, at_random
+from fairseq_compgen.augment.new_pairs import NewPair
 from fairseq_compgen.augment.origins import Steps, origin_lines
 from fairseq_compgen.augment.spansub import Found, substitute_spans
+from fairseq_compgen.checks import FLUENCY, READ_BACK
+from fairseq_compgen.checks.spelling import in_notation
+from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.formats.output import entries_of, save_entries, writer_for
 from fairseq_compgen.pipeline.ahead import texts_ahead
-from fairseq_compgen.pipeline.estimate import Written, with_warning
+from fairseq_compgen.pipeline.checking import checks_for, commonest_fault, warn_if_few_pass, warn_if_unread, with_count
 from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, open_source, read_source
@@ -26,6 +32,19 @@ from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.loops import SAMPLERS
 
 logger = logging.getLogger(__name__)
+
+Written = TypeVar("Written")
+"""A pair in the data's own notation, or its line in a TSV."""
+
+SPARE, FEWEST_SPARE, MOST_SPARE = 2, 1_000, 20_000
+"""For the mix and the trained checks to choose from, SPARE more pairs are drawn for each that is wanted."""
+
+
+class Drawn(NamedTuple):
+    pairs: Sequence[NewPair]
+    tally: Tally
+    shortfall: str = ""
+    """Why there are fewer pairs than were wanted."""
 
 
 def augment(
@@ -39,16 +58,16 @@ def augment(
     refuse_inputs(data, {"--out": out, "--origins": origins})
     writer = writer_for(out, corpus, file_format)
     source = read_source(data, corpus=corpus)
+    draws = with_count(source, draws)
+    warn_if_unread(source, draws)
     steps: Steps = {}
     official_of = _to_official(source, method)
     with texts_ahead(
         lambda made: (official := official_of(made)) and (" ".join(official.source), " ".join(official.target))
     ) as texts:
-        pairs = _drawn(source, method, draws, steps if origins else None, texts.expect)
-        both = _at_least_one(source, method, zip(pairs, texts.of(pairs), strict=True))
-        passed, again = itertools.tee(with_warning(source, method, both))
-        drawn = itertools.count()
-        entries = entries_of(writer, (written for (_, written), _ in zip(passed, drawn, strict=False)))
+        pairs, _, shortfall = draw(source, method, draws, steps if origins else None, texts.expect)
+        passed, again = itertools.tee(_at_least_one(source, method, zip(pairs, texts.of(pairs), strict=True)))
+        entries = entries_of(writer, (written for _, written in passed))
         kept: Iterator[tuple[Any, object]]
         kept = ((made, entry) for (made, _), entry in zip(again, entries, strict=True) if entry is not None)
         if origins:
@@ -56,33 +75,49 @@ def augment(
             made = (cast(NewPair, pair) for pair, _ in listed)
             write_lines(origins, origin_lines(source.analysis.bank, steps, made, official_of))
         written = save_entries(writer, out, (entry for _, entry in kept))
-    shortfall = "; the data gave no more" if next(drawn) < draws.count else ""
-    logger.info("wrote %d new pairs to %s%s", written, out, shortfall)
+    logger.info("wrote %d new pairs to %s%s", written, out, shortfall and f"; {shortfall}")
 
 
 def sampler_of(source: Source, draws: Draws) -> str:
     return draws.sampler or (source.benchmark.sampler if source.benchmark else SAMPLERS[0])
 
 
-def new_pairs(source: Source, method: str, draws: Draws) -> Iterator[tuple[Pair, Pair]]:
-    """Returns each new pair as it was made, and in the data's own notation. Raises if there are none."""
-    pairs = _drawn(source, method, draws)
-    return _at_least_one(source, method, zip(pairs, map(_to_official(source, method), pairs), strict=True))
+def written_out(source: Source, method: str, pairs: Sequence[NewPair]) -> Iterator[Pair]:
+    """Returns the pairs in the data's own notation. Raises if there are none."""
+    both = zip(pairs, map(_to_official(source, method), pairs), strict=True)
+    return (official for _, official in _at_least_one(source, method, both))
 
 
-def _drawn(
-    source: Source, method: str, draws: Draws, steps: Steps | None = None, found: Found | None = None
-) -> Sequence[NewPair]:
+def draw(source: Source, method: str, draws: Draws, steps: Steps | None = None, found: Found | None = None) -> Drawn:
+    """Makes new pairs that pass every check. Real sentences are picked from a larger pool."""
+    bank = SpanBank.unaligned(source.tokens, source.forms.trees) if method == "geca" else source.analysis.bank
+    checks, sampler, count = checks_for(source, bank, draws), sampler_of(source, draws), draws.count
+    is_mixed = method == "spansub" and sampler == "balanced" and source.has_real_sentences
+    mix = Mix(list(dict.fromkeys(source.tokens)), domain_of(bank.form).is_intent_with_values) if is_mixed else None
+    spare = min(max(SPARE * count, FEWEST_SPARE), MOST_SPARE) if mix or checks.has_judges else 0
     if method == "geca":
         if source.guide.values:
             logger.warning("warning: --method geca does not draw on listed values, so they are unused")
         size = source.benchmark.fragment if source.benchmark else None
-        bank = SpanBank.unaligned(source.tokens, source.forms.trees)
-        return swap_fragments(bank, draws.count, draws.seed, size or MAX_FRAGMENT)
-    bank = source.analysis.bank
-    if method in BASELINES:
-        return BASELINES[method](bank, draws.count, draws.seed)
-    return substitute_spans(bank, draws.count, draws.depth, draws.seed, sampler_of(source, draws), steps, found)
+        pool = swap_fragments(bank, count + spare, draws.seed, checks, size or MAX_FRAGMENT)
+    elif method in BASELINES:
+        pool = BASELINES[method](bank, count + spare, draws.seed, checks)
+    else:
+        shown = None if spare else found
+        pool = substitute_spans(bank, count + spare, draws.depth, draws.seed, sampler, steps, shown, checks, mix)
+    pairs, rng = pool, random.Random(draws.seed)
+    if spare:
+        pairs = mix.picked(pool, count, checks.judged, rng) if mix else at_random(pool, count, checks.judged, rng)
+    if not pairs and checks.tally.rejected:
+        raise NothingToSubstituteError(f"nothing to substitute: {commonest_fault(source, checks.tally)}")
+    warn_if_few_pass(source, checks.tally)
+    if len(pairs) == count:
+        return Drawn(pairs, checks.tally)
+    is_held_back = len(pairs) + sum(checks.tally.rejected[name] for name in (FLUENCY, READ_BACK)) < len(pool)
+    cause = "more would crowd out the functions that have run out" if is_held_back else "the data gave no more"
+    return Drawn(
+        pairs, checks.tally, cause + " that pass the checks" * bool(checks.tally.rejected and not is_held_back)
+    )
 
 
 def _to_official(source: Source, method: str) -> Callable[[NewPair], Pair | None]:

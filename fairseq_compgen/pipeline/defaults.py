@@ -19,9 +19,11 @@ def with_defaults(run: Run) -> Run:
     usual: dict[str, Any] = {"--method": model.method, "-n": model.count, "--depth": draws.depth}
     recorded = read_record(run.out).settings
     usual |= _of_the_paper(run) | (recorded if recorded.get("--model") == run.model else {})
-    count = int(usual["-n"]) if isinstance(draws.count, Default) else draws.count
+    is_settled = "-n" in recorded or "-n" in _of_the_paper(run)
+    count = (int if is_settled else Default)(usual["-n"]) if isinstance(draws.count, Default) else draws.count
     depth = int(usual["--depth"]) if isinstance(draws.depth, Default) else draws.depth
     draws = replace(draws, count=count, depth=depth, sampler=draws.sampler or usual.get("--sampler"))
+    draws = replace(draws, read_back=draws.read_back and recorded.get("the reader") != "none")
     benchmark = BENCHMARKS.get(data.name)
     if benchmark and benchmark.recipe and usual.get("--form") in (None, *(form.name for form in benchmark.forms)):
         data = replace(data, form=data.form or usual.get("--form"), aligner=data.aligner or usual.get("--aligner"))

@@ -38,6 +38,8 @@ SET_BY_RUN = {
     "--augmented": "--method",
     "--sampler": "--sampler",
     "--encoder": "--encoder",
+    "--reader": "--encoder",
+    "--no-read-back": "--no-read-back",
 }
 """fairseq-train's flags that a result's signature depends on, and the option of `run` that sets each."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT
 from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.checks.closed import share_used_once
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import FLAT, domain_of
 from fairseq_compgen.evaluation.holdout import DEV_SHARE
@@ -147,7 +147,7 @@ _ENCODER = Recipe(
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
-    "encoder": Model(_ENCODER, _ENCODER, method="spansub+l2s2", has_encoder=True, count=20_000, dev_share=0.15),
+    "encoder": Model(_ENCODER, _ENCODER, method="spansub+l2s2", has_encoder=True, count=5_000, dev_share=0.15),
     "bart": Model(_BART, _PAPER_BART, method="spansub", pretrained=True),
     "lasp": Model(
         _small_lasp(Lasp("lasp")),
@@ -198,8 +198,7 @@ def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -
     """Flat commands over a closed vocabulary get the plain recipe. Any other data gets one by its number of pairs."""
     recipe: Recipe = getattr(MODELS[model], size)
     pairs = set(train)
-    uses = Counter(word for pair in pairs for word in set(pair.source))
-    if domain_of(notation) is FLAT and list(uses.values()).count(1) < RARE_WORDS * len(uses):
+    if domain_of(notation) is FLAT and share_used_once(pair.source for pair in pairs) < RARE_WORDS:
         return recipe
     adapted = (
         for_few_pairs if len(pairs) < SOME_PAIRS else for_some_pairs if len(pairs) < MANY_PAIRS else for_many_pairs

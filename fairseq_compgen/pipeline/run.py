@@ -10,7 +10,6 @@ from pathlib import Path
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.core.files import damaged, new_folder
-from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import DEFAULT_ALIGNER
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.evaluation.comparison import Difference
@@ -28,9 +27,9 @@ from fairseq_compgen.evaluation.result import (
 from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
-from fairseq_compgen.pipeline.augment import new_pairs
+from fairseq_compgen.pipeline.augment import Drawn, draw, written_out
+from fairseq_compgen.pipeline.checking import warn_if_unread, with_count
 from fairseq_compgen.pipeline.defaults import with_defaults
-from fairseq_compgen.pipeline.estimate import with_warning
 from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
 from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
 from fairseq_compgen.pipeline.recipes import MODELS
@@ -39,7 +38,7 @@ from fairseq_compgen.pipeline.run_folder import RunFolder
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import Source, read_source
-from fairseq_compgen.pipeline.survey import DRAWN, trial
+from fairseq_compgen.pipeline.survey import DRAWN
 from fairseq_compgen.pipeline.train import choose_recipe, evaluate, train
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.stored.known import GOLD
@@ -55,6 +54,9 @@ def run(settings: Run) -> Iterator[str]:
         raise CompgenError(f"{flag} cannot follow --; use fairseq-compgen run's own {SET_BY_RUN[flag]}")
     settings = with_defaults(settings)
     source = _source_for(settings)
+    if settings.method != "none":
+        settings = replace(settings, draws=with_count(source, settings.draws))
+        warn_if_unread(source, settings.draws)
     everything = source.with_every_row() if settings.refit else None
     yield _scored(settings, source)
     if settings.compare:
@@ -114,8 +116,12 @@ def _finish(settings: Run, source: Source, prepared: Path | None = None) -> None
     # A source caches its analysis, which is large. This copy is dropped before training, and the analysis with it.
     analysed = replace(source)
     folder = RunFolder.open(out, fixed_settings(settings, source))
-    generated = _augment(settings, analysed)
+    drawn = _augment(settings, analysed)
+    offline = METHODS[settings.method].offline
+    generated = written_out(analysed, offline, drawn.pairs) if drawn and offline else None
     with folder.claimed():
+        if drawn:
+            drawn.tally.save(out)
         if generated:
             logger.info("made %d new pairs", write_pairs(out / AUGMENTED, generated))
         if prepared and not (out / "data").exists():
@@ -123,7 +129,7 @@ def _finish(settings: Run, source: Source, prepared: Path | None = None) -> None
                 shutil.copytree(prepared, draft, dirs_exist_ok=True)
         if not (out / "data").exists():
             write_prepared(analysed, out / "data")
-        del analysed, generated
+        del analysed, drawn, generated
         if folder.finished_with != flags:
             folder.recipe = folder.recipe or choose_recipe(settings, source)
             with folder.training(flags):
@@ -132,18 +138,19 @@ def _finish(settings: Run, source: Source, prepared: Path | None = None) -> None
             evaluate(settings, source, folder.recipe or choose_recipe(settings, source))
 
 
-def _augment(settings: Run, source: Source) -> Iterator[Pair] | None:
-    """The offline pairs, unless the run has them or needs none. Raises if the method can substitute nothing."""
+def _augment(settings: Run, source: Source) -> Drawn | None:
+    """The offline pairs, unless the run has them or needs none. Raises if the method can substitute nothing.
+
+    An online method alone exchanges the same spans as SpanSub, so for a user's data a few pairs are drawn on trial.
+    """
     offline, augmenter = METHODS[settings.method]
     try:
         if offline and not (settings.out / AUGMENTED).exists():
-            return (
-                official for _, official in with_warning(source, offline, new_pairs(source, offline, settings.draws))
-            )
-        if augmenter != "none" and not (settings.out / "data").exists():
+            return draw(source, offline, settings.draws)
+        if augmenter != "none" and not (offline or (settings.out / "data").exists()):
             source.analysis.bank.require_substitutions()
-            if not source.benchmark:  # an augmenter exchanges the same spans as SpanSub
-                trial(source, replace(settings.draws, count=DRAWN))
+            if not source.benchmark:
+                return draw(source, "spansub", replace(settings.draws, count=DRAWN))
     except NothingToSubstituteError as error:
         raise NothingToSubstituteError(f"{settings.data.name}: {error}. --method none trains without it") from None
     return None

@@ -91,6 +91,9 @@ class Draws:
     depth: int = USUAL_DEPTH
     sampler: str | None = None
     seed: int = 1
+    read_back: bool = True
+    encoder: str | None = None
+    """The pre-trained encoder that reads new pairs back, and that --model encoder starts from."""
 
     def __post_init__(self) -> None:
         for name, value in (("n", self.count), ("depth", self.depth)):
@@ -124,7 +127,6 @@ class Run:
     size: str = SIZES[0]
     compare: bool = False
     refit: bool = False
-    encoder: str | None = None
     draws: Draws = Draws()
     pieces: Pieces = Pieces()
     fairseq_flags: tuple[str, ...] = ()
@@ -137,7 +139,5 @@ class Run:
             raise CompgenError(
                 f"--out {self.out} has {os.pathsep!r}, at which fairseq would cut it into several folders"
             )
-        if self.encoder and self.model != "encoder":
-            raise CompgenError(f"--encoder goes with --model encoder, not {self.model}")
         if self.compare and self.method == "none":
             raise CompgenError("--compare sets a method beside --method none, so it needs another")

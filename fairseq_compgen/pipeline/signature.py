@@ -8,11 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fairseq_compgen.pipeline.augment import sampler_of
+from fairseq_compgen.pipeline.checking import reads_back
 from fairseq_compgen.pipeline.flags import MAY_CHANGE, parse_flags
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.settings import METHODS, Run
 from fairseq_compgen.pipeline.source import Source
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, fetch_encoder, weights_fingerprint
+from fairseq_compgen.read_back import needing_encoder
 
 
 def fixed_settings(run: Run, source: Source) -> dict[str, str]:
@@ -20,6 +22,7 @@ def fixed_settings(run: Run, source: Source) -> dict[str, str]:
     settings = {f"the {split} data": mark for split, mark in source.fingerprints.items()}
     settings |= {f"--{name}": str(value) for name, value in _chosen(run, source).items()}
     settings |= {f"the {name}": value for name, value in _pretraining(run, source).items()}
+    settings["the reader"] = _reader(run, source)
     if run.data.holdout:
         settings["--holdout"] = run.data.holdout
     if run.data.schema:
@@ -38,6 +41,7 @@ def signature(run: Run, source: Source) -> dict[str, object]:
         "notation": source.notation.title,
         **_chosen(run, source),
         **_pretraining(run, source),
+        "reader": _reader(run, source),
         "flags": shlex.join(run.fairseq_flags),
         "versions": {name: version(name) for name in ("fairseq-compgen", "fairseq", "torch")},
         **({"n": run.draws.count, "depth": run.draws.depth} if METHODS[run.method].offline else {}),
@@ -53,8 +57,20 @@ def _chosen(run: Run, source: Source) -> dict[str, object]:
 def _pretraining(run: Run, source: Source) -> dict[str, str]:
     """The subwords and the pre-trained weights. A new model on whole words has neither."""
     if MODELS[run.model].has_encoder:
-        name = run.encoder or DEFAULT_ENCODER
-        return {"weights": f"{Path(name).name} {weights_fingerprint(fetch_encoder(name))}"}
+        return {"weights": _weights(run)}
     bart = source.subwords.bart
     weights = {"weights": f"{bart.name} {bart.fingerprint}"} if bart and MODELS[run.model].pretrained else {}
     return ({"subwords": source.subwords.name} if source.subwords.name else {}) | weights
+
+
+def _reader(run: Run, source: Source) -> str:
+    """The encoder that reads new pairs back, if any does."""
+    if run.method == "none" or not reads_back(source, run.draws):
+        return "none"
+    with needing_encoder():
+        return _weights(run)
+
+
+def _weights(run: Run) -> str:
+    name = run.draws.encoder or DEFAULT_ENCODER
+    return f"{Path(name).name} {weights_fingerprint(fetch_encoder(name))}"

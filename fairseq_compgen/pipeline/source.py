@@ -13,6 +13,7 @@ from typing import cast
 
 from fairseq_compgen.benchmarks import BENCHMARKS, LISTED
 from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
+from fairseq_compgen.checks.closed import has_real_sentences
 from fairseq_compgen.core.pairs import Pair, Splits, fingerprint
 from fairseq_compgen.domains import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner, learn_classes
 from fairseq_compgen.domains.given_values import warn_of_unsaid, with_values
@@ -123,6 +124,10 @@ class Source:
                 classes = with_values(classes, derivations, self.forms.trees, self.guide)
             classes = replace(classes, name=self.classes)
         return Analysis(self.aligner, derivations, classes, self.forms.trees)
+
+    @functools.cached_property
+    def has_real_sentences(self) -> bool:
+        return has_real_sentences(self.tokens, self.forms.trees)
 
     @property
     def base_classes(self) -> str:

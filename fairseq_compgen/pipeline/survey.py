@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from fairseq_compgen.augment.estimate import Estimate
-from fairseq_compgen.augment.estimate.coverage import coverage
+from fairseq_compgen.augment.coverage import coverage
 from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
-from fairseq_compgen.pipeline.augment import new_pairs
-from fairseq_compgen.pipeline.estimate import estimate_of
+from fairseq_compgen.pipeline.augment import Drawn, draw
+from fairseq_compgen.pipeline.checking import warn_if_unread
 from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, read_source
-from fairseq_compgen.report.examples import Marked, most_used, substitutions
+from fairseq_compgen.report.examples import Marked, most_used, rejections, substitutions
 from fairseq_compgen.report.user_text import UserText
 from fairseq_compgen.spans.class_file import class_file_lines
 from fairseq_compgen.spans.eligible import places
@@ -24,11 +24,11 @@ logger = logging.getLogger(__name__)
 
 SHOWN = 12
 MEMBERS = 6
-DRAWN = 3000
-"""This many pairs are generated for the estimate."""
+DRAWN = 1000
+"""This many pairs are generated to show what the checks reject."""
 
 
-def survey(data: Data, out: Path | None = None, tokens: Path | None = None) -> Iterator[str]:
+def survey(data: Data, draws: Draws, out: Path | None = None, tokens: Path | None = None) -> Iterator[str]:
     """Returns the lines of the description. It writes the classes to `out`, and the tokenised pairs to `tokens`."""
     source = read_source(data)
     refuse_inputs(data, {"--out": out, "--tokens": tokens})
@@ -40,10 +40,10 @@ def survey(data: Data, out: Path | None = None, tokens: Path | None = None) -> I
         analysis = source.analysis
         write_lines(out, class_file_lines(analysis.derivations, analysis.classes, source.notation.title))
         logger.info("wrote the classes to %s", out)
-    return _described(source)
+    return _described(source, draws)
 
 
-def _described(source: Source) -> Iterator[str]:
+def _described(source: Source, draws: Draws) -> Iterator[str]:
     analysis = source.analysis
     trees, bank = analysis.derivations, analysis.bank
     text = UserText(source.forms.trees, source.splits.train)
@@ -58,9 +58,14 @@ def _described(source: Source) -> Iterator[str]:
     yield f"Unexplained: {len(unexplained)} ({100 * len(unexplained) / len(trees):.1f}%)"
     for tree in unexplained[:3]:
         yield f"  {text.of(tree.pair)}"
-    if not source.benchmark and (found := trial(source, Draws(DRAWN))):
-        yield f"\nEstimate: about {found.percent:.0f}% of generated pairs are right"
-        yield from (f"  {line}" for line in found.evidence())
+    warn_if_unread(source, draws)
+    if drawn := trial(source, draws):
+        yield f"\nChecks: {drawn.tally.passing:.0%} of the new pairs pass them all"
+        for check in rejections(drawn.tally, text):
+            yield f"  {check.name}: rejects {check.rejected} of {check.seen}" + f", since {check.fault}" * bool(
+                check.rejected
+            )
+            yield from (f"    {example}" for example in check.examples)
 
     classes = analysis.classes.members()
     yield f"\nClasses, by {analysis.classes.name}: {len(classes)}. The largest:"
@@ -88,10 +93,10 @@ def _described(source: Source) -> Iterator[str]:
         yield f"\nThere is {error}."
 
 
-def trial(source: Source, draws: Draws) -> Estimate | None:
-    """Runs SpanSub only to judge its pairs. None if it makes none."""
+def trial(source: Source, draws: Draws) -> Drawn | None:
+    """Runs SpanSub only to see what the checks reject. None if it makes no pair."""
     try:
-        return estimate_of(source, "spansub", [made for made, _ in new_pairs(source, "spansub", draws)])
+        return draw(source, "spansub", replace(draws, count=DRAWN))
     except NothingToSubstituteError:
         return None
 

@@ -55,8 +55,13 @@ def train(run: Run, source: Source, recipe: Recipe) -> None:
         flags = source.subwords.bart.flags | flags
         if "--restore-file" in extra:
             del flags["--finetune-from-model"]
-    if run.encoder:
-        flags["--encoder"] = [run.encoder]
+    encoder = run.draws.encoder
+    if encoder and model.has_encoder:
+        flags["--encoder"] = [encoder]
+    if augmenter != "none" and source.has_real_sentences and not run.draws.read_back:
+        flags["--no-read-back"] = []
+    elif augmenter != "none" and encoder and not model.has_encoder:
+        flags["--reader"] = [encoder]
     if model.online:
         flags |= {"--sampler": [sampler_of(source, run.draws)], "--augmenter": [augmenter]}
     if offline:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import regex
 
+from fairseq_compgen.checks import FAULTS, Checks
+from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.text import UNSPACED
 from fairseq_compgen.report.runs import Run
 from fairseq_compgen.report.user_text import Text, UserText
@@ -37,6 +39,22 @@ class Mistake(NamedTuple):
 class Substitution(NamedTuple):
     before: tuple[Marked, Marked]
     after: tuple[Marked, Marked]
+
+
+class Rejections(NamedTuple):
+    name: str
+    fault: str
+    seen: int
+    rejected: int
+    examples: list[Text]
+
+
+def rejections(tally: Tally, text: UserText) -> list[Rejections]:
+    """What each check that applies has rejected."""
+    return [
+        Rejections(name, FAULTS.get(name, ""), seen, tally.rejected[name], list(map(text.of, tally.examples[name])))
+        for name, seen in tally.seen.items()
+    ]
 
 
 def mistakes(run: Run) -> list[Mistake]:
@@ -70,13 +88,14 @@ def most_used(bank: SpanBank, text: UserText, count: int) -> list[tuple[Text, in
 
 
 def substitutions(bank: SpanBank, text: UserText) -> list[Substitution]:
-    """Returns a few random substitutions that make a new source. They are the same on every call."""
-    rng, found = random.Random(0), []
+    """Returns a few random substitutions that make a new source and pass the quick checks, the same on every call."""
+    rng, found, checks = random.Random(0), [], Checks(bank)
     for example in rng.choices(bank.examples, k=50 * SUBSTITUTIONS):
         if choices := bank.choices(example):
             site, pool = rng.choice(choices)
             new = bank.substituted(example, site, rng.choice(bank.pools[pool]))
-            if new and not bank.in_training(new.source) and bank.form.decode(new.pair):
+            is_new = new and not bank.in_training(new.source) and bank.form.decode(new.pair)
+            if new and is_new and checks.passes(new.pair, example.pair):
                 sources, targets = map(difference, text.of(example.pair), text.of(new.pair))
                 found.append(Substitution(*zip(sources, targets, strict=True)))
         if len(found) == SUBSTITUTIONS:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.files import damaged, read_bytes
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.text import text_of
@@ -42,6 +43,7 @@ class Run:
         self.train, self.notation, self._forms = prepared.pairs("train"), prepared.notation(), prepared.read_forms()
         self.text = UserText(self._forms.trees, self.train)
         self.right = [is_same(row, self.notation) for row in self.rows]
+        self.tally = Tally.find(folder)
         self.confidence = Confidence.find(folder)
         if self.confidence and len(self.confidence.test) != len(self.rows):
             raise CompgenError(f"{folder / CONFIDENCE} and {PREDICTIONS} have different numbers of rows")

@@ -58,6 +58,11 @@ def _add_recipe(run: Content) -> None:
     run.update(recipe=None, settings=settings | dict.fromkeys(["--holdout", *digests]))
 
 
+def _add_reader(run: Content) -> None:
+    """No run before version 3 read its pairs back, and one that is resumed goes on so."""
+    run["settings"]["the reader"] = "none"
+
+
 def _add_tree_match(result: Content) -> None:
     """Release 0.2.0 has only notations in which a tree match is an exact match, and does not store it."""
     plain = [result["comparison"]["none"]] if "comparison" in result else []
@@ -70,7 +75,8 @@ MANIFEST_FORMAT = Format(5, {3: lambda manifest: manifest.update(respelled=True)
 types of programs and the databases of SQL."""
 
 SPANS_FORMAT = Format(2, {1: _add_roles})
-RUN_FORMAT = Format(2, {1: _add_recipe}, indent=2)
+RUN_FORMAT = Format(3, {1: _add_recipe, 2: _add_reader}, indent=2)
 RESULT_FORMAT = Format(2, {1: _add_tree_match}, indent=2)
 CONFIDENCE_FORMAT = Format()
 SPLITS_FORMAT = Format()
+CHECKS_FORMAT = Format()

@@ -39,6 +39,8 @@ class L2S2Config(WordsConfig):
     augmenter_warmup: int = _flag(100, "updates on unchanged batches before substitution begins")
     clean_share: float = _flag(0.5, "share of each batch that is left unchanged")
     sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
+    no_read_back: bool = _flag(False, "do not check substitutions in real sentences with a trained model")
+    reader: Optional[str] = _flag(None, "the encoder that reads them back (default: that of --arch encoder)")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")
     augmenter_samples: int = _flag(4, "T, the substitutions scored for φ on each example; 0 reuses θ's training loss")
     augmenter_pick: PickChoice = _flag("first", "which of an example's T substitutions θ trains on")
@@ -74,7 +76,7 @@ def l2s2_settings(cfg: L2S2Config) -> list[str]:
     """The flags of `l2s2_augment` that may not change on resuming."""
     names = ["seed", "augmenter"]
     if cfg.augmenter != "none":
-        names += ["augmenter_warmup", "clean_share", "sampler"]
+        names += ["augmenter_warmup", "clean_share", "sampler", "no_read_back"]
     if cfg.augmenter == "learned":
         names += ["augmenter_criterion", "augmenter_samples", "augmenter_reward", "augmenter_size", "augmenter_lr"]
         names += ["augmenter_pick"]

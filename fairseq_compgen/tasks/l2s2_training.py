@@ -10,10 +10,14 @@ from fairseq.criterions import CRITERION_REGISTRY
 
 from fairseq_compgen.augment.online.choosers import LearnedChooser, RandomChooser, Trees
 from fairseq_compgen.augment.online.stand_ins import STAND_INS
+from fairseq_compgen.checks import Checks
+from fairseq_compgen.checks.closed import has_real_sentences
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import Forms, encode_all
 from fairseq_compgen.notations.glued import Unglued
+from fairseq_compgen.read_back.judges import trained_judges
+from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.stored.checkpoints import SPANS_SETTING
 from fairseq_compgen.stored.known import GOLD
 from fairseq_compgen.subwords.found import find_subwords, refuse_numerals
@@ -84,14 +88,27 @@ class L2S2Training(Training):
         self.analysis, self.settings[SPANS_SETTING] = analysis, analysis.digest()
         reader = task.prepared.data_set.derive if analysis.aligner == GOLD else None
         trees = Trees(analysis.bank, forms, reader, self._subwords)
+        checks = self._checks(analysis, forms, cfg.reader or getattr(trainer.cfg.model, "encoder", None))
         if cfg.augmenter == "random":
-            return RandomChooser(trees, self.batcher, cfg)
+            return RandomChooser(trees, checks, self.batcher, cfg)
         known: dict[str, Any] = {n: kind for n, kind in CRITERION_REGISTRY.items() if issubclass(kind, AdversarialNll)}
         if cfg.augmenter_criterion not in known:
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
         criterion.nll = self.autocast(criterion.nll)  # only θ's passes: φ stays in full precision
-        return LearnedChooser(trees, self.batcher, cfg, criterion, trainer.device)
+        return LearnedChooser(trees, checks, self.batcher, cfg, criterion, trainer.device)
+
+    def _checks(self, analysis: Analysis, forms: Forms, encoder: object) -> Checks:
+        train = [tree.pair for tree in analysis.derivations]
+        if not has_real_sentences(train, forms.trees):
+            return Checks(analysis.bank)
+        if self._cfg.no_read_back:
+            logger.info("with --no-read-back, no model checks the substitutions")
+            return Checks(analysis.bank)
+        judges = trained_judges(
+            train, forms, encoder if isinstance(encoder, str) else None
+        )  # a transformer's is a config
+        return Checks(analysis.bank, lambda: judges)
 
     def state_dict(self) -> dict[str, Any]:
         if not isinstance(chooser := self.chooser, LearnedChooser):

@@ -26,7 +26,7 @@ from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
 
 Log = dict[str, float]
-Rows = dict[int, Pair]  # some pairs of a batch, by their index in it
+Made = tuple[Pair | None, Node]  # a new pair, if the substitution made one, and the example that it was made from
 
 CACHED_TREES = 20_000
 
@@ -56,9 +56,9 @@ class Trees:
 
 
 class RandomChooser:
-    def __init__(self, trees: Trees, batcher: Batcher, cfg: Any) -> None:
+    def __init__(self, trees: Trees, checks: Checks, batcher: Batcher, cfg: Any) -> None:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
-        self._clean_share, self._checks = cfg.clean_share, Checks(trees.bank)
+        self._clean_share, self._checks = cfg.clean_share, checks
         self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
         can_stand_in = str(cfg.sampler) == "balanced" and batcher.fits(Pair(STAND_INS, STAND_INS))
         self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else ())
@@ -67,7 +67,7 @@ class RandomChooser:
         """Makes one substitution in each row that is not left clean. Nesting and edits are drawn at random."""
         wanted = np.flatnonzero(rng.random(len(pairs)) >= self._clean_share).tolist()
         changed: dict[int, Pair | None] = {}
-        examples, choices = [], {}
+        examples, choices, edited = [], {}, {}
         stand_ins = self._stand_ins if getattr(model, "accepts_copy_ids", False) else None
         for row in wanted:
             if stand_ins and rng.random() < stand_ins.share and (new := stand_ins.replaced(pairs[row], rng)):
@@ -76,11 +76,12 @@ class RandomChooser:
             example = self.trees.of(pairs[row])
             reshaper = self._reshaper
             if reshaper and rng.random() < reshaper.share and (reshaped := reshaper.reshaped(example, rng)):
-                changed[row] = self._rendered(reshaped, example)
+                edited[row] = reshaped, example
             elif found := self.bank.choices(example):
                 examples.append(example)
                 choices[row] = found
-        rows = {row: pairs[row] for row in choices}
+        changed.update(zip(edited, self._accepted(list(edited.values())), strict=True))
+        rows = list(choices)
         generated, log = self._generate(rows, examples, list(choices.values()), model, rng) if choices else ([], {})
         changed.update(zip(choices, generated, strict=True))
         return [changed.get(row) or pair for row, pair in enumerate(pairs)], log
@@ -91,28 +92,38 @@ class RandomChooser:
         yield
 
     def _generate(
-        self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
-    ) -> tuple[list[Pair], Log]:
-        """Returns a new pair for each example, or the original row where the substitution fails."""
-        generated = []
-        for row, example, options in zip(rows.values(), examples, choices, strict=True):
+        self, rows: list[int], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
+    ) -> tuple[list[Pair | None], Log]:
+        """Returns a new pair for each example, or None where a check rejects the substitution."""
+        made = []
+        for example, options in zip(examples, choices, strict=True):
             site, pool = options[rng.integers(len(options))]
             spans = self.bank.pools[pool]
-            generated.append(self._apply(example, site, spans[rng.integers(len(spans))]) or row)
-        return generated, {}
+            made.append(self._swapped(example, site, spans[rng.integers(len(spans))]))
+        return self._accepted(made), {}
 
-    def _apply(self, example: Node, site: Site, span: int) -> Pair | None:
+    def _swapped(self, example: Node, site: Site, span: int) -> Made:
         new = self.bank.substituted(example, site, span)
-        return self._rendered(new.pair, example) if new else None
+        return new and new.pair, example
 
-    def _rendered(self, made: Pair, example: Node) -> Pair | None:
-        pair = self.trees.render(made) if self._checks.passes(made, example.pair) else None
-        return pair if pair and self.batcher.fits(pair) else None
+    def _accepted(self, made: list[Made]) -> list[Pair | None]:
+        """Each new pair as the model must see it, or None if it fails a check or does not fit a batch."""
+        rendered = {
+            at: (new, pair)
+            for at, (new, example) in enumerate(made)
+            if new and self._checks.passes(new, example.pair)
+            if (pair := self.trees.render(new)) and self.batcher.fits(pair)
+        }
+        unknown = [at for at, (_, pair) in rendered.items() if pair not in self.trees.known]
+        verdicts = dict(zip(unknown, self._checks.judged([rendered[at][0] for at in unknown]), strict=True))
+        return [rendered[at][1] if at in rendered and verdicts.get(at, True) else None for at in range(len(made))]
 
 
 class LearnedChooser(RandomChooser):
-    def __init__(self, trees: Trees, batcher: Batcher, cfg: Any, criterion: Any, device: torch.device) -> None:
-        super().__init__(trees, batcher, cfg)
+    def __init__(
+        self, trees: Trees, checks: Checks, batcher: Batcher, cfg: Any, criterion: Any, device: torch.device
+    ) -> None:
+        super().__init__(trees, checks, batcher, cfg)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(cfg.seed)
             self.augmenter = Augmenter(self.bank, SIZES[str(cfg.augmenter_size)]).to(device)
@@ -120,32 +131,34 @@ class LearnedChooser(RandomChooser):
         self._criterion, self._samples, self._device = criterion, cfg.augmenter_samples, device
         self._picks_hardest = str(cfg.augmenter_pick) == "hardest"
         self._examples_since_step = 0
-        self._unrewarded: tuple[Actions, list[int]] | None = None
+        self._unrewarded: tuple[Actions, list[int], list[bool]] | None = None
         self.watch = Watch(self.augmenter)
 
     def _generate(
-        self, rows: Rows, examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
-    ) -> tuple[list[Pair], Log]:
-        """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on one of them."""
+        self, rows: list[int], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
+    ) -> tuple[list[Pair | None], Log]:
+        """Algorithm 2, lines 10 to 17. φ learns from T samples of each example, and θ will train on one of them.
+
+        A sample that fails a check earns φ nothing, so φ seeks pairs that are both hard and right.
+        """
         actions = self.augmenter(examples, choices, self._samples or 1, rng)
-        generated = [
-            self._apply(example, site, span) or row
-            for row, example, substitutions in zip(rows.values(), examples, actions.substitutions, strict=True)
-            for site, span in substitutions
-        ]
+        own = zip(examples, actions.substitutions, strict=True)
+        generated = self._accepted([self._swapped(example, *swap) for example, swaps in own for swap in swaps])
         if not self._samples:
-            self._unrewarded = actions, list(rows)
+            self._unrewarded = actions, rows, [pair is not None for pair in generated]
             return generated, {}
         sample = {"actions": actions, "batches": self._to_score(generated)}
         loss, count, log = self._criterion(model, sample)
         picked = sample["rewards"].argmax(dim=1).tolist() if self._picks_hardest else [0] * len(examples)
         return [generated[row * self._samples + at] for row, at in enumerate(picked)], self._learn(loss, count, log)
 
-    def _to_score(self, generated: list[Pair]) -> Iterator[Batch]:
+    def _to_score(self, generated: list[Pair | None]) -> Iterator[Batch]:
         """Batches the pairs for θ to score. When picking the hardest, it skips training pairs: they earn φ nothing."""
-        rows = [row for row, pair in enumerate(generated) if not (self._picks_hardest and pair in self.trees.known)]
+        known = self.trees.known if self._picks_hardest else ()
+        pairs = {row: pair for row, pair in enumerate(generated) if pair and pair not in known}
+        rows = list(pairs)
         ids = torch.tensor(rows, device=self._device)
-        for batch in self.batcher.batches([generated[row] for row in rows], self._device) if rows else ():
+        for batch in self.batcher.batches(list(pairs.values()), self._device) if rows else ():
             yield batch | {"id": ids[batch["id"]]}
 
     @contextmanager
@@ -154,7 +167,7 @@ class LearnedChooser(RandomChooser):
         if not self._unrewarded:
             yield
             return
-        (actions, rows), self._unrewarded = self._unrewarded, None
+        (actions, rows, passed), self._unrewarded = self._unrewarded, None
         rewards = actions.probability.new_zeros(sum(batch["nsentences"] for batch in batches))
 
         def record(model: Any, positional: Any, net_input: dict[str, Any], output: Any) -> None:
@@ -164,7 +177,7 @@ class LearnedChooser(RandomChooser):
 
         with model.register_forward_hook(record, with_kwargs=True):
             yield
-        log.update(self._learn(*self._criterion.rewarded(actions, rewards[rows])))
+        log.update(self._learn(*self._criterion.rewarded(actions, rewards[rows] * rewards.new_tensor(passed))))
 
     def _learn(self, loss: torch.Tensor, count: int, log: Log) -> Log:
         loss.backward()

@@ -70,6 +70,17 @@ class Tagger(nn.Module):
 
     def log_prob(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> Tensor:
         """Scores each target's tags and symbols, given the sentence in its row and the slots of its functions."""
+        own, _, odds = self._judged(read, rows, targets)
+        return own.sum(dim=1) + functional.logsigmoid(odds).sum(dim=1)
+
+    def doubt(self, read: Read, targets: Sequence[Sequence[int]]) -> Tensor:
+        """For each row, the most nats by which it prefers another tag for a word, or to add or drop a symbol."""
+        own, best, odds = self._judged(read, list(range(len(targets))), targets)
+        return torch.cat([best - own, -odds], dim=1).amax(dim=1)
+
+    def _judged(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the B x S log probabilities of the target's tags and of the best ones, and for each symbol the log
+        odds that it is present or absent as in the target."""
         symbols, sources = self.symbols, read.sources()
         ids = padded([[0, *target] for target in targets], 1).to(read.copy_ids)
         is_label = symbols.is_label.tolist()
@@ -82,5 +93,5 @@ class Tagger(nn.Module):
         given = (read.tags[rows] + torch.cat([prior[..., :1] * 0, prior, prior], dim=2)).log_softmax(dim=2)
         scores = given.gather(2, padded(tags).to(ids).unsqueeze(2)).squeeze(2)
         has = torch.zeros_like(read.present[rows]).scatter_(1, symbols.of(ids), 1)
-        misses = functional.binary_cross_entropy_with_logits(read.present[rows] + prior[:, 0], has, reduction="none")
-        return (scores * read.is_word[rows]).sum(dim=1) - misses[:, symbols.special :].sum(dim=1)
+        odds = (read.present[rows] + prior[:, 0]) * (2 * has - 1)
+        return scores * read.is_word[rows], given.amax(dim=2) * read.is_word[rows], odds[:, symbols.special :]

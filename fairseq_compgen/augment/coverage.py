@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple, cast
 
-from fairseq_compgen.augment.estimate.checks import spread
 from fairseq_compgen.core.trees import from_tokens
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.notations.typed import Typed
@@ -27,7 +26,7 @@ class Coverage(NamedTuple):
 def coverage(bank: SpanBank) -> Coverage:
     slots = cast(Typed, bank.form) if domain_of(bank.form).is_intent_with_values else None
     rows, units = [], []
-    for example in spread(bank.examples, COUNTED):
+    for example in bank.examples[:: -(-len(bank.examples) // COUNTED)]:
         choices = bank.choices(example)
         rows.append(any(choice.site.path for choice in choices))
         is_covered = _marks(example, (), _exchangeable(choices))
