@@ -55,11 +55,14 @@ def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, e
 
 
 def compgen(*arguments, **options):
-    return call("compgen", *arguments, **options)
+    """Reads no pair back, unless `no_read_back=None` is given."""
+    usual = {"no_read_back": True} if arguments and arguments[0] in ("augment", "run", "spans") else {}
+    return call("compgen", *arguments, **usual | options)
 
 
 def train(data, save_dir, **options):
-    return call("fairseq-train", data, **TRAIN | {"save_dir": save_dir} | options)
+    usual = {"save_dir": save_dir, "no_read_back": True if options.get("task", TASK["task"]) == TASK["task"] else None}
+    return call("fairseq-train", data, **TRAIN | usual | options)
 
 
 def train_observed(data, save_dir, **options):

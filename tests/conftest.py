@@ -1,7 +1,9 @@
 import gc
 import os
+import tempfile
 from pathlib import Path
 
+import huggingface_hub.constants
 import pytest
 import torch
 from commands import compgen, write_pairs
@@ -13,6 +15,8 @@ from tiny_encoder import write_encoder
 LONGEST = ("cli", "docs", "encoder_runs", "lasp_runs", "slot_runs", "training", "tutorial", "workers")
 
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["HF_HOME"] = huggingface_hub.constants.HF_HOME  # the models stay where they are, and our cache moves
+os.environ["XDG_CACHE_HOME"] = (CACHE := tempfile.TemporaryDirectory()).name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)

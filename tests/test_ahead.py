@@ -14,12 +14,12 @@ from cafe import cafe, tool_call
 from commands import ROOT, command_line, compgen, write_pairs
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from unread import new_pairs
 
 from fairseq_compgen.augment.new_pairs import NewPair
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.pipeline.ahead import texts_ahead
-from fairseq_compgen.pipeline.augment import new_pairs
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 
 PAIRS = [NewPair.of((f"é{number}", "a\nb"), ("X",) * number, Pair((f"row {number}",), ("Y",))) for number in range(20)]
@@ -87,8 +87,8 @@ def test_one_process_does_it_all_without_a_temporary_folder(monkeypatch, tmp_pat
 def test_the_command_writes_the_pairs_that_one_process_makes(tmp_path):
     file = write_pairs(tmp_path / "cafe.tsv", cafe(60, tool_call))
     compgen("augment", file, "-n", 300, format="tsv", out=tmp_path / "new.tsv")
-    alone = new_pairs(read_source(Data(str(file))), "spansub", Draws(300))
-    assert (tmp_path / "new.tsv").read_text().splitlines() == [str(pair) for _, pair in alone]
+    alone = new_pairs(read_source(Data(str(file))), 300)
+    assert (tmp_path / "new.tsv").read_text().splitlines() == list(map(str, alone))
 
 
 def test_the_second_process_does_not_outlive_a_kill(tmp_path):

@@ -16,8 +16,9 @@ from fairseq.models.transformer import TransformerModel
 from hypothesis import given
 from hypothesis import strategies as st
 from make_samples import SAMPLES
+from unread import spansub
 
-from fairseq_compgen import CompgenError, read_pairs, spansub, train, write_pairs
+from fairseq_compgen import CompgenError, read_pairs, train, write_pairs
 from fairseq_compgen.benchmarks.download import fetch
 from fairseq_compgen.cli import predict
 from fairseq_compgen.cli.main import build_parser

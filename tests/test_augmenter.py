@@ -12,6 +12,7 @@ from languages import beads, pair
 
 from fairseq_compgen.augment.online.batches import Batcher, split_by_length
 from fairseq_compgen.augment.online.choosers import LearnedChooser, RandomChooser, Trees
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.domains import analyse
@@ -55,9 +56,10 @@ class FailsOn(torch.nn.Module):
         return batch["target"]
 
 
-def learned(size="small", samples=4, clean_share=0.0, **flags):
+def learned(size="small", samples=4, clean_share=0.0, judges=None, **flags):
     cfg = L2S2Config(clean_share=clean_share, seed=1, augmenter_size=size, augmenter_samples=samples, **flags)
-    return LearnedChooser(Trees(analyse(PAIRS).bank, Forms()), BATCHER, cfg, AdversarialNll(TASK), CPU)
+    bank = analyse(PAIRS).bank
+    return LearnedChooser(Trees(bank, Forms()), Checks(bank, judges), BATCHER, cfg, AdversarialNll(TASK), CPU)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,18 @@ def test_the_span_that_the_model_fails_on_becomes_likelier(size, token, steps):
         chooser.step()
     assert before < 0.3 and share() > before + 0.2
     assert model.log_probs.grad is None and model.training
+
+
+@pytest.mark.parametrize("samples", [0, 4])
+def test_a_pair_that_a_check_rejects_is_not_trained_on_and_earns_nothing(samples):
+    rows = [pair for pair in PAIRS if "BLUE" in pair.target]
+    chooser = learned(samples=samples, judges=lambda: {"read-back": lambda pairs: [False] * len(pairs)})
+    chooser.trees.known, model = {pair: chooser.trees.known[pair] for pair in rows[:1]}, FailsOn("BLUE").eval()
+    new, log = chooser.substitute(rows[:1] * 20, model, np.random.default_rng(0))
+    with chooser.watching(model, batches := list(BATCHER.batches(new, CPU)), log):
+        for batch in batches:
+            model(**batch["net_input"])
+    assert new == rows[:1] * 20 and (log["augmenter_examples"], log["augmenter_reward"]) == (20, 0)
 
 
 def test_so_it_does_from_the_passes_that_train_the_model():
@@ -138,7 +152,8 @@ def test_both_choosers_make_right_pairs_out_of_offline_pairs_too():
     offline = [pair for pair in PAIRS if "ni" in pair.source and len(pair.source) > 1]
     trees = Trees(analyse([pair for pair in PAIRS if pair not in offline]).bank, Forms())
     cfg = L2S2Config(clean_share=0.0, seed=1)
-    for chooser in (RandomChooser(trees, BATCHER, cfg), LearnedChooser(trees, BATCHER, cfg, AdversarialNll(TASK), CPU)):
+    parts = trees, Checks(trees.bank), BATCHER, cfg
+    for chooser in (RandomChooser(*parts), LearnedChooser(*parts, AdversarialNll(TASK), CPU)):
         new, _ = chooser.substitute(offline, FailsOn("RED"), np.random.default_rng(0))
         assert set(new) <= set(PAIRS)
         assert sum(a != b for a, b in zip(new, offline, strict=True)) > len(offline) / 2
@@ -146,8 +161,9 @@ def test_both_choosers_make_right_pairs_out_of_offline_pairs_too():
 
 def test_a_substitution_never_outgrows_the_models_positions():
     short = [pair for pair in PAIRS if len(pair.target) <= 2]
+    bank = analyse(PAIRS).bank
     chooser = RandomChooser(
-        Trees(analyse(PAIRS).bank, Forms()), Batcher(dataset(short), (100, 3), None), L2S2Config(clean_share=0.0)
+        Trees(bank, Forms()), Checks(bank), Batcher(dataset(short), (100, 3), None), L2S2Config(clean_share=0.0)
     )
     new, _ = chooser.substitute(short * 5, None, np.random.default_rng(0))
     assert max(len(pair.target) for pair in new) == 2

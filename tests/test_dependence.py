@@ -5,10 +5,9 @@ import random
 import re
 
 import pytest
+from unread import new_pairs, spansub
 
-from fairseq_compgen import spansub
-from fairseq_compgen.pipeline.augment import new_pairs
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 
 NAMES = ["Ana", "Bo", "Cy", "Dev", "Eli", "Fay", "Gus", "Hal", "Ivo", "Jo", "Kim", "Lea"]
@@ -471,8 +470,8 @@ def test_a_value_that_decides_the_intent_stays_with_it(tmp_path):
         lines += [f"- intent: {intent}", "  examples: |", *(f"    - {one}" for one in examples)]
         lines += [f"- synonym: {first}", "  examples: |", f"    - {second}", f"    - {unseen}"]
     (tmp_path / "nlu.yml").write_text("\n".join(lines))
-    new = new_pairs(read_source(Data(str(tmp_path / "nlu.yml"))), "spansub", Draws(100))
-    found = {re.match(r"\[IN:(\w+) .*SL:item (\w+)", " ".join(pair.target)).groups() for _, pair in new}
+    new = new_pairs(read_source(Data(str(tmp_path / "nlu.yml"))), 100)
+    found = {re.match(r"\[IN:(\w+) .*SL:item (\w+)", " ".join(pair.target)).groups() for pair in new}
     assert found == {(intent, one) for intent, own in wordings.items() for one in own}
 
 

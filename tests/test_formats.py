@@ -12,8 +12,9 @@ from commands import compgen
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
+from unread import spansub
 
-from fairseq_compgen import CompgenError, read_pairs, spansub, write_pairs
+from fairseq_compgen import CompgenError, read_pairs, write_pairs
 from fairseq_compgen.core import files
 from fairseq_compgen.formats import corpus
 from fairseq_compgen.formats.readers import open_corpus, read_sentences

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from languages import beads
 from mail import mail
+from unread import spansub
 
-from fairseq_compgen import CompgenError, spansub
+from fairseq_compgen import CompgenError
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.benchmarks.cogs import forms as cogs_forms
 from fairseq_compgen.benchmarks.geoquery import forms as geoquery_forms

@@ -11,6 +11,7 @@ from languages import beads, chains
 from fairseq_compgen.augment.online.batches import Batcher
 from fairseq_compgen.augment.online.choosers import RandomChooser, Trees
 from fairseq_compgen.augment.spansub import substitute_spans
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import analyse
 from fairseq_compgen.domains.table import reshaper_for
@@ -56,7 +57,9 @@ def test_online_too(bank):
             return True
 
     def deepest(sampler):
-        chooser = RandomChooser(Trees(bank, Forms()), Roomy(None, None, None), L2S2Config(sampler=sampler))
+        chooser = RandomChooser(
+            Trees(bank, Forms()), Checks(bank), Roomy(None, None, None), L2S2Config(sampler=sampler)
+        )
         return max(depths(chooser.substitute(TRAIN, None, np.random.default_rng(0))[0]))
 
     assert deepest("uniform") < 7 < 9 < deepest("balanced")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_compgen import read_pairs, write_pairs
-from fairseq_compgen.augment.new_pairs import in_notation
+from fairseq_compgen.checks.spelling import in_notation
 from fairseq_compgen.core.pairs import Pair, as_written, occurrences
 from fairseq_compgen.core.splice import written
 from fairseq_compgen.core.text import cut, join

@@ -5,8 +5,8 @@ import re
 import pytest
 from languages import pair
 from mail import NOTATIONS, is_right, mail
+from unread import spansub
 
-from fairseq_compgen import spansub
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.terms import parse_terms as parse

@@ -8,16 +8,16 @@ import torch
 from commands import checkpoint, compgen, train, write_pairs
 from fairseq.models import ARCH_MODEL_REGISTRY
 from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, WITH_POSITIONS, in_notation
+from unread import new_pairs
 
 from fairseq_compgen import predict
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.notations.calls import Calls
-from fairseq_compgen.pipeline.augment import new_pairs
 from fairseq_compgen.pipeline.predict import load_predictor
 from fairseq_compgen.pipeline.run_folder import read_record
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pretrained.folder import Bart
 from fairseq_compgen.recipe import Decoding
@@ -152,7 +152,7 @@ def test_a_run_gives_confidences_whether_or_not_it_stored_a_calibration(run):
 def test_a_folder_in_a_parsed_notation_gives_the_pair_that_it_lacks(name):
     source = read_source(Data(str(SAMPLES / ("json/data" if name == "json" else name))))
     assert source.notation.title == name and source.stored
-    assert in_notation(name)[-1] in [pair for _, pair in new_pairs(source, "spansub", Draws())]
+    assert in_notation(name)[-1] in new_pairs(source)
 
 
 def test_only_a_run_that_stored_types_decodes_with_them():
@@ -163,7 +163,7 @@ def test_only_a_run_that_stored_types_decodes_with_them():
 def test_a_class_file_of_version_2_is_read(samples, caplog):
     file = write_pairs(samples / "python.tsv", in_notation("python")[:-1])
     source = read_source(Data(str(file), classes=str(samples / "classes-2.txt")))
-    assert [pair for _, pair in new_pairs(source, "spansub", Draws())] == in_notation("python")[-1:]
+    assert new_pairs(source) == in_notation("python")[-1:]
     assert source.notation.title == "python" and "no such rule" not in caplog.text
 
 

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 from speed.tool_calls import tool_calls
+from unread import new_pairs
 
 from fairseq_compgen.core import progress
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.slots import classes
-from fairseq_compgen.pipeline.augment import new_pairs
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.eligible import places
 
@@ -36,7 +36,7 @@ def test_a_value_of_a_rare_kind_still_fits_its_own_hole(monkeypatch):
     source = source_of(tool_calls(100))
     uses = [(hole, node.rule) for tree in source.analysis.derivations for node, _, hole in places(tree)]
     assert all(source.analysis.classes.allows(*use) for use in uses)
-    assert len(list(new_pairs(source, "spansub", Draws(50)))) == 50
+    assert len(list(new_pairs(source, 50))) == 50
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
@@ -44,6 +44,6 @@ def test_long_stages_draw_a_bar_only_on_a_terminal(is_terminal, monkeypatch):
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(sys, "stderr", errors := io.StringIO())
     errors.isatty = lambda: is_terminal
-    list(new_pairs(source_of(tool_calls(100)), "spansub", Draws(50)))
+    list(new_pairs(source_of(tool_calls(100)), 50))
     for stage in ("finding values", "learning classes", "preparing edits"):
         assert (stage in errors.getvalue()) == is_terminal

@@ -9,12 +9,12 @@ import pytest
 from cafe import NAMES, NOTATIONS, cafe, python, sorted_expression, stretches, target_of, tool_call
 from commands import compgen, write_pairs
 from languages import pair
+from unread import UNREAD, new_pairs, spansub
 
-from fairseq_compgen import CompgenError, NothingToSubstituteError, spansub
+from fairseq_compgen import CompgenError, NothingToSubstituteError
 from fairseq_compgen.augment.online.stand_ins import StandIns
 from fairseq_compgen.formats.readers import read_pairs
-from fairseq_compgen.pipeline.augment import new_pairs
-from fairseq_compgen.pipeline.settings import Data, Draws
+from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pipeline.survey import survey
 
@@ -337,7 +337,7 @@ def test_a_schema_that_does_not_suit_the_notation_is_refused(tools):
 @pytest.mark.parametrize(("given", "read"), [("auto", "python"), ("calls", "calls")])
 def test_a_class_file_is_applied_in_the_notation_that_it_was_written_in(given, read, tmp_path, caplog):
     file = write_pairs(tmp_path / "train.tsv", cafe(40, python))
-    list(survey(Data(str(file), notation=given), out=tmp_path / "classes.txt"))
+    list(survey(Data(str(file), notation=given), UNREAD, out=tmp_path / "classes.txt"))
     caplog.clear()
     source = read_source(Data(str(file), classes=str(tmp_path / "classes.txt")))
     assert source.notation.title == read and source.analysis.bank.spans and "no such rule" not in caplog.text
@@ -345,7 +345,7 @@ def test_a_class_file_is_applied_in_the_notation_that_it_was_written_in(given, r
 
 def test_tokens_are_written_as_alignments_count_them(tmp_path):
     file = write_pairs(tmp_path / "train.tsv", cafe(20, tool_call))
-    survey(Data(str(file)), tokens=tmp_path / "tokens.txt")
+    survey(Data(str(file)), UNREAD, tokens=tmp_path / "tokens.txt")
     (tmp_path / "links.txt").write_text("0-0\n" * 20)
     linked = read_source(Data(str(file), alignments=tmp_path / "links.txt")).tokens
     assert (tmp_path / "tokens.txt").read_text().splitlines() == [" ||| ".join(row) for row in texts(linked)]
@@ -373,7 +373,7 @@ def test_a_notation_that_fits_no_row_is_refused(tmp_path):
 @pytest.mark.parametrize("written", NOTATIONS)
 def test_the_baselines_make_pairs_that_parse(written, method):
     source = read_source(Data(tuple(cafe(150, written))))
-    new = [official for _, official in new_pairs(source, method, Draws(50))]
+    new = new_pairs(source, 50, method)
     assert len(new) > 10 and all(map(source.notation.well_formed, new))
 
 

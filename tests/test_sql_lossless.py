@@ -8,8 +8,8 @@ from dataclasses import asdict
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from unread import spansub
 
-from fairseq_compgen import spansub
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations import detect
 from fairseq_compgen.notations.sql import Sql

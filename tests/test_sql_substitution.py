@@ -7,8 +7,9 @@ from contextlib import closing, suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from unread import spansub
 
-from fairseq_compgen import NothingToSubstituteError, spansub
+from fairseq_compgen import NothingToSubstituteError
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import sql as aligner
 from fairseq_compgen.notations.sql import Sql

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
+from unread import spansub
 
-from fairseq_compgen import spansub
 from fairseq_compgen.cli.main import main
 
 BANDS = [
@@ -82,7 +82,7 @@ def test_a_query_stays_in_one_database(tmp_path):
     own = {"music": BANDS, "radio": other}
     rows = [{"db_id": name, "question": text, "query": query} for name in own for text, query in own[name]]
     (tmp_path / "in.json").write_text(json.dumps(rows))
-    main(["augment", str(tmp_path / "in.json"), "--out", str(tmp_path / "out.json")])
+    main(["augment", "--no-read-back", str(tmp_path / "in.json"), "--out", str(tmp_path / "out.json")])
     pairs = {row["question"]: row["query"] for row in json.loads((tmp_path / "out.json").read_text())}
     assert {"What is the size of Oasis?", "Show the width of Gamma."} <= pairs.keys()
     assert not [

@@ -7,6 +7,7 @@ from itertools import product
 
 import pytest
 from commands import ROOT, compgen, write_pairs
+from unread import UNREAD
 
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.pipeline.settings import Data
@@ -41,7 +42,7 @@ def pairs_in(notation):
 
 def described(notation, tmp_path):
     rows = [pair for number, pair in enumerate(pairs_in(notation)) if number % 5]
-    return "\n".join(survey(Data(str(write_pairs(tmp_path / "train.tsv", rows)), notation=notation)))
+    return "\n".join(survey(Data(str(write_pairs(tmp_path / "train.tsv", rows)), notation=notation), UNREAD))
 
 
 @pytest.mark.parametrize("notation", TARGETS)
