@@ -6,6 +6,7 @@ sentences broken on purpose. Shapes: N seams, E units of the encoder, F count fe
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +19,7 @@ from torch.nn import functional
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.models.encoder.reader import Reader, _spelled
-from fairseq_compgen.models.fluency_seams import FEATURES, SeamCounts, Seams, broken
+from fairseq_compgen.models.fluency_seams import FEATURES, KNOWN_SEAM, UNKNOWN_WORD, SeamCounts, Seams, broken
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, MASKED_ENCODER
 
 REACH = 12
@@ -30,8 +31,11 @@ COUNTED_WORDS, REAL_WORDS, BROKEN_WORDS = 150_000, 9_000, 50_000
 BREAKS_PER_SENTENCE, MOST_BREAKS = 40, 5_000
 HEADS, UNITS, STEPS, REAL_BATCH, BROKEN_BATCH, READ_BATCH = 4, 32, 300, 96, 48, 32
 
-KEPT = 0.97
-"""The share of the new seams of held-out real sentences that passes, at least."""
+LOWEST = -0.5
+"""The lowest threshold, in logits. It rises if too many new seams of held-out real sentences are above it."""
+
+KEPT, KEPT_UNKNOWN = 0.85, 0.99
+"""The share of those seams that must pass, and of those beside a word that training lacks, such as a rare name."""
 
 
 class Fluency:
@@ -77,7 +81,8 @@ class Fluency:
         """For each sentence, by how much its worst new seam is above the threshold, in logits."""
         new, worst = [self._counts.new(tuple(one)) for one in sentences], [-torch.inf] * len(sentences)
         for numbers, states, features in self._read(new):
-            scores = self._heads(states, features).sum(dim=0).mean(dim=1) - self._heads.threshold
+            thresholds = self._heads.thresholds[features[:, UNKNOWN_WORD].long()]
+            scores = self._heads(states, features).sum(dim=0).mean(dim=1) - thresholds
             for number, score in zip(numbers, scores.tolist(), strict=True):
                 worst[number] = max(worst[number], score)
         return worst
@@ -94,7 +99,7 @@ class Fluency:
         # The rows of an edit's first and last seam, which may be the same.
         order, sizes = edit.argsort(stable=True), edit.bincount()
         ends = torch.stack([order[sizes.cumsum(0) - sizes], order[sizes.cumsum(0) - 1]], dim=1)
-        held_out, is_new = functional.one_hot(owner % HEADS, HEADS).bool(), good[1][:, 0] == 0
+        held_out, is_new = functional.one_hot(owner % HEADS, HEADS).bool(), good[1][:, KNOWN_SEAM] == 0
         heads.standardize(*good)
         optimizer = torch.optim.AdamW(heads.train().parameters(), lr=2e-3, weight_decay=1.0, fused=True)
         steps = min(STEPS, 60 + len(wrong) // 8)
@@ -112,7 +117,7 @@ class Fluency:
             schedule.step()
         with torch.no_grad():
             scores = heads.eval()(*(one[is_new] for one in good)).sum(dim=0)[held_out[is_new]]
-        heads.threshold.fill_(max(0.0, scores.quantile(KEPT).item()) if len(scores) else 0.0)
+        heads.calibrate(scores, good[1][is_new, UNKNOWN_WORD].bool())
 
     def _forms(self) -> dict[str, str]:
         """For each common word, the nearest in the embeddings of those that differ from it only in the last letter."""
@@ -178,16 +183,17 @@ class Fluency:
 class _Heads(nn.Module):
     """Small networks that each give a seam two logits for being wrong: one from its states, one from its counts."""
 
-    threshold: Tensor
+    thresholds: Tensor
+    """For a seam between known words, and for one beside an unknown word."""
     centre: Tensor
     spread: Tensor
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(nn.Linear(inputs, HEADS * UNITS) for inputs in (3 * size, FEATURES))
+        self.hidden = nn.ModuleList(nn.Linear(inputs, HEADS * UNITS) for inputs in (3 * size, FEATURES - 1))
         self.weight = nn.Parameter(torch.randn(2, 1, HEADS, UNITS) / UNITS)
         self.bias = nn.Parameter(torch.zeros(2, 1, HEADS))
-        self.register_buffer("threshold", torch.tensor(torch.inf))
+        self.register_buffer("thresholds", torch.full((2,), torch.inf))
         self.register_buffer("centre", torch.zeros(2 * size + FEATURES))
         self.register_buffer("spread", torch.ones(2 * size + FEATURES))
 
@@ -195,10 +201,17 @@ class _Heads(nn.Module):
         inputs = torch.cat([states.flatten(1), features], dim=1)
         self.centre, self.spread = inputs.mean(dim=0), inputs.std(dim=0, correction=0) + 0.1
 
+    def calibrate(self, scores: Tensor, is_unknown: Tensor) -> None:
+        """Sets the thresholds from the scores of held-out real seams."""
+        share = KEPT - 3 * math.sqrt(KEPT * (1 - KEPT) / max(1, len(scores)))  # a few odd rows prove nothing
+        self.thresholds.fill_(max(LOWEST, scores.quantile(share).item()) if share > 0.5 else LOWEST)
+        if is_unknown.any():
+            self.thresholds[1].clamp_(min=scores[is_unknown].quantile(KEPT_UNKNOWN))
+
     def forward(self, states: Tensor, features: Tensor) -> Tensor:
         """Returns 2 x N x K. The two logits are trained apart, so that neither leans on the other."""
         inputs, size = (torch.cat([states.flatten(1), features], dim=1) - self.centre) / self.spread, states.shape[2]
-        left, right, features = inputs.split([size, size, FEATURES], dim=1)
+        left, right, features, _ = inputs.split([size, size, FEATURES - 1, 1], dim=1)  # all but UNKNOWN_WORD
         sides = functional.dropout(torch.cat([left, right, left * right], dim=1), 0.5, self.training)
         hidden = torch.stack([self.hidden[0](sides), self.hidden[1](features)]).unflatten(2, (HEADS, UNITS))
         return (functional.gelu(hidden) * self.weight).sum(dim=3) + self.bias

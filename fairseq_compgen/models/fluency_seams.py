@@ -16,14 +16,14 @@ from fairseq_compgen.core.text import bare
 
 EDGE = ("", "")
 
-FEATURES = 12
-"""How many numbers `SeamCounts.features` gives for a seam."""
+FEATURES, KNOWN_SEAM, UNKNOWN_WORD = 13, 0, -1
+"""How many numbers `SeamCounts.features` gives for a seam, and the places of two flags among them."""
 
 EDITS = {"drop": 2, "double": 1, "insert": 1, "replace": 1, "inflect": 3, "cut": 1, "splice": 2}
 """The ways to break a sentence, and their weights."""
 
-RARER_FORM = 5
-"""How much more often `an` becomes `a` than its count would have it, because training has few uses to learn from."""
+RIVAL_FORM = 4
+"""How much more often a word is inflected if training has its other form, and again if that form is the commoner."""
 
 
 class Seams(NamedTuple):
@@ -40,8 +40,11 @@ class SeamCounts:
 
     def __init__(self, sentences: Sequence[Words]) -> None:
         self._counts = Counter(run for sentence in sentences for run in _runs(sentence))
-        self._followers = Counter(run[0] for run in self._counts if len(run) == 2)
-        self._leaders = Counter(run[1] for run in self._counts if len(run) == 2)
+        self._followers: dict[str, set[str]] = defaultdict(set)
+        self._leaders: dict[str, set[str]] = defaultdict(set)
+        for left, right in (run for run in self._counts if len(run) == 2):
+            self._followers[left].add(right)
+            self._leaders[right].add(left)
 
     def new(self, words: Words) -> Seams:
         """The seams whose two words on each side are in no training sentence."""
@@ -53,10 +56,15 @@ class SeamCounts:
         padded = _padded(words)
         return padded[at : at + 3] in self._counts and padded[at + 1 : at + 4] in self._counts
 
+    def are_alike(self, one: str, other: str) -> bool:
+        """Whether two words share half of the rarer one's neighbours, as two names of towns do."""
+        sides = [(near[one.casefold()], near[other.casefold()]) for near in (self._leaders, self._followers)]
+        return 2 * sum(len(a & b) for a, b in sides) >= sum(min(len(a), len(b)) for a, b in sides)
+
     def features(self, seams: Seams) -> list[list[float]]:
         """For each seam: whether training has its words together, how often apart, and how freely they combine.
 
-        `lock hatch` stands out if `lock` is common and has only ever one follower. The first number is 0 at a new seam.
+        `lock hatch` stands out if `lock` is common and has only ever one follower.
         """
         own, padded, rows = Counter(_runs(seams.origin) if seams.origin else ()), _padded(seams.words), []
         only_own = [run for run in own if len(run) == 2 and own[run] == self._counts[run]]
@@ -67,12 +75,14 @@ class SeamCounts:
         for at in seams.places:
             before, left, right, after = padded[at : at + 4]
             across = (before, left, right, after), (before, left, right), (left, right, after), (left, right)
-            apart = (left, right), (before, left), (right, after), (left,), (right,)
-            followers = self._followers[left] - sum(run[0] == left for run in only_own)
-            leaders = self._leaders[right] - sum(run[1] == right for run in only_own)
+            followers = len(self._followers.get(left, ())) - sum(run[0] == left for run in only_own)
+            leaders = len(self._leaders.get(right, ())) - sum(run[1] == right for run in only_own)
             freedom = math.log((followers + 1) / (count(left) + 1)), math.log((leaders + 1) / (count(right) + 1))
-            counts = [math.log1p(count(*run)) for run in apart]
-            rows.append([*(float(count(*run) > 0) for run in across), *counts, *freedom, float(left == right)])
+            # Once counts as never. A word that moves has been seen, where the same word held out has not.
+            parts = (left, right), (before, left), (right, after), (left,), (right,)
+            counts = [math.log(max(1, count(*run))) for run in parts]
+            flags = left == right, not (count(left) and count(right))
+            rows.append([*(float(count(*run) > 0) for run in across), *counts, *freedom, *map(float, flags)])
         return rows
 
 
@@ -89,7 +99,7 @@ def broken(sentences: Sequence[Words], forms: Mapping[str, str], counts: SeamCou
     inflected = [
         use
         for word, form in forms.items()
-        for use in uses[word] * (RARER_FORM if len(uses[word]) < len(uses[form]) else 1)
+        for use in uses[word] * RIVAL_FORM ** (bool(uses[form]) + (len(uses[form]) > len(uses[word])))
     ]
     for edit in rng.choices(list(EDITS), list(EDITS.values()), k=tries):
         sentence, other = rng.choice(sentences), rng.choice(sentences)
@@ -106,9 +116,15 @@ def broken(sentences: Sequence[Words], forms: Mapping[str, str], counts: SeamCou
             "cut": ((), len(sentence) - (not bare(sentence[-1]).isalnum())),
             "splice": (tail, len(sentence)),
         }[edit]
-        words = sentence[:start] + put + sentence[stop:]
-        if words and (places := [at for at in sorted({start, start + len(put)}) if not counts.joins(words, at)]):
-            yield Seams(words, places, sentence)
+        words, end = sentence[:start] + put + sentence[stop:], start + len(put)
+        places = {at for at in (start, end) if not counts.joins(words, at)}
+        if edit != "inflect":  # a word in the place of one like it may be just the new combination that is wanted
+            if start < len(words) and counts.are_alike(words[start], sentence[start]):
+                places.discard(start)
+            if end and 0 < stop <= len(sentence) and counts.are_alike(words[end - 1], sentence[stop - 1]):
+                places.discard(end)
+        if words and places:
+            yield Seams(words, sorted(places), sentence)
 
 
 def _padded(words: Words) -> Words:
