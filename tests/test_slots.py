@@ -164,14 +164,6 @@ def test_no_word_is_doubled(notation):
     assert new and not any("the the" in row for row in new)
 
 
-def test_an_article_agrees_with_the_next_word_as_it_does_in_training():
-    fruit = {"an": ["apple", "olive", "orange", "egg"], "a": ["pear", "lime", "fig", "plum"]}
-    rows = [f"buy {article} {one} → buy(it='{one}')" for article, own in fruit.items() for one in own]
-    rows += [f"buy my {one} → buy(it='{one}')" for one in ("apricot", "melon")]
-    new = {row.partition(" →")[0] for row in made(*rows)}
-    assert {"buy an apricot", "buy a melon"} <= new and not new & {"buy a apricot", "buy an melon"}
-
-
 def test_a_converted_number_moves_with_its_unit():
     said = {"30 minutes": 1800, "45 seconds": 45, "30 seconds": 30, "2 minutes": 120}
     labels = ["tea", "eggs", "rice", "nap", "yoga"]

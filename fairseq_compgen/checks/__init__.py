@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fairseq_compgen.checks.ambiguity import Reader
 from fairseq_compgen.checks.dependence import learn_dependence
-from fairseq_compgen.checks.neighbours import Fluency
+from fairseq_compgen.checks.neighbours import Neighbours
 from fairseq_compgen.checks.queries import database, sense
 from fairseq_compgen.checks.spelling import in_notation
 from fairseq_compgen.checks.syntax import Syntax, are_queries
@@ -47,8 +47,8 @@ def _schema(bank: SpanBank) -> Test:
 
 
 def _neighbours(bank: SpanBank) -> Test | None:
-    fluency = Fluency(example.source for example in bank.examples) if bank.form.is_own else None
-    return fluency and (lambda made, before: fluency.allows(made.source))
+    neighbours = Neighbours(example.source for example in bank.examples) if bank.form.is_own else None
+    return neighbours and (lambda made, before: neighbours.allows(made.source))
 
 
 def _syntax(bank: SpanBank) -> Test | None:
@@ -75,7 +75,7 @@ def _spelling(bank: SpanBank) -> Test | None:
 
 CHECKS = (
     Check(CONFLICT, "the same sentence has another target", _conflict),
-    Check("neighbours", "two words stand together as in no sentence", _neighbours),
+    Check("neighbours", "a word is doubled", _neighbours),
     Check("schema", "the target breaks the schema", _schema),
     Check("syntax", "the target has tokens side by side as no target does, or an unbound variable", _syntax),
     Check("types", "a function has the wrong number or type of arguments", _types),

@@ -18,8 +18,8 @@ from torch.nn import functional
 
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.models.encoder.reader import Reader, _spelled
-from fairseq_compgen.models.fluency_seams import FEATURES, KNOWN_SEAM, UNKNOWN_WORD, SeamCounts, Seams, broken
+from fairseq_compgen.models.encoder.reader import Reader, spelled
+from fairseq_compgen.models.fluency_seams import FEATURES, KNOWN_SEAM, SeamCounts, Seams, broken
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, MASKED_ENCODER
 
 REACH = 12
@@ -34,8 +34,11 @@ HEADS, UNITS, STEPS, REAL_BATCH, BROKEN_BATCH, READ_BATCH = 4, 32, 300, 96, 48, 
 LOWEST = -0.5
 """The lowest threshold, in logits. It rises if too many new seams of held-out real sentences are above it."""
 
-KEPT, KEPT_UNKNOWN = 0.85, 0.99
-"""The share of those seams that must pass, and of those beside a word that training lacks, such as a rare name."""
+KEPT = 0.85
+"""The share of those seams that must pass."""
+
+DOUBTFUL, MUCH_BETTER = 3.0, 2.0
+"""In logits: how near the threshold a word is compared with its other form, and by how much that must win."""
 
 
 class Fluency:
@@ -52,6 +55,9 @@ class Fluency:
             name, layers = (MASKED_ENCODER, 3) if encoder == DEFAULT_ENCODER else (encoder, 4)
             self._reader = Reader.pretrained(name, layers).requires_grad_(False).eval()
             self._heads = _Heads(self._reader.size).eval()
+        self._forms = self._find_forms()
+        words = {word for sentence in self._sentences for word in sentence}
+        self._rivals = {word: form for word, form in self._forms.items() if form in words}
         for layer in self._reader.modules():
             if self._half and isinstance(layer, nn.Linear):
                 layer.bfloat16()
@@ -76,22 +82,41 @@ class Fluency:
     def passes(self, sentences: Sequence[Words]) -> list[bool]:
         return [score <= 0 for score in self.oddness(sentences)]
 
-    @torch.no_grad()
     def oddness(self, sentences: Sequence[Words]) -> list[float]:
         """For each sentence, by how much its worst new seam is above the threshold, in logits."""
-        new, worst = [self._counts.new(tuple(one)) for one in sentences], [-torch.inf] * len(sentences)
-        for numbers, states, features in self._read(new):
-            thresholds = self._heads.thresholds[features[:, UNKNOWN_WORD].long()]
-            scores = self._heads(states, features).sum(dim=0).mean(dim=1) - thresholds
-            for number, score in zip(numbers, scores.tolist(), strict=True):
-                worst[number] = max(worst[number], score)
+        scores = self._scores([self._counts.new(tuple(one)) for one in sentences])
+        # A word that training lacks, such as a rare name, is no fault.
+        worst = [
+            max((score for at, score in own.items() if self._counts.knows(words, at)), default=-math.inf)
+            for words, own in zip(sentences, scores, strict=True)
+        ]
+        # A doubtful word is wrong if its other form fits much better: `an fig` by `a fig`.
+        doubts = [
+            (number, score, Seams((*words[:at], self._rivals[word], *words[at + 1 :]), (at, at + 1)))
+            for number, (words, own) in enumerate(zip(sentences, scores, strict=True))
+            for at, word in enumerate(words)
+            if word in self._rivals and worst[number] <= 0 and not self._counts.fits(tuple(words), at)
+            if (score := max(own.get(at, -math.inf), own.get(at + 1, -math.inf))) > -DOUBTFUL
+        ]
+        for (number, score, _), rival in zip(doubts, self._scores([one for *_, one in doubts]), strict=True):
+            worst[number] = max(worst[number], score - max(rival.values()) - MUCH_BETTER)
         return worst
+
+    @torch.no_grad()
+    def _scores(self, seams: Sequence[Seams]) -> list[dict[int, float]]:
+        """For each sentence, how far each of these seams is above the threshold."""
+        found: list[dict[int, float]] = [{} for _ in seams]
+        for places, states, features in self._read(seams):
+            scores = self._heads(states, features).sum(dim=0).mean(dim=1) - self._heads.threshold
+            for (number, at), score in zip(places, scores.tolist(), strict=True):
+                found[number][at] = score
+        return found
 
     def _train(self) -> None:
         """Trains each head without one fold of the real sentences, and sets the threshold on those that it left out."""
         sentences, heads = self._sentences, self._heads
         tries = min(BREAKS_PER_SENTENCE * len(sentences), MOST_BREAKS)
-        wrong = _limited(broken(sentences, self._forms(), self._counts, tries), BROKEN_WORDS)
+        wrong = _limited(broken(sentences, self._forms, self._counts, tries), BROKEN_WORDS)
         if not wrong:
             return
         real = _limited((Seams(one, range(len(one) + 1), one) for one in sentences), REAL_WORDS)
@@ -117,9 +142,10 @@ class Fluency:
             schedule.step()
         with torch.no_grad():
             scores = heads.eval()(*(one[is_new] for one in good)).sum(dim=0)[held_out[is_new]]
-        heads.calibrate(scores, good[1][is_new, UNKNOWN_WORD].bool())
+        share = KEPT - 3 * math.sqrt(KEPT * (1 - KEPT) / max(1, len(scores)))  # a few odd rows prove nothing
+        heads.threshold.fill_(max(LOWEST, scores.quantile(share).item()) if share > 0.5 else LOWEST)
 
-    def _forms(self) -> dict[str, str]:
+    def _find_forms(self) -> dict[str, str]:
         """For each common word, the nearest in the embeddings of those that differ from it only in the last letter."""
         tokenizer, vectors = self._reader.tokenizer, self._reader.transformer.get_input_embeddings().weight
         words = Counter(word for sentence in self._sentences for word in sentence if word.isalpha())
@@ -141,18 +167,19 @@ class Fluency:
         return forms
 
     def _table(self, seams: Sequence[Seams]) -> tuple[Tensor, Tensor, Tensor]:
-        numbers, states, features = zip(*self._read(seams), strict=True)
-        return torch.tensor([one for some in numbers for one in some]), torch.cat(states), torch.cat(features)
+        places, states, features = zip(*self._read(seams), strict=True)
+        return torch.tensor([number for some in places for number, _ in some]), torch.cat(states), torch.cat(features)
 
-    def _read(self, seams: Sequence[Seams]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-        """Yields batches of seams: each one's sentence, the N x 2 x E states of the pieces beside it, and N x F."""
+    def _read(self, seams: Sequence[Seams]) -> Iterator[tuple[list[tuple[int, int]], Tensor, Tensor]]:
+        """Yields batches of seams: each one's sentence and place, the N x 2 x E states beside it, and N x F."""
         rows = []
         for number, one in enumerate(seams):
             for _, group in groupby(one.places, lambda at: at // (3 * REACH)):
                 places = list(group)
                 start = max(0, places[0] - REACH)
                 ids, sides = self._pieces(one.words[start : places[-1] + REACH], [at - start for at in places])
-                rows.append((ids, sides, number, self._counts.features(one._replace(places=places))))
+                features = self._counts.features(one._replace(places=places))
+                rows.append((ids, sides, [(number, at) for at in places], features))
         rows.sort(key=lambda row: len(row[0]))
         for first in range(0, len(rows), READ_BATCH):
             batch = rows[first : first + READ_BATCH]
@@ -160,14 +187,14 @@ class Fluency:
             with torch.autocast("cpu", torch.bfloat16, enabled=self._half):
                 states = self._reader.transformer(input_ids=ids.clamp(min=0), attention_mask=(ids >= 0).long())[0]
             yield (
-                [number for _, sides, number, _ in batch for _ in sides],
+                [place for row in batch for place in row[2]],
                 torch.cat([own[torch.tensor(row[1])] for own, row in zip(states, batch, strict=True)]).bfloat16(),
                 torch.tensor([features for row in batch for features in row[3]]),
             )
 
     def _pieces(self, words: Words, places: Sequence[int]) -> tuple[list[int], list[tuple[int, int]]]:
         """The encoder's ids, and for each seam the last piece before it and the first after it."""
-        text, word_at = _spelled(words)
+        text, word_at = spelled(words)
         encoded = self._reader.tokenizer.encode(text)
         ids = encoded.ids or [0]
         owners = [(piece, max(word_at[a:b])) for piece, (a, b) in enumerate(encoded.offsets) if word_at[a:b]]
@@ -183,17 +210,16 @@ class Fluency:
 class _Heads(nn.Module):
     """Small networks that each give a seam two logits for being wrong: one from its states, one from its counts."""
 
-    thresholds: Tensor
-    """For a seam between known words, and for one beside an unknown word."""
+    threshold: Tensor
     centre: Tensor
     spread: Tensor
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(nn.Linear(inputs, HEADS * UNITS) for inputs in (3 * size, FEATURES - 1))
+        self.hidden = nn.ModuleList(nn.Linear(inputs, HEADS * UNITS) for inputs in (3 * size, FEATURES))
         self.weight = nn.Parameter(torch.randn(2, 1, HEADS, UNITS) / UNITS)
         self.bias = nn.Parameter(torch.zeros(2, 1, HEADS))
-        self.register_buffer("thresholds", torch.full((2,), torch.inf))
+        self.register_buffer("threshold", torch.tensor(torch.inf))
         self.register_buffer("centre", torch.zeros(2 * size + FEATURES))
         self.register_buffer("spread", torch.ones(2 * size + FEATURES))
 
@@ -201,17 +227,10 @@ class _Heads(nn.Module):
         inputs = torch.cat([states.flatten(1), features], dim=1)
         self.centre, self.spread = inputs.mean(dim=0), inputs.std(dim=0, correction=0) + 0.1
 
-    def calibrate(self, scores: Tensor, is_unknown: Tensor) -> None:
-        """Sets the thresholds from the scores of held-out real seams."""
-        share = KEPT - 3 * math.sqrt(KEPT * (1 - KEPT) / max(1, len(scores)))  # a few odd rows prove nothing
-        self.thresholds.fill_(max(LOWEST, scores.quantile(share).item()) if share > 0.5 else LOWEST)
-        if is_unknown.any():
-            self.thresholds[1].clamp_(min=scores[is_unknown].quantile(KEPT_UNKNOWN))
-
     def forward(self, states: Tensor, features: Tensor) -> Tensor:
         """Returns 2 x N x K. The two logits are trained apart, so that neither leans on the other."""
         inputs, size = (torch.cat([states.flatten(1), features], dim=1) - self.centre) / self.spread, states.shape[2]
-        left, right, features, _ = inputs.split([size, size, FEATURES - 1, 1], dim=1)  # all but UNKNOWN_WORD
+        left, right, features = inputs.split([size, size, FEATURES], dim=1)
         sides = functional.dropout(torch.cat([left, right, left * right], dim=1), 0.5, self.training)
         hidden = torch.stack([self.hidden[0](sides), self.hidden[1](features)]).unflatten(2, (HEADS, UNITS))
         return (functional.gelu(hidden) * self.weight).sum(dim=3) + self.bias

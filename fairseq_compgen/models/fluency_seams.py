@@ -16,8 +16,8 @@ from fairseq_compgen.core.text import bare
 
 EDGE = ("", "")
 
-FEATURES, KNOWN_SEAM, UNKNOWN_WORD = 13, 0, -1
-"""How many numbers `SeamCounts.features` gives for a seam, and the places of two flags among them."""
+FEATURES, KNOWN_SEAM = 12, 0
+"""How many numbers `SeamCounts.features` gives for a seam, and which of them is 0 if the seam is new."""
 
 EDITS = {"drop": 2, "double": 1, "insert": 1, "replace": 1, "inflect": 3, "cut": 1, "splice": 2}
 """The ways to break a sentence, and their weights."""
@@ -56,6 +56,15 @@ class SeamCounts:
         padded = _padded(words)
         return padded[at : at + 3] in self._counts and padded[at + 1 : at + 4] in self._counts
 
+    def knows(self, words: Words, at: int) -> bool:
+        """Whether training has the word on each side of this seam."""
+        return all((word.casefold(),) in self._counts for word in words[max(0, at - 1) : at + 1])
+
+    def fits(self, words: Words, at: int) -> bool:
+        """Whether training has this word beside each of its two neighbours."""
+        padded = _padded(words)
+        return padded[at + 1 : at + 3] in self._counts and padded[at + 2 : at + 4] in self._counts
+
     def are_alike(self, one: str, other: str) -> bool:
         """Whether two words share half of the rarer one's neighbours, as two names of towns do."""
         sides = [(near[one.casefold()], near[other.casefold()]) for near in (self._leaders, self._followers)]
@@ -81,8 +90,7 @@ class SeamCounts:
             # Once counts as never. A word that moves has been seen, where the same word held out has not.
             parts = (left, right), (before, left), (right, after), (left,), (right,)
             counts = [math.log(max(1, count(*run))) for run in parts]
-            flags = left == right, not (count(left) and count(right))
-            rows.append([*(float(count(*run) > 0) for run in across), *counts, *freedom, *map(float, flags)])
+            rows.append([*(float(count(*run) > 0) for run in across), *counts, *freedom, float(left == right)])
         return rows
 
 

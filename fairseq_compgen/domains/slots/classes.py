@@ -234,7 +234,7 @@ class _Fitting:
         is_noun = (
             kind.shape in (WORDS, NAME) and self._nouns >= {kind.role, site.role} and not (is_missed or kind.right)
         )
-        if is_noun and not _are_variants(kind.left, site.left) and START not in (kind.left, site.left):
+        if is_noun and START not in (kind.left, site.left):
             return True
         return self._goes_beside(kind.role, kind.left, site.role, site.left, 0)
 
@@ -245,9 +245,7 @@ class _Fitting:
     def _find_goes_beside(self, role: str, own: str, other_role: str, word: str, side: int) -> bool:
         """Whether values that had the neighbour `own` can have `word`."""
         values, there = self._beside[slot_of(role), side, own], self._beside[slot_of(other_role), side, word]
-        return own == word or (
-            bool(values) and not _are_variants(own, word) and len(values & there) >= SHARED * len(values)
-        )
+        return own == word or (bool(values) and len(values & there) >= SHARED * len(values))
 
 
 def _value(node: Node) -> str:
@@ -258,11 +256,6 @@ def _value(node: Node) -> str:
 def _ends_closed(node: Node) -> bool:
     last = bare(node.source[-1])[-1]
     return last.isalpha() and sum(map(str.isalpha, unicodedata.normalize("NFD", last))) > 2
-
-
-def _are_variants(one: str, other: str) -> bool:
-    """Whether one word is the other with a letter more, like `a` and `an`, which depend on the next word."""
-    return one[:-1] == other or other[:-1] == one
 
 
 def _is_closed(values: Counter[str]) -> bool:

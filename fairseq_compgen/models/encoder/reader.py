@@ -102,7 +102,7 @@ class Reader(nn.Module):
         rows: list[list[int]] = []
         links: list[tuple[int, int, int]] = []  # a row, a piece in it, and the vector that the piece goes into
         for number, words in enumerate(sentences):
-            text, word_at = _spelled(words)
+            text, word_at = spelled(words)
             first = self.tokenizer.encode(text)
             for part in (first, *first.overflowing):
                 for piece, (start, stop) in enumerate(part.offsets):
@@ -140,7 +140,7 @@ def unpack_tokenizer(file: Tensor) -> Any:
     return tokenizer
 
 
-def _spelled(words: Words) -> tuple[str, list[int]]:
+def spelled(words: Words) -> tuple[str, list[int]]:
     """Returns the sentence as it was typed, and the number of each character's word, or -1 for a space."""
     parts, word_at = [], []
     for at, word in enumerate(words):
