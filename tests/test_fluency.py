@@ -53,9 +53,9 @@ def test_a_new_combination_passes_and_a_broken_seam_does_not(shop, right, wrong)
 
 def test_an_article_agrees_with_the_next_word_in_a_file_of_ten_rows():
     rows = cut("buy an apple | buy an olive | buy an orange | buy an egg | buy a pear | buy a lime | buy a fig")
-    fluency = Fluency.learn([*rows, *cut("buy a plum | buy my almond | buy my lemon")], DEFAULT_ENCODER)
-    assert not any(fluency.passes(cut("buy a almond | buy an lemon | buy a egg | buy an fig")))
-    assert all(fluency.passes(cut("buy an almond | buy my egg")))
+    fluency = Fluency.learn([*rows, *cut("buy a plum | buy my apricot | buy my melon")], DEFAULT_ENCODER)
+    assert not any(fluency.passes(cut("buy a apricot | buy an melon | buy a egg | buy an fig")))
+    assert all(fluency.passes(cut("buy an apricot | buy a melon | buy my egg")))
 
 
 def test_words_that_training_lacks_pass_after_the_right_article(shop):
@@ -90,6 +90,12 @@ def test_only_seams_that_training_lacks_are_judged():
     counts = SeamCounts(cut("open the red door now | Close the red gate"))
     assert counts.new(cut_text("close the red gate")).places == []
     assert counts.new(cut_text("open the red door")).places == [3, 4]
+
+
+def test_a_word_is_excused_where_one_like_it_stands():
+    counts = SeamCounts(cut("lock the attic | lock the hall on Friday | open the hall on Monday"))
+    assert counts.excuses(cut_text("lock the hall"), 3) and counts.excuses(cut_text("lock the shed"), 3)
+    assert not counts.excuses(cut_text("lock the hall on"), 4) and not counts.excuses(cut_text("lock hall"), 1)
 
 
 def test_a_training_sentence_is_counted_as_if_it_were_held_out():

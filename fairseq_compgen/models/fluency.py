@@ -51,7 +51,7 @@ class Fluency:
         self._half = torch.cpu._is_avx512_bf16_supported()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
-            # The default encoder was never trained to fill in words, and cannot tell `a apple` from `an apple`.
+            # The default encoder's states hardly tell `a apple` from `an apple`.
             name, layers = (MASKED_ENCODER, 3) if encoder == DEFAULT_ENCODER else (encoder, 4)
             self._reader = Reader.pretrained(name, layers).requires_grad_(False).eval()
             self._heads = _Heads(self._reader.size).eval()
@@ -85,9 +85,8 @@ class Fluency:
     def oddness(self, sentences: Sequence[Words]) -> list[float]:
         """For each sentence, by how much its worst new seam is above the threshold, in logits."""
         scores = self._scores([self._counts.new(tuple(one)) for one in sentences])
-        # A word that training lacks, such as a rare name, is no fault.
         worst = [
-            max((score for at, score in own.items() if self._counts.knows(words, at)), default=-math.inf)
+            max((own[at] for at in own if not self._counts.excuses(words, at)), default=-math.inf)
             for words, own in zip(sentences, scores, strict=True)
         ]
         # A doubtful word is wrong if its other form fits much better: `an fig` by `a fig`.
@@ -183,9 +182,9 @@ class Fluency:
         rows.sort(key=lambda row: len(row[0]))
         for first in range(0, len(rows), READ_BATCH):
             batch = rows[first : first + READ_BATCH]
-            ids = padded([row[0] for row in batch], -1)
+            pieces = padded([row[0] for row in batch], -1)
             with torch.autocast("cpu", torch.bfloat16, enabled=self._half):
-                states = self._reader.transformer(input_ids=ids.clamp(min=0), attention_mask=(ids >= 0).long())[0]
+                states = self._reader.transformer(pieces.clamp(min=0), attention_mask=(pieces >= 0).long())[0]
             yield (
                 [place for row in batch for place in row[2]],
                 torch.cat([own[torch.tensor(row[1])] for own, row in zip(states, batch, strict=True)]).bfloat16(),

@@ -56,9 +56,19 @@ class SeamCounts:
         padded = _padded(words)
         return padded[at : at + 3] in self._counts and padded[at + 1 : at + 4] in self._counts
 
-    def knows(self, words: Words, at: int) -> bool:
-        """Whether training has the word on each side of this seam."""
-        return all((word.casefold(),) in self._counts for word in words[max(0, at - 1) : at + 1])
+    def excuses(self, words: Words, at: int) -> bool:
+        """Whether a word at this seam is unknown, as a rare name is, or training has the seam with a word like it.
+
+        `lock the hall` may end there if `lock the attic` does.
+        """
+        before, left, right, after = _padded(words)[at : at + 4]
+        lefts, rights = self._followers[before] & self._leaders[right], self._followers[left] & self._leaders[after]
+        return (
+            (left,) not in self._counts
+            or (right,) not in self._counts
+            or any((before, one, right, after) in self._counts and self.are_alike(one, left) for one in lefts)
+            or any((before, left, one, after) in self._counts and self.are_alike(one, right) for one in rights)
+        )
 
     def fits(self, words: Words, at: int) -> bool:
         """Whether training has this word beside each of its two neighbours."""
@@ -68,7 +78,7 @@ class SeamCounts:
     def are_alike(self, one: str, other: str) -> bool:
         """Whether two words share half of the rarer one's neighbours, as two names of towns do."""
         sides = [(near[one.casefold()], near[other.casefold()]) for near in (self._leaders, self._followers)]
-        return 2 * sum(len(a & b) for a, b in sides) >= sum(min(len(a), len(b)) for a, b in sides)
+        return bool(one and other) and 2 * sum(len(a & b) for a, b in sides) >= sum(min(len(a), len(b)) for a, b in sides)
 
     def features(self, seams: Seams) -> list[list[float]]:
         """For each seam: whether training has its words together, how often apart, and how freely they combine.
@@ -127,6 +137,7 @@ def broken(sentences: Sequence[Words], forms: Mapping[str, str], counts: SeamCou
         words, end = sentence[:start] + put + sentence[stop:], start + len(put)
         places = {at for at in (start, end) if not counts.joins(words, at)}
         if edit != "inflect":  # a word in the place of one like it may be just the new combination that is wanted
+            places = {at for at in places if not counts.excuses(words, at)}
             if start < len(words) and counts.are_alike(words[start], sentence[start]):
                 places.discard(start)
             if end and 0 < stop <= len(sentence) and counts.are_alike(words[end - 1], sentence[stop - 1]):
