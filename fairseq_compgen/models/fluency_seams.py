@@ -78,7 +78,8 @@ class SeamCounts:
     def are_alike(self, one: str, other: str) -> bool:
         """Whether two words share half of the rarer one's neighbours, as two names of towns do."""
         sides = [(near[one.casefold()], near[other.casefold()]) for near in (self._leaders, self._followers)]
-        return bool(one and other) and 2 * sum(len(a & b) for a, b in sides) >= sum(min(len(a), len(b)) for a, b in sides)
+        shared, most = sum(len(a & b) for a, b in sides), sum(min(len(a), len(b)) for a, b in sides)
+        return bool(one and other) and 2 * shared >= most
 
     def features(self, seams: Seams) -> list[list[float]]:
         """For each seam: whether training has its words together, how often apart, and how freely they combine.
