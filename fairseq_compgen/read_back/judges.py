@@ -7,11 +7,11 @@ import hashlib
 import io
 import logging
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 import torch
 
+from fairseq_compgen import __version__
 from fairseq_compgen.checks import FLUENCY, READ_BACK, Judge
 from fairseq_compgen.core.files import cache_folder, write_bytes
 from fairseq_compgen.core.pairs import Pair, fingerprint
@@ -45,7 +45,7 @@ def trained_judges(train: Sequence[Pair], forms: Forms, encoder: str | None) -> 
 def _cached(rows: list[Pair], forms: Forms, encoder: str) -> tuple[Fluency, PairReader]:
     form, sentences = forms.model, [pair.source for pair in rows]
     weights = weights_fingerprint(fetch_encoder(encoder))
-    given = (version("fairseq-compgen"), fingerprint(rows), weights, form.name, form.declared, form.descriptions)
+    given = (__version__, fingerprint(rows), weights, form.name, form.declared, form.descriptions)
     path = cache_folder() / "readers" / f"{hashlib.sha256(repr(given).encode()).hexdigest()[:16]}.pt"
     reader = PairReader(rows, form, encoder)
     try:
