@@ -443,3 +443,8 @@ def test_any_edit_gives_pairs_or_a_message(tmp_path_factory, text, data):
         assert all(map(all, read(tmp_path_factory.getbasetemp(), edited, "edited")))
     except CompgenError as error:
         assert "edited" in str(error)
+
+
+def test_only_the_last_extension_names_the_format(tmp_path):
+    (tmp_path / "calls.jsonl.tsv").write_text("call Sam\tcall(sam)\n")
+    assert list(map(str, read_pairs(tmp_path / "calls.jsonl.tsv"))) == ["call Sam\tcall(sam)"]

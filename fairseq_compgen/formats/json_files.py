@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.core.files import write_lines
+from fairseq_compgen.core.files import extension, write_lines
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.columns import SOURCE_NAMES, Layout, has_pair, named, plain
 from fairseq_compgen.formats.corpus import File, Record, Records, Save
@@ -21,7 +21,7 @@ _RASA = ("rasa_nlu_data", "common_examples")
 
 
 def is_json(file: File) -> bool:
-    if {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.path.suffixes[-2:]}:
+    if extension(file.path) in (".json", ".jsonl", ".ndjson"):
         return True
     first = next(iter(file.filled), "\t").strip(" ")
     return "\t" not in first and bool(_START.match(first))

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import torch
 
-from fairseq_compgen import __version__
 from fairseq_compgen.checks import FLUENCY, READ_BACK, Judge
 from fairseq_compgen.core.files import cache_folder, write_bytes
 from fairseq_compgen.core.pairs import Pair, fingerprint
@@ -22,6 +21,9 @@ from fairseq_compgen.read_back import needing_encoder
 from fairseq_compgen.read_back.reader import PairReader
 
 logger = logging.getLogger(__name__)
+
+VERSION = 1
+"""It is part of a cached file's name. Raise it with any change to how either model is built or trained."""
 
 KEPT = 20
 """The cache keeps this many readers, those that were used last."""
@@ -45,7 +47,7 @@ def trained_judges(train: Sequence[Pair], forms: Forms, encoder: str | None) -> 
 def _cached(rows: list[Pair], forms: Forms, encoder: str) -> tuple[Fluency, PairReader]:
     form, sentences = forms.model, [pair.source for pair in rows]
     weights = weights_fingerprint(fetch_encoder(encoder))
-    given = (__version__, fingerprint(rows), weights, form.name, form.declared, form.descriptions)
+    given = (VERSION, fingerprint(rows), weights, form.name, form.declared, form.descriptions)
     path = cache_folder() / "readers" / f"{hashlib.sha256(repr(given).encode()).hexdigest()[:16]}.pt"
     reader = PairReader(rows, form, encoder)
     try:
