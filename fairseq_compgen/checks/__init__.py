@@ -17,6 +17,7 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.class_file import FILE
 
 Test = Callable[[Pair, Pair], bool]
 """Whether a new pair passes, given the pair that it was made from. Both are in the form of derivations."""
@@ -58,8 +59,9 @@ def _syntax(bank: SpanBank) -> Test | None:
 
 
 def _types(bank: SpanBank) -> Test | None:
+    """A file of classes is the user's own word on what goes where, so it is not overruled."""
     types = Types.learn(bank.form, (example.target for example in bank.examples))
-    if types is None:
+    if types is None or bank.classes.name.startswith(FILE):
         return None
     return lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program)
 

@@ -28,6 +28,9 @@ PREAMBLE = """\
 # A rule that you delete is put nowhere new, but its pairs are still trained on and their other parts exchanged."""
 
 _HEADING = re.compile(r"class\s+([^\s:]+):?(?:\s+replaces\b:?(.*))?", re.IGNORECASE)
+FILE = "file "
+"""Begins the name of classes that were read from a file."""
+
 _ARROW = re.compile("→|->")
 
 
@@ -90,7 +93,7 @@ class ClassFile:
     def name(self) -> str:
         members = sorted((name, rule) for rule, (name, _) in self.of_rule.items())
         content = members, sorted((name, sorted(others)) for name, others in self.replaces.items())
-        return f"file {hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
+        return f"{FILE}{hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
 
     def applied(self, derivations: Sequence[Node], learned: Classes) -> SlotClasses:
         """Gives the rules of `learned` this file's classes. Types never share a class, so brackets still match."""
