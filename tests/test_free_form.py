@@ -12,6 +12,7 @@ from fairseq_compgen.domains.table import reshaper_for
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.loops import Loops
 
 OPENINGS = """kindly name,i wonder about,remind me about,look for,find,fetch,bring up,pull up,display,print,give us,
 get hold of,point out,identify,search for,track down,dig up,locate,report on,tell us about""".replace("\n", "").split(
@@ -128,7 +129,7 @@ def test_values_keep_their_roles_in_a_small_file_of_filters():
 
 
 def test_free_form_sentences_are_not_nested_on_purpose(analysis):
-    assert not reshaper_for(analysis.bank, "balanced")
+    assert not isinstance(reshaper_for(analysis.bank, "balanced"), Loops)
 
 
 def test_the_classes_are_stored_and_new_pairs_are_taken_apart_again(analysis, tmp_path):

@@ -34,11 +34,17 @@ LENGTH_STEP = 3
 FROM_OTHERS, UNSEEN = 0.3, 0.003
 """A function's sizes are by FROM_OTHERS those of all rows. A size that no row has still gets the share UNSEEN."""
 
+NOVELTY_SHARES = (0.5, 0.2, 0.3)
+"""The shares of known shapes, of new shapes, and of those with a new pairing of a function and its argument."""
+
 BATCH = 480
 
 
 class Mix:
-    def __init__(self, train: Sequence[Pair], has_slots: bool) -> None:
+    def __init__(self, train: Sequence[Pair], has_slots: bool, favours_new: bool = False) -> None:
+        """With `favours_new`, half of the pairs have a shape of target that training lacks, if there are so many."""
+        self._shapes = {_shape(pair) for pair in train} if favours_new else set()
+        self._pairings = {two for shape in self._shapes for two in _pairings(shape)}
         self._has_slots = has_slots
         # Where every program starts with `answer (`, the function is what follows.
         columns = () if has_slots else zip(*(pair.target for pair in train), strict=False)
@@ -88,6 +94,20 @@ class Mix:
         return batch
 
     def _queues(self, pool: Sequence[Made], rng: random.Random) -> dict[str, list[Made]]:
+        """Each function's pairs, the next one last. Known and new shapes take turns."""
+        if not self._shapes:
+            return self._by_size(pool, rng)
+        kinds: list[list[Made]] = [[] for _ in NOVELTY_SHARES]
+        for pair in pool:
+            shape = _shape(pair)
+            kinds[0 if shape in self._shapes else 1 if _pairings(shape) <= self._pairings else 2].append(pair)
+        timed: dict[str, list[tuple[float, Made]]] = defaultdict(list)
+        for pairs, share in zip(kinds, NOVELTY_SHARES, strict=True):
+            for function, queue in self._by_size(pairs, rng).items():
+                timed[function] += [((turn + rng.random()) / share, pair) for turn, pair in enumerate(reversed(queue))]
+        return {function: [pair for _, pair in sorted(own, reverse=True)] for function, own in timed.items()}
+
+    def _by_size(self, pool: Sequence[Made], rng: random.Random) -> dict[str, list[Made]]:
         """Each function's pairs in random order, the next one last.
 
         Each size comes as often as in training, and within a size each shape of target equally often.
@@ -130,6 +150,12 @@ def _passing(batch_after: Callable[[list[Made]], list[Made]], count: int, passes
 
 
 def _shape(pair: Pair) -> Words:
-    """The target without the words that it copies."""
-    said = set(pair.source)
-    return tuple([token for token in pair.target if token not in said])
+    """The target without the values that it copies."""
+    said, target = set(pair.source), pair.target
+    return tuple(
+        [token for token, after in zip(target, (*target[1:], ""), strict=True) if token not in said or after == "("]
+    )
+
+
+def _pairings(shape: Words) -> set[tuple[str, str]]:
+    return set(itertools.pairwise(token for token, after in itertools.pairwise(shape) if after == "("))

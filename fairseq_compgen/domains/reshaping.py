@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
+from fairseq_compgen.domains.programs.heads import Heads
 from fairseq_compgen.domains.programs.surroundings import is_free_form
 from fairseq_compgen.domains.slots.edits.editor import Editor
 from fairseq_compgen.notations.typed import Typed
@@ -14,16 +15,16 @@ from fairseq_compgen.spans.loops import Loops
 ENOUGH_PAIRS = 100
 """Derivations without surroundings, such as those of SQL, are judged by their wordings if there are this many."""
 
-Reshaper = Loops | Editor
+Reshaper = Loops | Editor | Heads
 
 
 def edits(bank: SpanBank) -> Editor | None:
     return (isinstance(bank.classes, SlotClasses) and Editor(bank, cast(Typed, bank.form))) or None
 
 
-def nesting(bank: SpanBank) -> Loops | None:
+def nesting(bank: SpanBank) -> Loops | Heads | None:
     """Free-form sentences are not nested on purpose, as nobody says one that is four times the longest in training."""
     if any(tree.rule.has_surroundings for tree in bank.examples):
-        return None
+        return Heads(bank) or None
     is_free = bank.form.is_own and len(bank.examples) >= ENOUGH_PAIRS and is_free_form(bank.examples)
     return None if is_free else Loops(bank) or None

@@ -93,7 +93,9 @@ def draw(source: Source, method: str, draws: Draws, steps: Steps | None = None, 
     bank = SpanBank.unaligned(source.tokens, source.forms.trees) if method == "geca" else source.analysis.bank
     checks, sampler, count = checks_for(source, bank, draws), sampler_of(source, draws), draws.count
     is_mixed = method == "spansub" and sampler == "balanced" and source.has_real_sentences
-    mix = Mix(list(dict.fromkeys(source.tokens)), domain_of(bank.form).is_intent_with_values) if is_mixed else None
+    has_slots = domain_of(bank.form).is_intent_with_values
+    is_free_form = any(tree.rule.has_surroundings for tree in bank.examples)
+    mix = Mix(list(dict.fromkeys(source.tokens)), has_slots, is_free_form) if is_mixed else None
     spare = min(max(SPARE * count, FEWEST_SPARE), MOST_SPARE) if mix or checks.has_judges else 0
     if method == "geca":
         if source.guide.values:

@@ -23,8 +23,8 @@ MOST_PHRASES = 4
 EMPTY_END, EMPTY_INSIDE = 0.9, 0.5
 """The prior probability that a place holds no word."""
 
-OPTIONAL, MIN_VOTES = 0.5, 3
-"""A word opens phrases if this share of the gaps that end in it, and this many, also occur without it."""
+OPTIONAL, MIN_VOTES = 0.25, 3
+"""A word opens phrases if MIN_VOTES gaps that end in it also occur without it, and surely over this share of them."""
 
 
 class Gap(NamedTuple):
@@ -96,7 +96,9 @@ def give_openers(gaps: Counter[Gap]) -> dict[Gap, Share]:
     votes: dict[str, list[bool]] = defaultdict(list)
     for inside, words in {(gap.inside, gap.words) for gap in gaps if gap.words and gap.beginning and not gap.at_end}:
         votes[words[-1]].append((inside, words[:-1]) in seen)
-    openers = {word for word, own in votes.items() if sum(own) >= max(MIN_VOTES, OPTIONAL * len(own))}
+    openers = {
+        word for word, own in votes.items() if sum(own) >= max(MIN_VOTES, OPTIONAL * len(own) + math.sqrt(sum(own)))
+    }
     return {gap: Share(right=1) for gap in gaps if gap.beginning and gap.words[-1:] and gap.words[-1] in openers}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from fairseq_compgen.domains.programs.frames import Frames, frame_of
+from fairseq_compgen.domains.programs.inflections import Inflections
 from fairseq_compgen.domains.programs.seams import Edges, Seams
 from fairseq_compgen.domains.programs.sorts import Sorts, head
 from fairseq_compgen.domains.programs.surroundings import Setting, Use, uses_of
@@ -47,8 +48,8 @@ def learn_surrounding_classes(derivations: Sequence[Node]) -> SlotClasses:
     sorts = Sorts(trees)
     outer = [use for root in uses_of(trees, sorts) for use in root.walk() if use.parts]
     sort_uses = Counter(part.sort for use in outer for part in use.parts)
-    seams = Seams(part for use in outer for part in use.parts)
-    frames = Frames(outer, sort_uses, sorts.wrappers)
+    seams = Seams((part for use in outer for part in use.parts), sorts.articles, Inflections(trees).of)
+    frames = Frames(outer, sorts)
     number: dict[Filler, int] = {}
     fillers: dict[Rule, set[int]] = defaultdict(set)
     places: dict[Hole, Place] = {}

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.core.terms import Kind
+from fairseq_compgen.core.terms import Kind, Term
 from fairseq_compgen.domains.programs.links import Linker
 from fairseq_compgen.domains.programs.phrases import USUALLY_LINKED, Phrase
 from fairseq_compgen.domains.programs.statistics import LinkedPair, Statistics
@@ -30,6 +30,7 @@ def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
 
     It then links a stray word that completes a phrase, as "states" does in "united states".
     """
+    rows = _off_names(rows)
     before = Statistics(rows)
     together = Counter(two for row in rows for two in pairwise(row.pair.source))
     links = Counter((pair.source[word], pair.target[at]) for pair, _, own in rows for word, at in own)
@@ -59,6 +60,43 @@ def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
     return sure
 
 
+def _off_names(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
+    """Moves the links of a name's function to a call around it, if they mostly lie apart from the name.
+
+    If most rows about rivers say "through", it was linked to the `river_id` of `crosses ( river_id ( "ohio" ) )`.
+    """
+    is_beside: dict[str, list[bool]] = defaultdict(list)
+    for row in rows:
+        for call in _name_calls(row):
+            own = {word for word, at in row.links if at == call.head}
+            both = {word for word, at in row.links if call.head <= at < call.stop}
+            if own and both != own:
+                is_beside[row.pair.target[call.head]].append(max(both) - min(both) < len(both))
+    apart = {token for token, own in is_beside.items() if 2 * sum(own) < len(own)}
+    rows_with: dict[tuple[int, str], set[int]] = defaultdict(set)
+    for number, row in enumerate(rows if apart else ()):
+        for side, tokens in enumerate(row.pair):
+            for token in tokens:
+                rows_with[side, token].add(number)
+
+    def moved(row: LinkedPair, word: int, at: int) -> int:
+        source, target = row.pair
+        if target[at] not in apart:
+            return at
+        around = [term.head for term in row.top.walk() if term.kind is Kind.CALL and term.head < at < term.stop]
+        said = rows_with[0, source[word]]
+        return max(
+            around, key=lambda head: len(said & (own := rows_with[1, target[head]])) / len(said | own), default=at
+        )
+
+    return [row._replace(links={(word, moved(row, word, at)) for word, at in row.links}) for row in rows]
+
+
+def _name_calls(row: LinkedPair) -> list[Term]:
+    calls = ((term, [one.kind for one in term.walk()]) for term in row.top.walk() if term.kind is Kind.CALL)
+    return [call for call, kinds in calls if Kind.TEXT in kinds and kinds.count(Kind.CALL) == 1]
+
+
 def _strays(row: LinkedPair, statistics: Statistics) -> list[int]:
     """Lists the positions of the stray words: those that have no link here, and usually have one."""
     linked = {word for word, _ in row.links}
@@ -80,8 +118,16 @@ def fold_doubtful(sentences: Sequence[tuple[LinkedPair, Phrase]], statistics: St
         for phrase in sentence.walk()
         if own.isdisjoint((phrase.start - 1, phrase.stop))
     }
+    tails = Counter(row.pair.source[_last_linked(row) + 1 :] for row, _ in sentences)
     for (row, sentence), own in zip(sentences, strays, strict=True):
+        after = _last_linked(row) + 1
+        if tails[row.pair.source[after:]] == 1:  # words that end no other row belong to this row's last phrase
+            own.add(after)
         _fold(row, sentence, own, whole, statistics, linker)
+
+
+def _last_linked(row: LinkedPair) -> int:
+    return max((word for word, _ in row.links), default=-1)
 
 
 def _text(row: LinkedPair, phrase: Phrase) -> Pair:
@@ -94,6 +140,7 @@ def _fold(
     """`whole` has the phrases that some row has with no stray word beside them."""
     source, target = row.pair
     unlinked = set(row.top.words()) - {token for _, token in row.links}
+    unlinked -= {call.head for call in _name_calls(row) if statistics.linked_share(1, target[call.head]) == 0}
     # A token with a link counts too if a stray word likely causes it, as the link may then be wrong.
     likely = ((at, linker.causes(source, target[at])) for at in (row.top.words() if strays else unlinked))
     causes = {at: own for at, words in likely if (own := words if at in unlinked else words & strays)}
@@ -113,6 +160,12 @@ def _fold(
         return (
             is_beside_stray
             or has_unknown
+            or (
+                not phrase.label
+                and phrase.term.head in unlinked
+                and statistics.linked_share(1, target[phrase.term.head]) >= USUALLY_LINKED
+                and any(p.term.kind is Kind.CALL for p in phrase.parts)
+            )
             or any(own <= words for at, own in causes.items() if at not in tokens)
             or [(part.start, part.stop) for part in phrase.parts] == [(phrase.start, phrase.stop)]
         )

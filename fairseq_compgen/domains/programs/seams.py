@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from typing import NamedTuple
 
 from fairseq_compgen.domains.programs.surroundings import Name, Setting, Use, Wording
@@ -18,6 +18,9 @@ SLIP = 0.04
 SEVERAL = 4
 """In a setting with this many uses, one use is too few to show that it is like another setting."""
 
+USUAL = 0.1
+"""An ending is usual after a word if this share of the nouns there have it."""
+
 NAMES_FOLLOW = 0.2
 """Any name of a sort may follow a word if such names are this share of the phrases that follow it."""
 
@@ -28,14 +31,15 @@ class Edges(NamedTuple):
     opening: Wording
     last: Hashable
     setting: Setting
+    noun: str
 
     @classmethod
     def of(cls, use: Use) -> Edges:
-        return cls(use.opening, use.wording[-1], use.setting)
+        return cls(use.opening, use.wording[-1], use.setting, use.noun)
 
 
 class Seams:
-    def __init__(self, uses: Iterable[Use]) -> None:
+    def __init__(self, uses: Iterable[Use], articles: Container[Hashable], inflection: Callable[[str], str]) -> None:
         self._settings: dict[Wording, Counter[Setting]] = defaultdict(Counter)
         self._phrases: dict[Setting, Counter[Wording]] = defaultdict(Counter)
         self._edges: dict[Setting, set[Edges]] = defaultdict(set)
@@ -43,7 +47,16 @@ class Seams:
         self._after: Counter[tuple[Hashable, Wording]] = Counter()
         self._anywhere: Counter[Wording] = Counter()
         self._endings: set[tuple[Hashable, Hashable]] = set()
+        self._opened: dict[Hashable, set[Edges]] = defaultdict(set)
+        self._inflections: dict[Hashable, set[str]] = defaultdict(set)
+        self._numbers: dict[Hashable, Counter[str]] = defaultdict(Counter)
+        self._inflection = inflection
         for use in uses:
+            if use.wording[0] in articles:
+                self._opened[use.wording[0]].add(Edges.of(use))
+                self._numbers[use.setting.before[-1]][inflection(use.noun)] += 1
+            elif isinstance(use.wording[0], str):
+                self._inflections[use.setting.before[-1]].add(inflection(use.wording[0]))
             self._settings[use.wording][use.setting] += 1
             self._phrases[use.setting][use.wording] += 1
             self._edges[use.setting].add(Edges.of(use))
@@ -53,17 +66,29 @@ class Seams:
             self._anywhere.update(starts)
             self._after.update((use.setting.before[-1], start) for start in starts)
             self._endings.add((use.wording[-1], use.setting.after))
+        firsts = [{phrase[0] for phrase in phrases} for phrases in self._phrases.values()]
+        self._like_names = {one for own in firsts if _has_name(own) for one in own if one in articles}
         self._may_follow = functools.cache(self._follows)
         self.reading_well = functools.cache(self._reading_well)
 
     def _reading_well(self, setting: Setting) -> list[Edges]:
         """Lists the phrases of like settings whose first and last words training has beside this setting's."""
         word, after = setting.before[-1], self._after
-        found = {one for other in self._alike(setting) for one in self._edges[other]}
+        firsts = {phrase[0] for phrase in self._phrases[setting]}
+        articles = (firsts | self._like_names if _has_name(firsts) else firsts) & self._opened.keys()
+        found = {
+            one for other in self._alike(setting) for one in self._edges[other] if one.opening[0] not in self._opened
+        }
+        found.update(one for article in articles for one in self._opened[article] if self._agrees(word, one.noun))
         found.update(*[own for name, own in self._names.items() if after[word, name] >= NAMES_FOLLOW * after[word, ()]])
         return [
             one for one in found if self._may_follow(word, one.opening) and (one.last, setting.after) in self._endings
         ]
+
+    def _agrees(self, word: Hashable, noun: str) -> bool:
+        """Whether a noun has an ending that is usual after `word` and an article: "are the states", "is the state"."""
+        seen, ending = self._numbers[word], self._inflection(noun)
+        return seen[ending] >= USUAL * seen.total() if seen else not ending
 
     def _alike(self, setting: Setting) -> list[Setting]:
         """Lists the settings that have held phrases which this one has held."""
@@ -83,11 +108,18 @@ class Seams:
 
         "is the" is common and so is "the cities", so the lack of "is the cities" is no chance.
         """
+        first = opening[0]
         if self._after[word, opening[:1]] <= min(1, SLIP * self._after[word, ()]):
-            return False
+            if not isinstance(first, str) or first in self._opened:
+                return False
+            return self._inflection(first) in self._inflections[word] - {""}
         for size in range(1, len(opening)):
             start, longer = opening[:size], opening[: size + 1]
             expected = self._after[word, start] * self._anywhere[longer] / self._anywhere[start]
             if expected >= EXPECTED and self._after[word, longer] < SHORTFALL * expected:
                 return False
         return True
+
+
+def _has_name(words: Iterable[Hashable]) -> bool:
+    return any(isinstance(word, Name) for word in words)

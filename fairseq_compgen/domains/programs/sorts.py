@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from fairseq_compgen.core.tokens import BRACKETS
 from fairseq_compgen.spans.derivation import Node, Path, Pattern
 
 PASSES_ON = 0.7
@@ -13,6 +14,9 @@ PASSES_ON = 0.7
 
 COMMON = 5
 """A constant with fewer uses is known only by its role."""
+
+SEVERAL = 3
+"""An article begins the phrases of at least this many functions."""
 
 _SLOT = re.compile(r"\bslot (\d+)")
 
@@ -42,9 +46,22 @@ class Sorts:
             target: next((path for path, count in paths.items() if count >= PASSES_ON * uses[target]), ())
             for target, paths in could_stand.items()
         }
+        nodes = [node for tree in trees for node in tree.walk() if node.rule.target not in self.wrappers]
+        self.articles = _articles(nodes)
+        nouns = {head(node) for node in nodes if node.rule.calls and not node.children and not is_name(node)}
+        self.relations = {head(node) for node in nodes if _has_one_argument(node) and is_name(node.children[0])}
+        """The functions that take a name, as `population` does."""
+        self._modifiers = _modifiers(nodes, self.articles) - nouns - self.relations
+        for node in nodes:  # "the $1 with the largest $2" modifies the noun that follows its article
+            if node.rule.source[0] in self.articles and node.rule.source[1:2] == (0,):
+                inner = node.children[0].rule
+                if head(node.children[0]) in nouns and inner.source[0] == inner.label:
+                    self._cores[node.rule.target] = self._cores.get(node.rule.target) or (0,)
 
     def core(self, node: Node) -> Path:
         """Returns the path to the phrase that this one modifies, or an empty path."""
+        if len(node.children) == 1 and self._head_noun(node) == 0:
+            return (0,)
         path = self._cores.get(node.rule.target, ())
         return path if path in dict(_below(node)) else ()
 
@@ -61,8 +78,52 @@ class Sorts:
             first = rule.calls[0].first_argument
             return head(node), self.of(node.children[first], roles_of(node)[first]) if isinstance(first, int) else first
         if node.children or rule.calls:
-            return head(node)
+            return noun if isinstance(noun := self._head_noun(node), str) else head(node)
         return role if node.rule.type == "text" or self._uses[head(node)] < COMMON else node.pair
+
+    def noun(self, node: Node) -> str:
+        """Returns the words of the rule that give it its sort: "river" in "the longest river in $1"."""
+        rule = node.rule
+        if self._head_noun(node) and rule.label in rule.words[:-1]:
+            return rule.words[rule.words.index(rule.label) + 1]
+        return "" if is_name(node) else rule.label
+
+    def modifies(self, function: Hashable) -> bool:
+        return function in self._modifiers
+
+    def _head_noun(self, node: Node) -> str | int | None:
+        """Returns the symbol or hole below the modifiers that a rule's target begins with, if it has any."""
+        symbols = [one for one in node.rule.target[node.rule.head :] if one not in BRACKETS]
+        below = next((one for one in symbols if one not in self._modifiers), None)
+        return below if symbols[0] in self._modifiers and node.rule.label else None
+
+
+def _articles(nodes: Sequence[Node]) -> set[Hashable]:
+    """Finds the unlinked words that begin the phrases of several functions, and that can stand where a name does."""
+    begun = {
+        (rule.source[0], head(node))
+        for node in nodes
+        if (rule := node.rule).label and rule.source[0] not in rule.label.split()
+    }
+    counts = Counter(word for word, _ in begun)
+    placed = {(node.rule.target, node.children[0]) for node in nodes if _has_one_argument(node)}
+    with_names = {hole for hole, child in placed if is_name(child) and child.rule.calls}
+    firsts = {child.source[0] for hole, child in placed if hole in with_names and not is_name(child)}
+    return {word for word in firsts if counts[word] >= SEVERAL}
+
+
+def _modifiers(nodes: Sequence[Node], articles: set[Hashable]) -> set[Hashable]:
+    """Finds the functions that are said as "largest" is: between an article and their argument."""
+    votes: dict[Hashable, list[bool]] = defaultdict(list)
+    for node in nodes:
+        source, _, label, *_ = node.rule
+        if _has_one_argument(node):
+            votes[head(node)].append(source[0] in articles and source[1:] == (*label.split(), 0))
+    return {function for function, own in votes.items() if 2 * sum(own) > len(own)}
+
+
+def _has_one_argument(node: Node) -> bool:
+    return len(node.children) == 1 and [call[1:] for call in node.rule.calls] == [(1, 0)]
 
 
 def head(node: Node) -> Hashable:

@@ -104,7 +104,7 @@ def uses_of(trees: Sequence[Node], sorts: Sorts) -> list[Use]:
                 parts.append(use(node.children[at], roles[at], *around, path[1:] if path[:1] == (at,) else None))
             start += size
         sort = (head(node), parts[core[0]].sort) if core else sorts.of(node, role)
-        noun = parts[path[0]].noun if path else "" if is_name(node) else rule.label
+        noun = parts[path[0]].noun if path else sorts.noun(node)
         setting = Setting(before[-BEFORE:], "" if _is_end(after) else after[0])
         return Use(node, setting, words, sort, noun, core is not None, tuple(parts))
 
