@@ -48,8 +48,8 @@ def learn_surrounding_classes(derivations: Sequence[Node]) -> SlotClasses:
     sorts = Sorts(trees)
     outer = [use for root in uses_of(trees, sorts) for use in root.walk() if use.parts]
     sort_uses = Counter(part.sort for use in outer for part in use.parts)
-    seams = Seams((part for use in outer for part in use.parts), sorts.articles, Inflections(trees).of)
     frames = Frames(outer, sorts)
+    seams = Seams((part for use in outer for part in use.parts), sorts.articles, frames.things, Inflections(trees).of)
     number: dict[Filler, int] = {}
     fillers: dict[Rule, set[int]] = defaultdict(set)
     places: dict[Hole, Place] = {}

@@ -6,8 +6,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from fairseq_compgen.domains.programs.sorts import COMMON, Sorts, head, is_name
-from fairseq_compgen.domains.programs.surroundings import Use
+from fairseq_compgen.domains.programs.sorts import COMMON, Sorts, has_one_argument, head, is_name
+from fairseq_compgen.domains.programs.surroundings import WHOLE, Use
 
 COVERS = 0.75
 """One sort stands in for another if the frames that have had it account for this share of the other's uses."""
@@ -67,6 +67,11 @@ class Frames:
                 self.sorts_in[frame] -= names
                 if len(self.things.intersection(own)) > 1:  # what counts states and cities also counts rivers
                     self.sorts_in[frame] |= self.things - names
+        # A sentence that ends in `population ( $1 )` takes what the rule `population ( $1 )` takes.
+        alone = {use.node.rule.roles: frame_of(use, 0, sort_uses) for use in outer if has_one_argument(use.node)}
+        for use in outer:
+            if use.setting == WHOLE and use.node.rule.roles in alone and use.node.rule.target not in sorts.wrappers:
+                self.sorts_in[frame_of(use, 0, sort_uses)] |= self.sorts_in[alone[use.node.rule.roles]]
 
     def like(self, sort: Hashable) -> set[Hashable]:
         """Returns the sort, with its names' sort, or with the sort that these names are of."""

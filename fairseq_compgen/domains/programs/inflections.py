@@ -17,7 +17,10 @@ class Inflections:
         cuts = ((word[:-size], word[-size:]) for word in words for size in range(1, LONGEST + 1))
         stems = Counter(ending for stem, ending in cuts if len(stem) >= SHORTEST_STEM and stem in words)
         self._endings = sorted((ending for ending, count in stems.items() if count >= MIN_STEMS), key=len)
+        self._stems = {word for word in words if any(word + ending in words for ending in self._endings)}
 
     def of(self, word: str) -> str:
-        """Returns the word's shortest ending, or an empty text."""
+        """Returns the word's shortest ending, or an empty text. "river" has none, since there is "rivers"."""
+        if word in self._stems:
+            return ""
         return next((ending for ending in self._endings if word[SHORTEST_STEM:].endswith(ending)), "")

@@ -67,6 +67,7 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
     sentences = sentences_of(rows, statistics)
     fold_doubtful(sentences, statistics, linker)
     _attach_unlinked_words(sentences, give_openers)
+    _pass_openers_to_names(sentences)
     return with_surroundings(_trees(pairs, sentences))
 
 
@@ -150,6 +151,17 @@ def _attach_unlinked_words(
             phrase.stop += share.left
         for phrase in beginning[: share.beginning + 1]:
             phrase.start -= share.right
+
+
+def _pass_openers_to_names(sentences: list[tuple[LinkedPair, Phrase]]) -> None:
+    """In "the ohio river runs through", the opener belongs to "ohio river": a name with its noun."""
+    for row, sentence in sentences:
+        linked = {word for word, _ in row.links}
+        for outer in (phrase for part in sentence.parts for phrase in part.walk() if phrase.start not in linked):
+            for inner in outer.parts[:1]:
+                name = inner.parts[0] if inner.parts else inner
+                if name is not inner and name.term.kind is Kind.TEXT and name.start == inner.start == outer.start + 1:
+                    inner.start = outer.start
 
 
 class _Builder:

@@ -32,14 +32,21 @@ class Edges(NamedTuple):
     last: Hashable
     setting: Setting
     noun: str
+    sort: Hashable
 
     @classmethod
     def of(cls, use: Use) -> Edges:
-        return cls(use.opening, use.wording[-1], use.setting, use.noun)
+        return cls(use.opening, use.wording[-1], use.setting, use.noun, use.sort)
 
 
 class Seams:
-    def __init__(self, uses: Iterable[Use], articles: Container[Hashable], inflection: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        uses: Iterable[Use],
+        articles: Container[Hashable],
+        things: Container[Hashable],
+        inflection: Callable[[str], str],
+    ) -> None:
         self._settings: dict[Wording, Counter[Setting]] = defaultdict(Counter)
         self._phrases: dict[Setting, Counter[Wording]] = defaultdict(Counter)
         self._edges: dict[Setting, set[Edges]] = defaultdict(set)
@@ -48,9 +55,10 @@ class Seams:
         self._anywhere: Counter[Wording] = Counter()
         self._endings: set[tuple[Hashable, Hashable]] = set()
         self._opened: dict[Hashable, set[Edges]] = defaultdict(set)
+        """The phrases that begin with each article."""
         self._inflections: dict[Hashable, set[str]] = defaultdict(set)
         self._numbers: dict[Hashable, Counter[str]] = defaultdict(Counter)
-        self._inflection = inflection
+        self._things, self._inflection = things, inflection
         for use in uses:
             if use.wording[0] in articles:
                 self._opened[use.wording[0]].add(Edges.of(use))
@@ -72,7 +80,10 @@ class Seams:
         self.reading_well = functools.cache(self._reading_well)
 
     def _reading_well(self, setting: Setting) -> list[Edges]:
-        """Lists the phrases of like settings whose first and last words training has beside this setting's."""
+        """Lists the phrases of the setting's kinds whose first and last words can stand beside its words.
+
+        Phrases with one article are of one kind, and names are of that kind too. Others must come from a like setting.
+        """
         word, after = setting.before[-1], self._after
         firsts = {phrase[0] for phrase in self._phrases[setting]}
         articles = (firsts | self._like_names if _has_name(firsts) else firsts) & self._opened.keys()
@@ -82,8 +93,18 @@ class Seams:
         found.update(one for article in articles for one in self._opened[article] if self._agrees(word, one.noun))
         found.update(*[own for name, own in self._names.items() if after[word, name] >= NAMES_FOLLOW * after[word, ()]])
         return [
-            one for one in found if self._may_follow(word, one.opening) and (one.last, setting.after) in self._endings
+            one
+            for one in found
+            if (one.last, setting.after) in self._endings
+            if self._may_follow(word, one.opening) or self._is_like_nouns_after(word, one)
         ]
+
+    def _is_like_nouns_after(self, word: Hashable, phrase: Edges) -> bool:
+        """Whether it begins with a noun in a form that others have after `word`: "many states", so "many rivers"."""
+        if phrase.opening[0] != phrase.noun or phrase.sort not in self._things or self._after[word, (phrase.noun,)] > 1:
+            return False
+        ending, usual = self._inflection(phrase.noun), self._inflections[word]
+        return ending in usual if ending else usual == {""}
 
     def _agrees(self, word: Hashable, noun: str) -> bool:
         """Whether a noun has an ending that is usual after `word` and an article: "are the states", "is the state"."""
@@ -108,11 +129,8 @@ class Seams:
 
         "is the" is common and so is "the cities", so the lack of "is the cities" is no chance.
         """
-        first = opening[0]
         if self._after[word, opening[:1]] <= min(1, SLIP * self._after[word, ()]):
-            if not isinstance(first, str) or first in self._opened:
-                return False
-            return self._inflection(first) in self._inflections[word] - {""}
+            return False
         for size in range(1, len(opening)):
             start, longer = opening[:size], opening[: size + 1]
             expected = self._after[word, start] * self._anywhere[longer] / self._anywhere[start]

@@ -49,7 +49,7 @@ class Sorts:
         nodes = [node for tree in trees for node in tree.walk() if node.rule.target not in self.wrappers]
         self.articles = _articles(nodes)
         nouns = {head(node) for node in nodes if node.rule.calls and not node.children and not is_name(node)}
-        self.relations = {head(node) for node in nodes if _has_one_argument(node) and is_name(node.children[0])}
+        self.relations = {head(node) for node in nodes if has_one_argument(node) and is_name(node.children[0])}
         """The functions that take a name, as `population` does."""
         self._modifiers = _modifiers(nodes, self.articles) - nouns - self.relations
         for node in nodes:  # "the $1 with the largest $2" modifies the noun that follows its article
@@ -106,7 +106,7 @@ def _articles(nodes: Sequence[Node]) -> set[Hashable]:
         if (rule := node.rule).label and rule.source[0] not in rule.label.split()
     }
     counts = Counter(word for word, _ in begun)
-    placed = {(node.rule.target, node.children[0]) for node in nodes if _has_one_argument(node)}
+    placed = {(node.rule.target, node.children[0]) for node in nodes if has_one_argument(node)}
     with_names = {hole for hole, child in placed if is_name(child) and child.rule.calls}
     firsts = {child.source[0] for hole, child in placed if hole in with_names and not is_name(child)}
     return {word for word in firsts if counts[word] >= SEVERAL}
@@ -117,12 +117,12 @@ def _modifiers(nodes: Sequence[Node], articles: set[Hashable]) -> set[Hashable]:
     votes: dict[Hashable, list[bool]] = defaultdict(list)
     for node in nodes:
         source, _, label, *_ = node.rule
-        if _has_one_argument(node):
+        if has_one_argument(node):
             votes[head(node)].append(source[0] in articles and source[1:] == (*label.split(), 0))
     return {function for function, own in votes.items() if 2 * sum(own) > len(own)}
 
 
-def _has_one_argument(node: Node) -> bool:
+def has_one_argument(node: Node) -> bool:
     return len(node.children) == 1 and [call[1:] for call in node.rule.calls] == [(1, 0)]
 
 

@@ -40,6 +40,10 @@ class Setting(NamedTuple):
     after: Hashable
 
 
+WHOLE = Setting(("",) * BEFORE, "")
+"""The setting of a whole sentence."""
+
+
 class Use(NamedTuple):
     """One node of a training derivation, with its surroundings."""
 
