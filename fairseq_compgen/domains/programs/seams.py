@@ -95,7 +95,7 @@ class Seams:
         return [
             one
             for one in found
-            if (one.last, setting.after) in self._endings
+            if (one.last, setting.after) in self._endings or (one.opening[0] in articles and not one.setting.after)
             if self._may_follow(word, one.opening) or self._is_like_nouns_after(word, one)
         ]
 

@@ -91,7 +91,11 @@ def uses_of(trees: Sequence[Node], sorts: Sorts) -> list[Use]:
     @functools.cache
     def wording(node: Node, role: str) -> Wording:
         source, target, roles = node.rule.source, node.rule.target, roles_of(node)
-        if is_name(node) and (spelled := [at for at, word in enumerate(source) if word in target]):
+        if (
+            is_name(node)
+            and not node.rule.is_bare
+            and (spelled := [at for at, word in enumerate(source) if word in target])
+        ):
             return (*source[: spelled[0]], Name(sorts.of(node, role)), *source[spelled[-1] + 1 :])
         pieces = (wording(node.children[at], roles[at]) if isinstance(at, int) else (at,) for at in source)
         return tuple([word for piece in pieces for word in piece])
