@@ -8,10 +8,15 @@ from fairseq_compgen import spansub
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.tokens import split_target
+from fairseq_compgen.domains.programs.classes import learn_surrounding_classes
+from fairseq_compgen.domains.programs.surroundings import with_surroundings
 from fairseq_compgen.domains.table import reshaper_for
+from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.derivation import Node, Rule, with_roles
 from fairseq_compgen.spans.loops import Loops
 
 OPENINGS = """kindly name,i wonder about,remind me about,look for,find,fetch,bring up,pull up,display,print,give us,
@@ -120,7 +125,7 @@ def test_values_keep_their_roles_in_a_small_file_of_filters():
         if said:
             source = " ".join([start, *(f"{words} {value}" for words, _, value in said)])
             rows[source] = " and ".join(f'{key}:"{value}"' for _, key, value in said)
-    made = spansub(rows.items(), 100, notation="calls")
+    made = spansub(rows.items(), 100, notation="calls", read_back=False)
     assert len(made) == 100
     for source, target in made:
         said = [(words, key, value) for words, (key, values) in parts.items() for value in values.split()]
@@ -138,3 +143,47 @@ def test_the_classes_are_stored_and_new_pairs_are_taken_apart_again(analysis, tm
     made = substitute_spans(stored.bank, 100, depth=2, seed=1)
     assert made == substitute_spans(analysis.bank, 100, depth=2, seed=1)
     assert sum(stored.bank.derive(pair).explained for pair in made) >= 95
+
+
+def phrase(source, target, *parts):
+    """A node with at most one hole, `$`. Words in capitals are linked to its head."""
+    label = " ".join(word.lower() for word in source.split() if word.isupper())
+    sides = (tuple([0 if word == "$" else word for word in side.lower().split()]) for side in (source, target))
+    return Node(with_roles(Rule(*sides, label, types=("",) * (1 + len(parts))), Calls()), parts)
+
+
+@pytest.fixture(scope="module")
+def about_clubs():
+    """No row has a function over "the richest club", and only `wage` is asked for by "how much"."""
+    names = [phrase(name.upper(), f'club_id ( " {name} " )') for name in ("ajax", "celtic", "genoa", "porto")]
+    club, river = phrase("CLUB", "club ( all )"), phrase("RIVER", "river ( all )")
+    rivals = phrase("the CLUB facing $", "club ( faces ( $ ) )", names[0])
+    asked = [
+        phrase(f"the {key.upper()} of $", f"{key} ( $ )", one)
+        for key in ("wage", "age")
+        for one in [*names[:3], rivals]
+    ]
+    asked += [phrase("the RICHEST $", "richest ( $ )", club), phrase("the WIDEST $", "widest ( $ )", river)]
+    trees = [phrase("what is $", "ask ( $ )", one) for one in asked]
+    trees += [phrase("how much $", "ask ( $ )", phrase("WAGE has $", "wage ( $ )", one)) for one in names[2:]]
+    trees = with_surroundings(trees)
+    made = substitute_spans(SpanBank(trees, learn_surrounding_classes(trees)), 200, depth=2, seed=1)
+    return {" ".join(pair.source): "".join(pair.target) for pair in made}
+
+
+def test_a_modified_noun_goes_where_the_names_of_its_sort_do(about_clubs):
+    assert about_clubs["what is the age of the richest club"] == "ask(age(richest(club(all))))"
+    assert not any("of the widest" in source for source in about_clubs)
+
+
+def test_a_head_is_exchanged_without_the_words_around_it(about_clubs):
+    assert about_clubs["how much age has porto"] == 'ask(age(club_id("porto")))'
+
+
+def test_a_grid_of_quoted_values_gets_its_missing_pair():
+    grid = [
+        (f"{verb} the {noun}", f'{verb}("{noun}")')
+        for verb in ("wash", "dry", "fold")
+        for noun in ("hat", "sock", "vest")
+    ]
+    assert spansub(grid[:-1], 10, read_back=False) == grid[-1:]

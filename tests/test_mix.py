@@ -61,3 +61,14 @@ def test_as_many_distinct_passing_pairs_are_picked_as_there_are(sizes, count, st
     for pick in (mix.picked, at_random):
         picked = pick(pool, count, lambda batch: [pair in right for pair in batch], random.Random(0))
         assert len(picked) == len(set(picked) & right) == min(count, len(right))
+
+
+def test_half_of_the_pairs_can_be_given_to_new_shapes():
+    def calls(inner, count):
+        return [Pair.from_text(f"{inner} n{at}", f"f ( {inner} ( n{at} ) )") for at in range(count)]
+
+    known = [f"g{number}" for number in range(9)]
+    train = [pair for inner in known for pair in calls(inner, 2)] + pairs("e", 1)
+    pool = [pair for inner in [*known, "h"] for pair in calls(inner, 60)]
+    picked = Mix(train, has_slots=False, favours_new=True).picked(pool, 80, everything, random.Random(0))
+    assert 25 <= sum("h" in pair.target for pair in picked) <= 40  # by shapes alone, it would be 8

@@ -1,4 +1,4 @@
-"""What the balanced sampler adds to the exchange of spans: deeper nesting for programs, and edits for slots."""
+"""What the balanced sampler adds to the exchange of spans: nesting or other heads for programs, and edits for slots."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from fairseq_compgen.domains.programs.surroundings import is_free_form
 from fairseq_compgen.domains.slots.edits.editor import Editor
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.class_file import FILE
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.loops import Loops
 
@@ -25,6 +26,6 @@ def edits(bank: SpanBank) -> Editor | None:
 def nesting(bank: SpanBank) -> Loops | Heads | None:
     """Free-form sentences are not nested on purpose, as nobody says one that is four times the longest in training."""
     if any(tree.rule.has_surroundings for tree in bank.examples):
-        return Heads(bank) or None
+        return None if bank.classes.name.startswith(FILE) else Heads(bank) or None
     is_free = bank.form.is_own and len(bank.examples) >= ENOUGH_PAIRS and is_free_form(bank.examples)
     return None if is_free else Loops(bank) or None

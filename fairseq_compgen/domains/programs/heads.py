@@ -43,7 +43,7 @@ class Place(NamedTuple):
 
 class Heads:
     share = 0.15
-    step = "head"
+    step = "edit"
 
     def __init__(self, bank: SpanBank) -> None:
         self._bank, self._sorts = bank, Sorts(bank.examples)

@@ -54,8 +54,8 @@ class Sorts:
         self._modifiers = _modifiers(nodes, self.articles) - nouns - self.relations
         for node in nodes:  # "the $1 with the largest $2" modifies the noun that follows its article
             if node.rule.source[0] in self.articles and node.rule.source[1:2] == (0,):
-                inner = node.children[0].rule
-                if head(node.children[0]) in nouns and inner.source[0] == inner.label:
+                first = node.children[0].rule
+                if head(node.children[0]) in nouns and first.source[0] == first.label:
                     self._cores[node.rule.target] = self._cores.get(node.rule.target) or (0,)
 
     def core(self, node: Node) -> Path:
@@ -95,7 +95,7 @@ class Sorts:
         """Returns the symbol or hole below the modifiers that a rule's target begins with, if it has any."""
         symbols = [one for one in node.rule.target[node.rule.head :] if one not in BRACKETS]
         below = next((one for one in symbols if one not in self._modifiers), None)
-        return below if symbols[0] in self._modifiers and node.rule.label else None
+        return below if node.rule.label and self._modifiers.intersection(symbols[:1]) else None
 
 
 def _articles(nodes: Sequence[Node]) -> set[Hashable]:
