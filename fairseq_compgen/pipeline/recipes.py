@@ -139,7 +139,9 @@ _ENCODER = Recipe(
     batch_size_valid=64,
     weight_decay=0.01,
     augmenter_warmup=40,
-    augmenter_samples=0,
+    augmenter_samples=4,
+    augmenter_pick="hardest",
+    augmenter_reward="sum",
     clean_share=0.7,
     beam_margin=10,
 ).keeping_the_last()
