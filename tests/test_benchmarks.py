@@ -86,6 +86,7 @@ ONLY_READ = {
     "sql/geography/question": (549, 49, 279),
     "sql/advising/query": (2040, 515, 1832),
     "sql/advising/question": (2629, 229, 573),
+    "shaw/tmcd": (440, 0, 440),
     "atis/funql": (4465, 497, 448),
     "atis/lambda": (4473, 497, 448),
 }
