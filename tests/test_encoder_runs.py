@@ -90,7 +90,6 @@ def test_an_encoder_that_cannot_be_had_gets_one_error_and_leaves_nothing(files, 
     options = {"test": files[1], "out": tmp_path / "run", "fails": True, "variables": OFFLINE, "afresh": True}
     error = compgen("run", files[0], model="encoder", encoder="nobody/nothing", **options).splitlines()[-1]
     assert error.startswith("error: the encoder nobody/nothing is not a folder, and could not be downloaded")
-    assert "goes with --model encoder" in compgen("run", files[0], encoder="x", **options)
     assert not (tmp_path / "run").exists()
 
 

@@ -43,7 +43,7 @@ def everything(batch):
 
 
 def test_a_function_does_not_crowd_out_those_that_have_run_out():
-    mix = Mix(pairs("f", 2) + pairs("g", 2) + pairs("h", 2), has_slots=False)
+    mix = Mix(pairs("f", 2) + pairs("g", 2) + pairs("h", 2), has_slots=True)
     picked = mix.picked(pairs("f", 2000) + pairs("g", 30) + pairs("h", 30), 1000, everything, random.Random(0))
     counts = Counter(map(mix.function, picked))
     assert (counts["g"], counts["h"]) == (30, 30) and 2 * PER_ROW < counts["f"] <= MOST_OVER / 3 * len(picked) + 1

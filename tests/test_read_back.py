@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 
 import pytest
 from commands import compgen, train, write_pairs
@@ -25,7 +26,7 @@ def call(words, room, day=None, name=None):
 
 
 LANGUAGE = [call(*parts) for parts in itertools.product(ACTIONS, ROOMS, [None, *DAYS])]
-ROWS = LANGUAGE[::3]
+ROWS = random.Random(0).sample(LANGUAGE, 32)
 
 
 @pytest.fixture(scope="module")

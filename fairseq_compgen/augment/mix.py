@@ -28,7 +28,7 @@ RARE_BOOST = 0.75
 """A function's share is its number of rows to this power. With a sixteenth of another's rows, it gets an eighth."""
 
 MOST_OVER, PER_ROW = 1.5, 20
-"""Where others run out, a function may reach MOST_OVER times its share, or PER_ROW pairs for each of its rows."""
+"""Where others run out, a function of slots may reach MOST_OVER times its share, or PER_ROW pairs a row."""
 
 LENGTH_STEP = 3
 FROM_OTHERS, UNSEEN = 0.3, 0.003
@@ -87,7 +87,7 @@ class Mix:
             _, function = heapq.heappop(turns)
             share = self.share(function)
             most = max(PER_ROW * self._rows(function), MOST_OVER * share / shares * (len(found) + len(batch) + 1))
-            if waiting[function] and taken[function] < most:
+            if waiting[function] and (taken[function] < most or not self._has_slots):
                 batch.append(waiting[function].pop())
                 taken[function] += 1
                 heapq.heappush(turns, ((taken[function] + 0.5) / share, function))

@@ -10,8 +10,8 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.notations.forms import Form
 
-RARE_WORDS = 0.1
-"""In a command language, at most this share of the words that targets do not copy occur in one sentence only."""
+RARE_WORDS, FEW_WORDS = 0.1, 3
+"""In a command language, at most this share of the words, or so few of them, occur in one sentence only."""
 
 
 def has_real_sentences(train: Sequence[Pair], form: Form) -> bool:
@@ -25,10 +25,11 @@ def has_real_sentences(train: Sequence[Pair], form: Form) -> bool:
     if not domain_of(form).may_be_closed or are_queries(train):
         return True
     own_words = ({word.casefold() for word in pair.source} - set(map(str.casefold, pair.target)) for pair in set(train))
-    return share_used_once(own_words) > RARE_WORDS
+    once, words = used_once(own_words)
+    return once > max(FEW_WORDS, RARE_WORDS * words)
 
 
-def share_used_once(sentences: Iterable[Iterable[str]]) -> float:
-    """The share of the words that occur in one sentence only."""
+def used_once(sentences: Iterable[Iterable[str]]) -> tuple[int, int]:
+    """How many words occur in one sentence only, and how many there are."""
     uses = Counter(word for words in sentences for word in set(words))
-    return list(uses.values()).count(1) / max(len(uses), 1)
+    return list(uses.values()).count(1), len(uses)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from fairseq_compgen.augment.spansub import DEFAULT_COUNT
 from fairseq_compgen.benchmarks import BENCHMARKS
-from fairseq_compgen.checks.closed import share_used_once
+from fairseq_compgen.checks.closed import used_once
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import FLAT, domain_of
 from fairseq_compgen.evaluation.holdout import DEV_SHARE
@@ -200,7 +200,8 @@ def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -
     """Flat commands over a closed vocabulary get the plain recipe. Any other data gets one by its number of pairs."""
     recipe: Recipe = getattr(MODELS[model], size)
     pairs = set(train)
-    if domain_of(notation) is FLAT and share_used_once(pair.source for pair in pairs) < RARE_WORDS:
+    once, words = used_once(pair.source for pair in pairs)
+    if domain_of(notation) is FLAT and once < RARE_WORDS * words:
         return recipe
     adapted = (
         for_few_pairs if len(pairs) < SOME_PAIRS else for_some_pairs if len(pairs) < MANY_PAIRS else for_many_pairs

@@ -76,7 +76,7 @@ def l2s2_settings(cfg: L2S2Config) -> list[str]:
     """The flags of `l2s2_augment` that may not change on resuming."""
     names = ["seed", "augmenter"]
     if cfg.augmenter != "none":
-        names += ["augmenter_warmup", "clean_share", "sampler", "no_read_back"]
+        names += ["augmenter_warmup", "clean_share", "sampler"]
     if cfg.augmenter == "learned":
         names += ["augmenter_criterion", "augmenter_samples", "augmenter_reward", "augmenter_size", "augmenter_lr"]
         names += ["augmenter_pick"]

@@ -105,6 +105,7 @@ class L2S2Training(Training):
         train = [tree.pair for tree in analysis.derivations]
         if not has_real_sentences(train, forms.trees):
             return Checks(analysis.bank)
+        self.settings["--no-read-back"] = str(self._cfg.no_read_back)
         if self._cfg.no_read_back:
             logger.info("with --no-read-back, no model checks the substitutions")
             return Checks(analysis.bank)

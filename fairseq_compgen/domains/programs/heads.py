@@ -5,18 +5,18 @@ From "the area of texas" and "the population of texas", "the state with the larg
 
 from __future__ import annotations
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from fairseq_compgen.core.pairs import Words, occurrences
+from fairseq_compgen.core.pairs import Pair, Words, occurrences
 from fairseq_compgen.domains.programs.frames import Frames
 from fairseq_compgen.domains.programs.inflections import Inflections
 from fairseq_compgen.domains.programs.sorts import Sorts
 from fairseq_compgen.domains.programs.surroundings import Use, uses_of
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.derivation import Node, Path
+from fairseq_compgen.spans.loops import Chance, pick
 
 SHARED = 0.2
 """A head can replace another if this share of its function's uses are between words that the other has had."""
@@ -75,7 +75,7 @@ class Heads:
     def __bool__(self) -> bool:
         return any(self._alike.values())
 
-    def reshaped(self, example: Node, rng: random.Random) -> Node | None:
+    def reshaped(self, example: Node, chance: Chance) -> Pair | None:
         options = [
             (place, other)
             for place in self._places(uses_of([example], self._sorts)[0], ())
@@ -86,13 +86,14 @@ class Heads:
         ]
         if not options:
             return None
-        place, other = rng.choice(options)
+        place, other = pick(options, chance)
         node = example.at(place.path)
         source, target, at = node.rule.source, node.rule.target, node.rule.head
         start = occurrences(place.head.words, source)[0]
         source = (*source[:start], *other.words, *source[start + len(place.head.words) :])
         rule = node.rule._replace(source=source, target=(*target[:at], other.function, *target[at + 1 :]))
-        return self._bank.admitted(example.replaced(place.path, Node(rule, node.children)), example)
+        new = self._bank.admitted(example.replaced(place.path, Node(rule, node.children)), example)
+        return new.pair if new else None
 
     def _is_free(self, example: Node, place: Place) -> bool:
         """Whether no function above depends on the head's sort."""
