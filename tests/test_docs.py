@@ -237,6 +237,8 @@ def test_the_commands_run(page, start, request, tmp_path):
             shutil.copytree(request.getfixturevalue("default_run"), folder / arguments[-1])
         if arguments[0] in ("run", "augment"):
             arguments += FEW_PAIRS
+        if "calls.jsonl" in arguments:  # the tutorial's test reads such pairs back
+            arguments += ["--no-read-back"]
         if "bart" in arguments:
             arguments += ["--bart", request.getfixturevalue("bart")]
         if "encoder" in arguments:

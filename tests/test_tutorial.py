@@ -17,7 +17,8 @@ from fairseq_compgen import CompgenError, predict
 from fairseq_compgen.formats.readers import read_pairs
 
 NEW_RUN = """
-run = train(pairs[:30], "runs/new", test=pairs[30:33], method="spansub", n=20, fairseq_flags=["--max-update", 2])
+quick = {"read_back": False, "fairseq_flags": ["--max-update", 2]}
+run = train(pairs[:30], "runs/new", test=pairs[30:33], method="spansub", n=20, **quick)
 assert run.result["total"] == 3 and run.result["signature"]["updates"] == 2
 """
 """Follows the Python example, so that a run is also trained from Python, and not only resumed."""

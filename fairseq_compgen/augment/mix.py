@@ -9,7 +9,7 @@ import heapq
 import itertools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -45,7 +45,7 @@ class Mix:
         """With `favours_new`, half of the pairs have a shape of target that training lacks, if there are so many."""
         self._shapes = {_shape(pair) for pair in train} if favours_new else set()
         self._pairings = {two for shape in self._shapes for two in _pairings(shape)}
-        self._has_slots = has_slots
+        self._has_slots, self._words = has_slots, {word for pair in train for word in pair.source}
         # Where every program starts with `answer (`, the function is what follows.
         columns = () if has_slots else zip(*(pair.target for pair in train), strict=False)
         self._start = len(list(itertools.takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
@@ -110,11 +110,14 @@ class Mix:
     def _by_size(self, pool: Sequence[Made], rng: random.Random) -> dict[str, list[Made]]:
         """Each function's pairs in random order, the next one last.
 
-        Each size comes as often as in training, and within a size each shape of target equally often.
+        Each size comes as often as in training, and within a size each shape of target equally often. A pair with
+        a word that training lacks, as from --values, counts as a shape of its own, so a few such values are not lost.
         """
-        groups: dict[tuple[str, Size], dict[Words, list[Made]]] = defaultdict(lambda: defaultdict(list))
+        groups: dict[tuple[str, Size], dict[Hashable, list[Made]]] = defaultdict(lambda: defaultdict(list))
         for pair in pool:
-            groups[self.function(pair), self._size(pair)][_shape(pair)].append(pair)
+            groups[self.function(pair), self._size(pair)][_shape(pair), self._words.issuperset(pair.source)].append(
+                pair
+            )
         timed: dict[str, list[tuple[float, Made]]] = defaultdict(list)
         for (function, size), shapes in groups.items():
             own, share = self._sizes.get(function, self._all_sizes), UNSEEN
