@@ -55,7 +55,7 @@ ROWS = [
 
 @functools.cache
 def made():
-    return dict(spansub(ROWS, 20_000))
+    return dict(spansub(ROWS, 20_000, sampler="uniform"))
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def _schema(bank: SpanBank) -> Test:
 
 def _neighbours(bank: SpanBank) -> Test | None:
     neighbours = Neighbours(example.source for example in bank.examples) if bank.form.is_own else None
-    return neighbours and (lambda made, before: neighbours.allows(made.source))
+    return (lambda made, before: neighbours.allows(made.source)) if neighbours else None
 
 
 def _syntax(bank: SpanBank) -> Test | None:

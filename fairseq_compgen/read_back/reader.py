@@ -93,7 +93,8 @@ class PairReader:
         The decoder judges the whole target, and so doubts any nesting that is new to it. The tagger judges each word
         and symbol, wherever it is nested. So that new combinations survive, the lesser doubt counts.
         """
-        order, doubts = sorted(range(len(pairs)), key=lambda row: len(pairs[row].source)), {}
+        order = sorted(range(len(pairs)), key=lambda row: len(pairs[row].source))
+        doubts: dict[int, float] = {}
         with self._autocast:
             for start in range(0, len(order), READ_BATCH):
                 rows = order[start : start + READ_BATCH]

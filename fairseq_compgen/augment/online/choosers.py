@@ -104,7 +104,7 @@ class RandomChooser:
 
     def _swapped(self, example: Node, site: Site, span: int) -> Made:
         new = self.bank.substituted(example, site, span)
-        return new and new.pair, example
+        return new.pair if new else None, example
 
     def _accepted(self, made: list[Made]) -> list[Pair | None]:
         """Each new pair as the model must see it, or None if it fails a check or does not fit a batch."""
