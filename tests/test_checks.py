@@ -117,3 +117,9 @@ def test_spans_shows_what_each_check_rejects(tmp_path):
     heading, example = output.partition("  dependence: ")[2].splitlines()[:2]
     arguments = json.loads(example.partition(" → ")[2])["arguments"]
     assert "since a part changed" in heading and arguments["least"] >= arguments["most"]
+
+
+def test_spans_names_the_check_that_rejects_every_pair(tmp_path):
+    rows = [call(f"{one} and {one + 2} more", "add", one=one, more=one + 2, total=2 * one + 2) for one in (1, 5, 9)]
+    output = compgen("spans", write_pairs(tmp_path / "train.tsv", rows))
+    assert "Checks: 0% of the new pairs" in output and "since a part changed" in output

@@ -1,5 +1,6 @@
 """Targets in which one part depends on another. Each case is a small language, and what must hold of its pairs."""
 
+import itertools
 import json
 import random
 import re
@@ -623,3 +624,31 @@ PLAIN = [
 )
 def test_sql(templates, is_wrong):
     assert [pair for pair in queries(*templates) if is_wrong(*pair)] == []
+
+
+def do(**arguments):
+    return json.dumps({"name": "do", "arguments": arguments})
+
+
+@pytest.mark.parametrize(
+    ("say", "write"), [(str, lambda hour: {"h": hour}), *[(lambda hour: f"{hour % 12}{'ap'[hour // 12]}m",) * 2]]
+)
+def test_a_range_of_objects_or_of_clock_times_stays_whole_and_in_order(say, write):
+    def row(who, *ends):
+        said = f" between {say(ends[0])} and {say(ends[1])}" if ends else ""
+        return f"a shift for {who}{said}", do(who=who, **dict(zip(("start", "end"), map(write, ends), strict=False)))
+
+    ranges = [(7, 9), (7, 15), (8, 15), (13, 15), ()]
+    right = {row(who, *ends) for who in NAMES for ends in [(), *itertools.combinations(range(24), 2)]}
+    new = spansub([row(who, *ends) for who, ends in zip(NAMES, ranges, strict=False)], 100)
+    assert len(new) > 12 and set(new) <= right
+
+
+def test_a_weekday_that_is_computed_keeps_its_number_of_days():
+    def row(who, out, days):
+        return f"lend to {who} on {DAYS[out]} for {days} days", do(
+            who=who, out=DAYS[out], days=days, back=DAYS[out + days]
+        )
+
+    new = spansub([row("Ana", 0, 2), row("Bo", 2, 3), row("Cy", 1, 4)], 100)
+    assert new and set(new) <= {row(who, out, days) for who in NAMES for out in range(7) for days in range(7 - out)}

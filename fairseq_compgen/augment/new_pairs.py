@@ -61,7 +61,8 @@ class NewPairs:
             return self.by_source.setdefault(source, NewPair.of(source, target, origin))
         if not self._are_one(source, known.target, target):
             self._clashes[source] = (self.by_source.pop(source).target, target)
-            self._checks.tally.reject(CONFLICT, made)
+            for pair in (made, known):
+                self._checks.tally.reject(CONFLICT, pair)
         return None
 
     def _are_one(self, source: Words, *targets: Words) -> bool:

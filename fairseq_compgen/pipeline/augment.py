@@ -15,7 +15,7 @@ from fairseq_compgen.augment.mix import Mix, at_random
 from fairseq_compgen.augment.new_pairs import NewPair
 from fairseq_compgen.augment.origins import Steps, origin_lines
 from fairseq_compgen.augment.spansub import Found, substitute_spans
-from fairseq_compgen.checks import FLUENCY, READ_BACK
+from fairseq_compgen.checks import FLUENCY, READ_BACK, Checks
 from fairseq_compgen.checks.spelling import in_notation
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.files import write_lines
@@ -88,10 +88,20 @@ def written_out(source: Source, method: str, pairs: Sequence[NewPair]) -> Iterat
     return (official for _, official in _at_least_one(source, method, both))
 
 
-def draw(source: Source, method: str, draws: Draws, steps: Steps | None = None, found: Found | None = None) -> Drawn:
-    """Makes new pairs that pass every check. Real sentences are picked from a larger pool."""
+def draw(
+    source: Source,
+    method: str,
+    draws: Draws,
+    steps: Steps | None = None,
+    found: Found | None = None,
+    checks: Checks | None = None,
+) -> Drawn:
+    """Makes new pairs that pass every check. Real sentences are picked from a larger pool.
+
+    A caller that wants the tally even if no pair passes gives its own `checks`.
+    """
     bank = SpanBank.unaligned(source.tokens, source.forms.trees) if method == "geca" else source.analysis.bank
-    checks, sampler, count = checks_for(source, bank, draws), sampler_of(source, draws), draws.count
+    checks, sampler, count = checks or checks_for(source, bank, draws), sampler_of(source, draws), draws.count
     is_mixed = method == "spansub" and sampler == "balanced" and source.has_real_sentences
     has_slots = domain_of(bank.form).is_intent_with_values
     is_free_form = any(tree.rule.has_surroundings for tree in bank.examples)

@@ -52,11 +52,11 @@ def run(settings: Run) -> Iterator[str]:
     """Yields each result as a line of text, as soon as it is known."""
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use fairseq-compgen run's own {SET_BY_RUN[flag]}")
-    settings = with_defaults(settings)
+    given, settings = settings.draws, with_defaults(settings)
     source = _source_for(settings)
     if settings.method != "none":
         settings = replace(settings, draws=with_count(source, settings.draws))
-        warn_if_unread(source, settings.draws)
+        warn_if_unread(source, given)
     everything = source.with_every_row() if settings.refit else None
     yield _scored(settings, source)
     if settings.compare:

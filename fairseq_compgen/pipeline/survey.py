@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from fairseq_compgen.augment.coverage import coverage
 from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
-from fairseq_compgen.pipeline.augment import Drawn, draw
-from fairseq_compgen.pipeline.checking import warn_if_unread
+from fairseq_compgen.pipeline.augment import draw
+from fairseq_compgen.pipeline.checking import checks_for, warn_if_unread
 from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, read_source
@@ -59,13 +60,15 @@ def _described(source: Source, draws: Draws) -> Iterator[str]:
     for tree in unexplained[:3]:
         yield f"  {text.of(tree.pair)}"
     warn_if_unread(source, draws)
-    if drawn := trial(source, draws):
-        yield f"\nChecks: {drawn.tally.passing:.0%} of the new pairs pass them all"
-        for check in rejections(drawn.tally, text):
-            yield f"  {check.name}: rejects {check.rejected} of {check.seen}" + f", since {check.fault}" * bool(
-                check.rejected
-            )
-            yield from (f"    {example}" for example in check.examples)
+    checks = checks_for(source, bank, draws)
+    with suppress(NothingToSubstituteError):
+        draw(source, "spansub", replace(draws, count=DRAWN), checks=checks)
+    if checks.tally.seen:
+        yield f"\nChecks: {checks.tally.passing:.0%} of the new pairs pass them all"
+    for check in rejections(checks.tally, text):
+        cause = f", since {check.fault}" if check.rejected else ""
+        yield f"  {check.name}: rejects {check.rejected} of {check.seen}{cause}"
+        yield from (f"    {example}" for example in check.examples)
 
     classes = analysis.classes.members()
     yield f"\nClasses, by {analysis.classes.name}: {len(classes)}. The largest:"
@@ -91,14 +94,6 @@ def _described(source: Source, draws: Draws) -> Iterator[str]:
         bank.require_substitutions()
     except NothingToSubstituteError as error:
         yield f"\nThere is {error}."
-
-
-def trial(source: Source, draws: Draws) -> Drawn | None:
-    """Runs SpanSub only to see what the checks reject. None if it makes no pair."""
-    try:
-        return draw(source, "spansub", replace(draws, count=DRAWN))
-    except NothingToSubstituteError:
-        return None
 
 
 def _marked(stretches: Marked) -> str:

@@ -46,7 +46,7 @@ def trained_judges(train: Sequence[Pair], forms: Forms, encoder: str | None) -> 
 
 def _cached(rows: list[Pair], forms: Forms, encoder: str) -> tuple[Fluency, PairReader]:
     form, sentences = forms.model, [pair.source for pair in rows]
-    weights = weights_fingerprint(fetch_encoder(encoder))
+    weights = weights_fingerprint(fetch_encoder(encoder)), encoder == DEFAULT_ENCODER  # the default has a partner
     given = (VERSION, fingerprint(rows), weights, form.name, form.declared, form.descriptions)
     path = cache_folder() / "readers" / f"{hashlib.sha256(repr(given).encode()).hexdigest()[:16]}.pt"
     reader = PairReader(rows, form, encoder)

@@ -59,8 +59,13 @@ def _add_recipe(run: Content) -> None:
 
 
 def _add_reader(run: Content) -> None:
-    """No run before version 3 read its pairs back, and one that is resumed goes on so."""
-    run["settings"]["the reader"] = "none"
+    """No run before version 3 read its pairs back, and one that is resumed goes on so.
+
+    Its digest of the values of a Rasa file lacks those that are now listed again for each intent.
+    """
+    settings = run["settings"]
+    digests = [name for name, value in settings.items() if "with the values" in (value or "")]
+    settings.update(dict.fromkeys(digests) | {"the reader": "none"})
 
 
 def _add_tree_match(result: Content) -> None:

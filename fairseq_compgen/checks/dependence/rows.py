@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from fairseq_compgen.core.pairs import Pair, Words, occurrences
 from fairseq_compgen.core.text import cut_text
-from fairseq_compgen.core.trees import CALL, LIST, TEXT, Tree, from_tokens
+from fairseq_compgen.core.trees import CALL, LIST, OBJECT, TEXT, Tree, from_tokens
 from fairseq_compgen.domains.slots.derivations import START, role_of, slot_of
 from fairseq_compgen.notations import worded
 from fairseq_compgen.notations.copying import folded
@@ -81,10 +81,16 @@ class Training:
             return None
         found = list(holders(self.form.checked(tree)))
         calls: dict[int, int] = {}
+        wrappers: dict[int, str] = {}
         slots, sizes = [], []
         for argument in (one for _, own in found for one in own):
             node, parent, key = argument.tree, argument.parent, slot_of(role_of(argument))
-            call = calls[node.start] = calls.get(parent.start, 0) if parent.kind == LIST else parent.start
+            # An object under a key is a part of its call, so `start: {h: 7}` is compared with `end: {h: 9}`.
+            is_part = parent.kind == LIST or parent.start in wrappers
+            call = calls[node.start] = calls.get(parent.start, 0) if is_part else parent.start
+            key = f"{wrappers[parent.start]}.{key}" if parent.start in wrappers else key
+            if node.kind == OBJECT and node.key is not None:
+                wrappers[node.start] = key
             if node.is_leaf:
                 slots.append(Slot(key, node.text.casefold(), argument, call))
             elif node.kind == LIST:

@@ -28,21 +28,25 @@ Question = tuple[Hashable, ...]
 
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _TIME = re.compile(r"[0-9]{1,4}(?:[-:t ][0-9]{2})+z?")
+_CLOCK = re.compile(r"([0-9]{1,2})(?:[:.]([0-9]{2}))? ?([ap])\.?m\.?")
 _NO_VALUE = ("true", "false", "none", "null")
 
 
 def unsaid(training: Training) -> Tie:
     """A value that no words account for, and that varies, is presumed to hang on the values that it resembles.
 
+    It may be computed from those and from any number, as a weekday is from another and `for 2 days`.
     So an unsaid end keeps its start, a total its terms, and the path "docs/notes.txt" the words `docs` and `notes.txt`.
     """
 
-    def hangs_on(value: Slot, changed: Slot) -> bool:
+    def hangs_on(value: Slot, changed: Slot, row: Row) -> bool:
         if value.argument.owner == changed.argument.owner and value.call != changed.call:
             return False
         short, long = sorted((value.text, changed.text), key=len)
         is_inside = short in long and re.search(rf"(?<![^\W_]){re.escape(short)}(?![^\W_])", long)
-        return bool(is_inside) or (len(training.values[value.key]) > 1 and training.resemble(value, changed))
+        terms = row.said if changed.has_digits else ()
+        is_alike = any(training.resemble(value, one) for one in (changed, *terms))
+        return bool(is_inside) or (len(training.values[value.key]) > 1 and is_alike)
 
     def test(new: Row, old: Row) -> bool:
         if not old.unsaid:
@@ -51,7 +55,7 @@ def unsaid(training: Training) -> Tie:
         changed = [(ours | theirs)[value] for value in ours.keys() ^ theirs.keys()]
         kept = {(one.key, one.text) for one in new.unsaid}
         hanging = [one for one in old.unsaid if (one.key, one.text) in kept]
-        return not (_has_offsets(old) or any(hangs_on(value, one) for value in hanging for one in changed))
+        return not (_has_offsets(old) or any(hangs_on(value, one, old) for value in hanging for one in changed))
 
     return test
 
@@ -90,6 +94,7 @@ def _relations(row: Row) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def _order(one: str, other: str) -> str:
     """Compares two numbers, dates or times. For anything else it returns ""."""
+    one, other = (_CLOCK.sub(_on_24_hours, text) for text in (one, other))
     if _NUMBER.fullmatch(one) and _NUMBER.fullmatch(other):
         first, second = [Decimal(one)], [Decimal(other)]
     elif _TIME.fullmatch(one) and _TIME.fullmatch(other):
@@ -97,6 +102,10 @@ def _order(one: str, other: str) -> str:
     else:
         return ""
     return "<" if first < second else ">" if first > second else "="
+
+
+def _on_24_hours(clock: re.Match[str]) -> str:
+    return f"{int(clock[1]) % 12 + 12 * (clock[3] == 'p')}:{clock[2] or '00'}"
 
 
 def decided(training: Training) -> Tie:

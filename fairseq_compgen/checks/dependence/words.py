@@ -45,6 +45,7 @@ def phrases(training: Training) -> Tie:
             if other and other.call == slot.call and other.key != slot.key and training.resemble(slot, other):
                 alike.add(((slot.key, slot.after), side))
     bound = {place: beside[place] for place in alike if len({one and one[0] for one in beside[place]}) == 1}
+    openers = {after for (_, after), side in bound if side}
 
     @functools.cache
     def rivals_of(owner: str, key: str) -> list[str]:
@@ -55,6 +56,8 @@ def phrases(training: Training) -> Tie:
         if (own := bound.get(((slot.key, slot.after), side))) and (other and (other.key, other.after)) not in own:
             return False
         owner, after = slot.argument.owner, slot.after
+        if after in openers and not anywhere[after, slot.key]:  # as the upper end is in `between 800`
+            return False
         rivals = rivals_of(owner, slot.key)
         is_odd = anywhere[after, slot.key] < 2 and training.values[slot.key].total() > SLIP
         if is_odd and any(anywhere[after, one] >= SLIP for one in rivals):  # as one origin after `to` is
