@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from fairseq_compgen.checks import FAULTS, Checks, Judge
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations import PARSED, detect
+from fairseq_compgen.pipeline.fairseq_command import KERNEL_CACHES
 from fairseq_compgen.pipeline.loading import import_fairseq, torch_threads
 from fairseq_compgen.pipeline.settings import Default, Draws
 from fairseq_compgen.pipeline.source import Source
@@ -38,6 +40,8 @@ def checks_for(source: Source, bank: SpanBank, draws: Draws) -> Checks:
         return judged
 
     def judges() -> dict[str, Judge]:
+        for name, value in KERNEL_CACHES.items():
+            os.environ.setdefault(name, value)
         import_fairseq()  # it takes seconds
         from fairseq_compgen.read_back.judges import trained_judges
 

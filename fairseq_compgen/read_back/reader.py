@@ -5,6 +5,7 @@ It is the `encoder` model, without fairseq's trainer. Shapes: B pairs, S source 
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import random
@@ -26,6 +27,9 @@ from fairseq_compgen.notations.forms import Form, Forms
 
 MARGIN = 2.5
 """A pair passes if the reader's doubt is at most this many nats, which is odds of 12 to 1."""
+
+OWN_ROWS, OWN_SAMPLE = 0.99, 600
+"""The margin is widened until this share of the reader's own training rows pass, of a sample this large."""
 
 BATCH, READ_BATCH = 16, 48
 RATE, PRETRAINED_RATE = 2e-3, 2e-4
@@ -84,7 +88,13 @@ class PairReader:
             weight.copy_(state[name])
 
     def passes(self, pairs: Sequence[Pair]) -> list[bool]:
-        return [doubt <= MARGIN for doubt in self.doubts(pairs)]
+        return [doubt <= self.margin for doubt in self.doubts(pairs)]
+
+    @functools.cached_property
+    def margin(self) -> float:
+        """A reader that has not even learned its rows, as happens with long queries, would reject many right pairs."""
+        own = self.doubts(self._train[:: len(self._train) // OWN_SAMPLE + 1])
+        return max(MARGIN, torch.tensor(own).quantile(OWN_ROWS, interpolation="lower").item())
 
     @torch.no_grad()
     def doubts(self, pairs: Sequence[Pair]) -> list[float]:
