@@ -49,6 +49,11 @@ def test_a_function_does_not_crowd_out_those_that_have_run_out():
     assert (counts["g"], counts["h"]) == (30, 30) and 2 * PER_ROW < counts["f"] <= MOST_OVER / 3 * len(picked) + 1
 
 
+def test_lists_of_calls_have_a_share_of_their_own():
+    train = [Pair.from_text("a", "f ( x )"), Pair.from_text("b", "[ f ( x ) , f ( y ) ]")]
+    assert len(set(map(Mix(train, has_slots=True).function, train))) == 2
+
+
 def test_a_programs_function_is_what_follows_the_start_that_all_share():
     train = [Pair.from_text("a", "answer ( size ( x ) )"), Pair.from_text("b", "answer ( count ( y ) )")]
     assert list(map(Mix(train, has_slots=False).function, train)) == ["size", "count"]

@@ -27,7 +27,7 @@ Size = tuple[int, int]
 RARE_BOOST = 0.75
 """A function's share is its number of rows to this power. With a sixteenth of another's rows, it gets an eighth."""
 
-MOST_OVER, PER_ROW = 1.5, 20
+MOST_OVER, PER_ROW = 1.5, 8
 """Where others run out, a function of slots may reach MOST_OVER times its share, or PER_ROW pairs a row."""
 
 LENGTH_STEP = 3
@@ -55,7 +55,9 @@ class Mix:
         self._all_sizes = sum(self._sizes.values(), Counter[Size]())
 
     def function(self, pair: Pair) -> str:
-        """The first name in the target, or "" if there is none, as in a plain reply."""
+        """The first name in the target, or "" if there is none, as in a plain reply. All lists of calls are one."""
+        if self._has_slots and pair.target[:1] == ("[",):
+            return "["
         first = next((token for token in pair.target[self._start :] if token not in "[{("), "")
         return first if any(map(str.isalnum, first)) else ""
 
