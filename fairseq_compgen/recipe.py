@@ -143,7 +143,6 @@ class Recipe:
 
     augmenter_samples: int | None = None
     augmenter_pick: str | None = None
-    augmenter_reward: str | None = None
     augmenter_lr: float | None = None
     augmenter_warmup: int | None = None
     augmenter_size: str | None = None

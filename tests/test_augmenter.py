@@ -95,15 +95,6 @@ def test_a_pair_that_a_check_rejects_is_not_trained_on_and_earns_nothing(samples
     assert new == rows[:1] * 20 and (log["augmenter_examples"], log["augmenter_reward"]) == (20, 0)
 
 
-def test_the_hardest_offline_pairs_take_the_place_of_a_batchs_own():
-    chooser = learned(clean_share=0.999, augmenter_pick="hardest", augmenter_reward="sum")
-    easy = [pair for pair in PAIRS if "BLUE" not in pair.target]
-    real, chooser.offline = easy[:4], [pair for pair in PAIRS if pair not in easy[:4]]
-    chooser.trees.known = {pair: chooser.trees.known[pair] for pair in real}
-    new, _ = chooser.substitute(real + easy[4:12], FailsOn("BLUE"), np.random.default_rng(0))
-    assert new[:4] == real and all("BLUE" in pair.target for pair in new[4:])
-
-
 def test_so_it_does_from_the_passes_that_train_the_model():
     chooser, model = learned(samples=0, clean_share=0.3), FailsOn("BLUE").eval()
     others = [pair for pair in PAIRS if "BLUE" not in pair.target]

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         choices=METHODS,
-        help="default: spansub+rands2; spansub+l2s2 for encoder and --size paper, spansub for bart, and none for LASP",
+        help="default: spansub+rands2; spansub+l2s2 for --size paper, spansub for bart, and none for LASP",
     )
     parser.add_argument("--size", choices=SIZES, default="small", help=default)
     parser.add_argument(

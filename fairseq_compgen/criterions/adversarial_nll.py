@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -28,18 +27,14 @@ class AdversarialNll(FairseqCriterion):
         `sample` holds φ's `actions` for B examples, and `batches` of the B x T generated ones, numbered by `id`.
         """
         probability = sample["actions"].probability
-        rewards = self.scored(model, sample["batches"], probability.numel(), probability.device)
+        rewards = probability.new_zeros(probability.numel())
+        training = model.training
+        model.eval()
+        for batch in sample["batches"]:
+            rewards[batch["id"]] = self.nll(model, batch)
+        model.train(training)
         sample["rewards"] = rewards.view_as(probability)
         return self.rewarded(sample["actions"], rewards)
-
-    def scored(self, model: Any, batches: Iterable[dict[str, Any]], rows: int, device: torch.device) -> Tensor:
-        """Returns θ's loss on each row, without dropout. A row that is in no batch has 0."""
-        losses, training = torch.zeros(rows, device=device), model.training
-        model.eval()
-        for batch in batches:
-            losses[batch["id"]] = self.nll(model, batch).float()
-        model.train(training)
-        return losses
 
     def rewarded(self, actions: Any, rewards: Tensor) -> tuple[Tensor, int, dict[str, float]]:
         """Returns φ's loss, given θ's loss on each of the B x T generated examples."""

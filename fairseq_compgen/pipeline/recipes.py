@@ -139,9 +139,7 @@ _ENCODER = Recipe(
     batch_size_valid=64,
     weight_decay=0.01,
     augmenter_warmup=40,
-    augmenter_samples=4,
-    augmenter_pick="hardest",
-    augmenter_reward="sum",
+    augmenter_samples=0,
     clean_share=0.7,
     beam_margin=10,
 ).keeping_the_last()
@@ -149,7 +147,7 @@ _ENCODER = Recipe(
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
-    "encoder": Model(_ENCODER, _ENCODER, method="spansub+l2s2", has_encoder=True, count=5_000, dev_share=0.15),
+    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, count=5_000, dev_share=0.15),
     "bart": Model(_BART, _PAPER_BART, method="spansub", pretrained=True),
     "lasp": Model(
         _small_lasp(Lasp("lasp")),

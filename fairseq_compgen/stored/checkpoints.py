@@ -16,7 +16,7 @@ VERSION = 2
 SPANS_SETTING = "the spans and classes"
 
 _OF_MODEL = ("encoder_embed_dim", "decoder_embed_dim", "dropout")
-_OF_TASK = ("augmenter_samples", "augmenter_reward", "augmenter_lr", "augmenter_warmup", "clean_share", "pretraining")
+_OF_TASK = ("augmenter_samples", "augmenter_lr", "augmenter_warmup", "clean_share", "pretraining")
 
 
 def digest_of(content: dict[str, Any]) -> str:

@@ -62,14 +62,6 @@ class MixedDataset(LanguagePairDataset):
         rows = [(int(sample["id"]), sample["source"].tolist(), sample["target"].tolist()) for sample in samples]
         return collate(self, rows) if rows else {}
 
-    def generated(self) -> list[Pair]:
-        """The generated pairs, each as often as its turn comes."""
-        pairs = {
-            row: Pair(self.src_dict.decode(self.src[row].tolist()), self.tgt_dict.decode(self.tgt[row].tolist()))
-            for row in range(self._originals, len(self))
-        }
-        return [pairs[row] for row in self._turns.tolist()]
-
     def set_epoch(self, epoch: int) -> None:
         self._epoch = epoch
 

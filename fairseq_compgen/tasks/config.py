@@ -43,7 +43,7 @@ class L2S2Config(WordsConfig):
     reader: Optional[str] = _flag(None, "the encoder that reads them back (default: that of --arch encoder)")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")
     augmenter_samples: int = _flag(4, "T, the substitutions scored for φ on each example; 0 reuses θ's training loss")
-    augmenter_pick: PickChoice = _flag("first", "which of T substitutions, and of T offline pairs, θ trains on")
+    augmenter_pick: PickChoice = _flag("first", "which of an example's T substitutions θ trains on")
     augmenter_reward: RewardChoice = _flag("mean", "reward φ with θ's loss per token, or summed over the target")
     augmenter_size: SizeChoice = _flag("small", "size of φ; paper is that of appendix B.1")
     augmenter_lr: float = _flag(1e-3, "learning rate of φ's Adam")

@@ -96,10 +96,7 @@ class L2S2Training(Training):
             raise CompgenError(f"--augmenter-criterion must be {' or '.join(known)}, not {cfg.augmenter_criterion}")
         criterion = known[cfg.augmenter_criterion](task, per_token=cfg.augmenter_reward == "mean")
         criterion.nll = self.autocast(criterion.nll)  # only θ's passes: φ stays in full precision
-        chooser = LearnedChooser(trees, checks, self.batcher, cfg, criterion, trainer.device)
-        if cfg.augmented and cfg.augmenter_pick == "hardest":
-            chooser.offline = self.dataset.generated()
-        return chooser
+        return LearnedChooser(trees, checks, self.batcher, cfg, criterion, trainer.device)
 
     def _checks(self, analysis: Analysis, forms: Forms, encoder: object) -> Checks:
         train = [tree.pair for tree in analysis.derivations]

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -133,27 +133,6 @@ class LearnedChooser(RandomChooser):
         self._examples_since_step = 0
         self._unrewarded: tuple[Actions, list[int], list[bool]] | None = None
         self.watch = Watch(self.augmenter)
-        self.offline: Sequence[Pair] = ()
-        """The pairs of --augmented, each as often as it should be drawn."""
-
-    def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
-        if self._picks_hardest and self._samples > 1 and self.offline:
-            pairs = self._with_hardest_offline(pairs, model, rng)
-        return super().substitute(pairs, model, rng)
-
-    def _with_hardest_offline(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> list[Pair]:
-        """Draws T times as many offline pairs as the batch has, and keeps those on which θ's loss is highest.
-
-        A model learns little from pairs that it already parses, and these need no further check.
-        """
-        rows = [row for row, pair in enumerate(pairs) if pair not in self.trees.known]
-        if not rows:
-            return pairs
-        others = rng.integers(len(self.offline), size=(self._samples - 1) * len(rows))
-        drawn = [pairs[row] for row in rows] + [self.offline[at] for at in others]
-        losses = self._criterion.scored(model, self.batcher.batches(drawn, self._device), len(drawn), self._device)
-        hardest = dict(zip(rows, losses.topk(len(rows)).indices.tolist(), strict=True))
-        return [drawn[hardest[row]] if row in hardest else pair for row, pair in enumerate(pairs)]
 
     def _generate(
         self, rows: list[int], examples: list[Node], choices: list[list[Choice]], model: Any, rng: np.random.Generator
