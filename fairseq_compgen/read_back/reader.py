@@ -28,8 +28,8 @@ from fairseq_compgen.notations.forms import Form, Forms
 MARGIN = 2.5
 """A pair passes if the reader's doubt is at most this many nats, which is odds of 12 to 1."""
 
-OWN_ROWS, OWN_SAMPLE = 0.99, 600
-"""The margin is widened until this share of the reader's own training rows pass, of a sample this large."""
+ROOM, OWN_ROWS, OWN_SAMPLE = 2, 0.99, 600
+"""The margin is at least ROOM times the doubt that OWN_ROWS of the reader's own rows stay within, in a sample."""
 
 BATCH, READ_BATCH = 16, 48
 RATE, PRETRAINED_RATE = 2e-3, 2e-4
@@ -94,7 +94,7 @@ class PairReader:
     def margin(self) -> float:
         """A reader that has not even learned its rows, as happens with long queries, would reject many right pairs."""
         own = self.doubts(self._train[:: len(self._train) // OWN_SAMPLE + 1])
-        return max(MARGIN, torch.tensor(own).quantile(OWN_ROWS, interpolation="lower").item())
+        return max(MARGIN, ROOM * torch.tensor(own).quantile(OWN_ROWS, interpolation="lower").item())
 
     @torch.no_grad()
     def doubts(self, pairs: Sequence[Pair]) -> list[float]:

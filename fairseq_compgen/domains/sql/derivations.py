@@ -9,13 +9,13 @@ from itertools import pairwise, permutations
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.domains.sql.columns import column_holes
 from fairseq_compgen.domains.sql.dependence import tied_values
-from fairseq_compgen.domains.sql.doubts import doubted
+from fairseq_compgen.domains.sql.doubts import doubted, may_be_doubted
 from fairseq_compgen.domains.sql.english import singular
 from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.operators import operator_holes
 from fairseq_compgen.domains.sql.phrases import described_phrase, name_phrase, wants
 from fairseq_compgen.domains.sql.questions import question
-from fairseq_compgen.domains.sql.rows import Hole, QueryRow, node, table_of
+from fairseq_compgen.domains.sql.rows import Hole, QueryRow, leaf, node, table_of
 from fairseq_compgen.domains.sql.values import value_holes
 from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.items import column_of
@@ -37,10 +37,22 @@ def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:
     rows = rows_of(pairs, notation)
     lexicon = Lexicon(list(rows.values()), notation)
     tied, odd = tied_values(list(rows.values())), doubted(rows.values())
-    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items() if row not in odd}
+    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items()}
+    trees |= {pair: _frame_alone(trees[pair]) for pair, row in rows.items() if row in odd}
     return [
         tree if (tree := trees.get(pair)) and tree.children and tree.pair == pair else opaque(pair) for pair in pairs
     ]
+
+
+def _frame_alone(tree: Node) -> Node:
+    """Keeps of a doubted row only the question around its one phrase, if that phrase holds all that is in doubt.
+
+    Every new pair then has another phrase, as `how big is …` has without `the smallest town` for MAX.
+    """
+    has_one_phrase = len(tree.children) == 1 and tree.children[0].rule.type.startswith(f"{FOUND} ")
+    if not has_one_phrase or may_be_doubted(tree.rule.words, tree.rule.target):
+        return opaque(tree.pair)
+    return Node(tree.rule, (leaf(*tree.children[0].pair, "doubted"),))
 
 
 def _derivation(row: QueryRow, tied: set[Words], lexicon: Lexicon) -> Node:
