@@ -20,6 +20,7 @@ def run(encoder, tmp_path_factory):
     folder, pairs = tmp_path_factory.mktemp("encoder_run"), cafe(190)
     files = [write_pairs(folder / name, rows) for name, rows in [("train.tsv", pairs[:160]), ("test.tsv", pairs[160:])]]
     options = {"model": "encoder", "encoder": shutil.copytree(encoder, folder / "encoder"), "out": folder / "run"}
+    options["method"] = "spansub+l2s2"
     compgen("run", files[0], "-n", 500, "--", *SMALL, "--max-update", 250, test=files[1], **options)
     shutil.rmtree(folder / "encoder")
     return folder / "run"

@@ -69,7 +69,7 @@ def test_no_takes_a_flag_out_of_the_recipe_and_leaves_fairseqs_own_alone():
         ("lstm", "small", "spansub+rands2"),
         ("transformer", "small", "spansub+rands2"),
         ("bart", "small", "spansub"),
-        ("encoder", "small", "spansub+l2s2"),
+        ("encoder", "small", "spansub+rands2"),
         ("lstm", "paper", "spansub+l2s2"),
         ("lasp", "paper", "none"),
     ],

@@ -248,3 +248,14 @@ def test_a_row_that_measures_a_superlative_as_no_other_does_is_not_spread():
     pairs = made(*rows, odd, ("List the towns in Chile.", "SELECT name FROM town WHERE land = 'Chile'"))
     assert having("largest town", pairs)
     assert not having("ORDER BY age", pairs)
+
+
+def test_the_question_around_such_a_rows_phrase_takes_other_phrases():
+    rows = [
+        (f"Show the {column} of the smallest town.", f"SELECT {column} FROM town ORDER BY area LIMIT 1")
+        for column in ("mayor", "code", "age", "rank", "height", "name")
+    ]
+    odd = ("How crowded is the smallest town?", "SELECT density FROM town ORDER BY age DESC LIMIT 1")
+    pairs = made(*rows, odd, ("Show the mayor of Lima.", "SELECT mayor FROM town WHERE name = 'Lima'"))
+    assert pairs["How crowded is Lima?"] == "SELECT density FROM town WHERE name = 'Lima'"
+    assert not having("ORDER BY age", pairs)

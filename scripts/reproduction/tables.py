@@ -73,11 +73,10 @@ _REAL = {
     **dict.fromkeys(["atis/funql", "atis/lambda"], (TREE,)),
 }
 
+_ARMS = (" --method none", "", f" {_LEARNED}")
+
 _ENCODER = {
     # The published figure, and whether the table has a run without augmentation.
-    "sgd": (None, True),
-    "snips/train-350": (None, True),
-    "topv2/reminder-25": (55.7, True),
     "topv2/reminder-500": (71.9, False),
     "snips": (None, False),
     "geoquery/query --aligner induced": (None, True),
@@ -85,9 +84,15 @@ _ENCODER = {
 
 
 def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell | None]:
-    run, others = f"{data} --model encoder", ("well_formed", ERROR, "confident_half", "cpu_minutes")
-    plain = Cell(f"{run} --method none", TREE) if has_plain else None
+    run, others = f"{data} --model encoder {_LEARNED}", ("well_formed", ERROR, "confident_half", "cpu_minutes")
+    plain = Cell(f"{data} --model encoder --method none", TREE) if has_plain else None
     return [plain, Cell(run, TREE, published), *(Cell(run, measure) for measure in others)]
+
+
+def _checked(data: str) -> list[Cell | None]:
+    plain, usual, learned = (f"{data} --model encoder{flag} -- --autocast auto" for flag in _ARMS)
+    others = (Cell(usual, measure) for measure in ("well_formed", ERROR, "confident_half", GENERATED))
+    return [*(Cell(run, TREE) for run in (plain, usual, learned)), *others]
 
 
 def _real(data: str, measures: tuple[str, ...]) -> list[Cell | None]:
@@ -106,8 +111,21 @@ def _named(run: str) -> str:
 
 
 TABLES = {
+    "checked": Table(
+        [
+            "Data",
+            "`none`",
+            "The default",
+            "`spansub+l2s2`",
+            "Well-formed",
+            "Calibration error",
+            "The surer half",
+            "Generated",
+        ],
+        {f"`{data}`": _checked(data) for data in ("sgd", "snips/train-350", "topv2/reminder-25", "shaw/tmcd")},
+    ),
     "encoder": Table(
-        ["Data", "`none`", "The default", "Well-formed", "Calibration error", "The surer half", "CPU-minutes"],
+        ["Data", "`none`", "`spansub+l2s2`", "Well-formed", "Calibration error", "The surer half", "CPU-minutes"],
         {f"`{data}`": _encoder(data, *settings) for data, settings in _ENCODER.items()},
     ),
     "ablation": Table(
