@@ -194,6 +194,7 @@ MAKERS = {
     **{f"{name}-4": partial(parsed_run, name) for name in PARSED_TARGETS},
     "lines-4": with_line_breaks,
     "types-5": with_types,
+    "checks-5": lambda out: run(out, "lstm", SIZES, method="spansub"),  # run.json 3, and the first checks.json
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},

@@ -15,9 +15,10 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.predict import load_predictor
 from fairseq_compgen.pipeline.run_folder import read_record
-from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.settings import Data, Run
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pretrained.folder import Bart
 from fairseq_compgen.recipe import Decoding
@@ -238,3 +239,15 @@ def test_an_older_folder_compares_rows_without_their_stop_marks(samples):
     older, own = (Prepared.find(samples / name / "data") for name in ("json", "json-4"))
     assert older.comparable([stored]) == older.comparable([read])
     assert own.comparable([stored]) != own.comparable([read])
+
+
+def test_the_report_shows_a_runs_stored_tally(tmp_path):
+    compgen("report", SAMPLES / "checks-5", out=tmp_path / "report.html")
+    assert (
+        '<tr><td>conflict</td><td class="number">1</td><td class="number">0</td>'
+        in (tmp_path / "report.html").read_text()
+    )
+
+
+def test_an_older_run_goes_on_without_a_reader():
+    assert not with_defaults(Run(SAMPLES / "json-4", Data("json.tsv"))).draws.read_back
