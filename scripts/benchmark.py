@@ -74,16 +74,18 @@ def growth(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figur
         for some in (rows[::10], rows):
             write_lines(file := folder / f"{notation}-{len(some)}.tsv", some)
             flags = ["--notation", notation, "-n", len(some), "--out", file.with_suffix(".new.tsv")]
-            costs.append(code.cost("augment", file, *flags))
+            costs.append(code.cost("augment", file, *flags, *code.unread))
         yield from _ratios(f"`{notation}`, {len(rows):,} rows", *costs)
 
 
 def values(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    """Times `augment -n 1000` on tool calls whose values are mostly distinct, and on ten times as many."""
+    """Times `augment --no-read-back -n 1000` on tool calls whose values are mostly distinct, and on ten times as many."""
     costs = []
     for count in (args.rows // 10, args.rows):
         write_lines(file := folder / f"{count}.tsv", tool_calls(count))
-        costs.append(cost := code.cost("augment", file, "-n", 1000, "--out", file.with_suffix(".new.tsv")))
+        costs.append(
+            cost := code.cost("augment", file, *code.unread, "-n", 1000, "--out", file.with_suffix(".new.tsv"))
+        )
         yield Figure(f"`fairseq-compgen augment -n 1000` on {count:,} tool calls: time", cost.seconds, unit=" s")
     yield from _ratios(f"{args.rows:,} tool calls", *costs)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.tokens import closed, opened
+from fairseq_compgen.domains.programs.projection import project
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import PLACEHOLDERS
 from fairseq_compgen.models.lasp.pieces import Example, Memory
@@ -19,9 +20,12 @@ from fairseq_compgen.models.lasp.pretraining import (
     by_derivation,
     for_each,
 )
+from fairseq_compgen.notations import calls_or_flat
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.spans.analysis import Analysis
+from fairseq_compgen.spans.context_classes import learn_context_classes
 from fairseq_compgen.stored.known import HEURISTIC, OWN_ALIGNERS
+from fairseq_compgen.stored.prepared import Prepared
 from fairseq_compgen.tasks.config import LASP_SETTINGS
 from fairseq_compgen.tasks.training import Training, cached_analysis
 
@@ -78,7 +82,7 @@ class LaspTraining(Training):
         if stored is None or stored.aligner in OWN_ALIGNERS:
             in_trees = (forms.to_trees(pair) for pair in pairs)
             stored = cached_analysis(task.folder, [pair for pair in in_trees if pair and all(pair)])
-        return for_each(_by_derivation(stored, forms))
+        return for_each(_by_derivation(_with_every_phrase(stored, task.prepared), forms))
 
     def state_dict(self) -> dict[str, Any]:
         return self._state(memory=self.memory.state_dict())
@@ -86,6 +90,15 @@ class LaspTraining(Training):
     def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
         if self.KEY in task_state and not reset_optimizer:
             self.memory.load_state_dict(task_state[self.KEY]["memory"])
+
+
+def _with_every_phrase(analysis: Analysis, prepared: Prepared | None) -> Analysis:
+    """Free-form sentences keep only the phrases that are safe to exchange. The splitter learns more from them all."""
+    if not any(tree.rule.has_surroundings for tree in analysis.derivations):
+        return analysis
+    pairs = [tree.pair for tree in analysis.derivations]
+    trees = project(pairs, prepared.notation() if prepared else calls_or_flat(pairs), is_careful=False)
+    return Analysis(analysis.aligner, trees, learn_context_classes(trees), analysis.form)
 
 
 def _by_derivation(analysis: Analysis, forms: Forms) -> Finder:

@@ -49,6 +49,11 @@ class Code(NamedTuple):
             raise SystemExit(f"{' '.join(line)} failed:\n{done.stderr[-2000:]}")
         return Cost(*map(float, done.stdout.split()))
 
+    @property
+    def unread(self) -> list[str]:
+        """The flag that skips the trained checks, if this version has them."""
+        return ["--no-read-back"] if (self.folder / "fairseq_compgen/read_back").is_dir() else []
+
     def usual_seconds(self, *arguments: object) -> float:
         """The median of five times."""
         return sorted(self.cost(*arguments).seconds for _ in range(5))[2]

@@ -26,7 +26,9 @@ MAX_SOURCE, MAX_TARGET = 100, 400
 """A pair with more tokens is left unexplained."""
 
 
-def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | None = None) -> list[Node]:
+def project(
+    pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | None = None, is_careful: bool = True
+) -> list[Node]:
     """Returns one derivation for each pair. It learns the links unless they are `given`."""
     within = (pair for pair in pairs if len(pair.source) <= MAX_SOURCE and len(pair.target) <= MAX_TARGET)
     tops = {pair: top for pair in within if (top := notation.parse(pair.target))}
@@ -59,7 +61,7 @@ def project(pairs: Sequence[Pair], notation: Notation, given: Sequence[Links] | 
     sentences = sentences_of(rows, Statistics(rows))
     _attach_unlinked_words(sentences, divide_gaps)
     trees = _trees(pairs, sentences)
-    if given is not None or not is_free_form(trees):
+    if given is not None or not (is_careful and is_free_form(trees)):
         return trees
     # People's own wordings are too varied for all of those phrases to be right, so they are found again with care.
     rows = with_sure_links(rows)
