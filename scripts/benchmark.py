@@ -79,7 +79,7 @@ def growth(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figur
 
 
 def values(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    """Times `augment --no-read-back -n 1000` on tool calls whose values are mostly distinct, and on ten times as many."""
+    """Times `augment -n 1000` on tool calls whose values are mostly distinct, and on ten times as many."""
     costs = []
     for count in (args.rows // 10, args.rows):
         write_lines(file := folder / f"{count}.tsv", tool_calls(count))
