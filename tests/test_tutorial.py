@@ -32,7 +32,8 @@ def done(tmp_path_factory):
     outputs = []
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
         if code.startswith("fairseq-compgen"):
-            outputs.append(call(*shlex.split(code), cwd=folder))
+            is_read_elsewhere = code.split()[1] in ("spans", "augment")  # in test_read_back.py; here only `run` is
+            outputs.append(call(*shlex.split(code), cwd=folder, no_read_back=is_read_elsewhere or None))
             continue
         line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
         step = subprocess.run(line, cwd=folder, env=activated, capture_output=True, text=True)
@@ -90,6 +91,7 @@ def test_bad_input_to_predict_is_named(done, tmp_path):
 
 def test_the_python_example_resumes_the_run_and_leaves_the_programs_log_alone(done, tmp_path):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    code = code.replace("spansub(pairs, 500)", "spansub(pairs, 500, read_back=False)")
     folder = shutil.copytree(done[0].parent, tmp_path / "work")
     checkpoint = folder / "runs/assistant/checkpoints/checkpoint_last.pt"
     written = checkpoint.stat().st_mtime_ns
