@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar
 
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Kind, parse_terms
+from fairseq_compgen.core.text import cut
 from fairseq_compgen.notations.expressions import Expression
 from fairseq_compgen.notations.grammar import Grammar
 
@@ -119,6 +121,23 @@ class Form:
     def penalty(self, official: Pair) -> float:
         """How many nats a decoded prediction loses against the others of its beam."""
         return 0
+
+    def at(self, now: datetime) -> Form:
+        """The form that counts `tomorrow` from this moment. It is this very object if no value depends on that."""
+        return self
+
+    def faults(self, official: Pair) -> list[str]:
+        """Why a decoded prediction must not be acted on, however likely the model finds it."""
+        return []
+
+    def used(self, official: Pair) -> set[int]:
+        """The positions, in `source(official.source)`, of the tokens that the target copies or reads a value from."""
+        written = {word.casefold() for word in cut(official.target)}
+        return {at for at, word in enumerate(self.source(official.source)) if word.casefold() in written}
+
+    def is_reply(self, official: Pair) -> bool:
+        """Whether a target is plain text for the user, among targets that are otherwise calls."""
+        return False
 
 
 @dataclass(frozen=True)
