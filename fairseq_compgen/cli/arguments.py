@@ -5,15 +5,17 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fairseq_compgen.benchmarks import BENCHMARKS, LISTED
 from fairseq_compgen.domains import ALIGNERS, CLASSES, DEFAULT_ALIGNER
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.holdout import HOLDOUTS
 from fairseq_compgen.formats.columns import Layout
 from fairseq_compgen.notations import AUTO, NOTATIONS
-from fairseq_compgen.pipeline.settings import USUAL_COUNT, USUAL_DEPTH, Data
+from fairseq_compgen.pipeline.settings import USUAL_COUNT, USUAL_DEPTH, Data, as_moment
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
 from fairseq_compgen.pretrained.folder import DEFAULT_BART
 from fairseq_compgen.spans.loops import SAMPLERS
@@ -62,6 +64,12 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "--schema", type=Path, metavar="FILE", help="a list of tools, a JSON Schema, a SQLite file or CREATE TABLE text"
     )
     parser.add_argument("--values", type=Path, metavar="FILE", help="more values: slot<TAB>value[<TAB>wording]")
+    parser.add_argument(
+        "--now",
+        type=iso_datetime,
+        metavar="ISO_DATETIME",
+        help="what 'tomorrow' in the rows is counted from (default: the day that explains the rows, if one does)",
+    )
     add_layout_arguments(parser)
 
 
@@ -147,3 +155,10 @@ def at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def iso_datetime(text: str) -> datetime:
+    try:
+        return as_moment(text)
+    except CompgenError as error:
+        raise argparse.ArgumentTypeError(str(error).removeprefix("now ")) from None

@@ -73,7 +73,7 @@ def plan_subwords(wanted: Pieces, data: Data, for_bart: bool = False) -> Plan:
 
 def _holds(folder: Path, source: Source, data: Data) -> bool:
     prepared = Prepared.find(folder)
-    if not data.schema:  # a schema is part of the forms, so they must be compared as they are learned now
+    if not (data.schema or data.now):  # both are part of the forms, so those must be compared as they are learned now
         source = as_begun(source, data, prepared, ["test", "dev"] if data.dev else ["test"])
     if prepared is None or prepared.fingerprints != source.fingerprints:
         return False

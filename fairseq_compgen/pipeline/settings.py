@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +53,18 @@ def check_choice(name: str, value: object, choices: Collection[str | None]) -> N
         raise CompgenError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
 
 
+def as_moment(now: object) -> datetime:
+    """Reads the value of --now: a datetime, a date, or either in ISO form. A date stands for its midnight."""
+    if isinstance(now, datetime):
+        return now
+    if isinstance(now, date):
+        return datetime.combine(now, time())
+    try:
+        return datetime.fromisoformat(re.sub("[zZ]$", "+00:00", now.strip()))  # type: ignore[attr-defined]
+    except (AttributeError, TypeError, ValueError):
+        raise CompgenError(f"now must be an ISO date or time, such as 2025-03-14T09:30, not {now!r:.80}") from None
+
+
 @dataclass(frozen=True)
 class Data:
     """Where the pairs are, and how to take them apart. None leaves a choice to the data."""
@@ -69,8 +83,12 @@ class Data:
     notation: str = AUTO
     schema: Path | None = None
     values: Path | None = None
+    now: datetime | None = None
+    """What `tomorrow` in the rows is counted from. Anything that `as_moment` reads may be given."""
 
     def __post_init__(self) -> None:
+        if self.now is not None:
+            object.__setattr__(self, "now", as_moment(self.now))
         check_choice("notation", self.notation, NOTATIONS)
         check_choice("holdout", self.holdout, (None, *HOLDOUTS))
         for one, other in (("test", "holdout"), ("aligner", "alignments")):

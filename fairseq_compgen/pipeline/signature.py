@@ -25,6 +25,8 @@ def fixed_settings(run: Run, source: Source) -> dict[str, str]:
     settings["the reader"] = _reader(run, source)
     if run.data.holdout:
         settings["--holdout"] = run.data.holdout
+    if run.data.now:
+        settings["--now"] = run.data.now.isoformat()
     if run.data.schema:
         given = repr((source.guide.tools, source.guide.tables))
         settings["--schema"] = hashlib.sha256(given.encode()).hexdigest()[:12]

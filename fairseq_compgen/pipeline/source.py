@@ -180,10 +180,10 @@ def read_source(data: Data, needs_test: bool = False, corpus: Corpus | None = No
     name, whole, prepared = _read_splits(data, corpus)
     benchmark = _with_own_code(name)
     guide, kept = guide_for(data, corpus), prepared.read_forms() if prepared else None
-    if benchmark and (data.notation != AUTO or data.schema):
-        raise CompgenError(f"{name} has its own notation, so it takes neither --notation nor --schema")
+    if benchmark and (data.notation != AUTO or data.schema or data.now):
+        raise CompgenError(f"{name} has its own notation, so it takes no --notation, --schema or --now")
     notation = stored_notation(kept, whole.train) if kept or benchmark else None
-    if notation is None or data.notation not in (AUTO, notation.title) or data.schema:
+    if notation is None or data.notation not in (AUTO, notation.title) or data.schema or data.now:
         title = notation.title if notation and data.notation == AUTO else choose_notation(data, whole.train)
         notation, kept = learn_notation(title, whole.train, guide), None
         check_targets(data, corpus, whole.train, notation, guide)

@@ -75,9 +75,9 @@ def _add_tree_match(result: Content) -> None:
         scores.setdefault("tree_match", scores["exact_match"])
 
 
-MANIFEST_FORMAT = Format(5, {3: lambda manifest: manifest.update(respelled=True)})
-"""compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), and 5 the
-types of programs and the databases of SQL."""
+MANIFEST_FORMAT = Format(6, {3: lambda manifest: manifest.update(respelled=True)})
+"""compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), 5 the
+types of programs and the databases of SQL, and 6 the readers of values and the plain replies."""
 
 SPANS_FORMAT = Format(2, {1: _add_roles})
 RUN_FORMAT = Format(3, {1: _add_recipe, 2: _add_reader}, indent=2)
