@@ -6,7 +6,7 @@ import fairseq_compgen_compat
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 
 if TYPE_CHECKING:
-    from fairseq_compgen.api import predict, read_pairs, spansub, train, write_pairs
+    from fairseq_compgen.api import load, predict, read_pairs, spansub, train, write_pairs
 
 fairseq_compgen_compat.install()  # a notebook that has just installed this package has not read its .pth file
 
@@ -15,6 +15,7 @@ __all__ = [
     "CompgenError",
     "NothingToSubstituteError",
     "__version__",
+    "load",
     "predict",
     "read_pairs",
     "spansub",

@@ -13,6 +13,7 @@ from fairseq_compgen.augment.spansub import DEFAULT_DEPTH
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains import DEFAULT_ALIGNER
 from fairseq_compgen.errors import CompgenError, explaining_os_errors
+from fairseq_compgen.evaluation.lines import UNSURE
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.formats import readers
 from fairseq_compgen.formats.columns import Layout
@@ -22,9 +23,10 @@ from fairseq_compgen.notations import AUTO
 from fairseq_compgen.pipeline import settings
 from fairseq_compgen.pipeline.augment import draw, written_out
 from fairseq_compgen.pipeline.checking import warn_if_unread, with_count
-from fairseq_compgen.pipeline.predict import check_sentence, load_predictor
+from fairseq_compgen.pipeline.predict import load_parser
 from fairseq_compgen.pipeline.settings import USUAL_COUNT, Data, Draws, Pieces
 from fairseq_compgen.pipeline.source import read_source
+from fairseq_compgen.runtime.parser import Parser, error_in, listed
 from fairseq_compgen.spans.loops import SAMPLERS
 
 logger = logging.getLogger(__name__)
@@ -141,15 +143,23 @@ def train(
     return Run(Path(out).resolve())
 
 
+def load(folder: File) -> Parser:
+    """Returns the parser of a finished run or of an export. Its `parse` gives targets with their confidence."""
+    with explaining_os_errors():
+        return load_parser(Path(folder))
+
+
 def predict(run: File, sentences: Iterable[str]) -> list[str]:
     """Returns the target that a finished run gives each raw sentence, in the notation of its training pairs.
 
-    An empty sentence gets an empty target. The model stays loaded for the next call. Raises CompgenError for bad input.
+    An empty sentence gets an empty target, and a target with a fault, such as a value outside its schema, starts with
+    `<unsure> `. The model stays loaded for the next call. Raises CompgenError for bad input.
     """
-    if isinstance(sentences, str):
-        raise CompgenError("sentences must be a list of strings, not one string")
-    texts = [check_sentence(sentence, f"sentence {number}") for number, sentence in enumerate(sentences, 1)]
-    return load_predictor(Path(run))(texts)
+    texts = listed(sentences)
+    for number, text in enumerate(texts, 1):
+        if error := error_in(text):
+            raise CompgenError(f"sentence {number}: {error}")
+    return [UNSURE * bool(answer.faults) + answer.target for answer in load(run).parse(texts)]
 
 
 def _is_file(given: object) -> bool:

@@ -5,7 +5,6 @@ import json
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pandas as pd
@@ -20,8 +19,6 @@ from unread import spansub
 
 from fairseq_compgen import CompgenError, read_pairs, train, write_pairs
 from fairseq_compgen.benchmarks.download import fetch
-from fairseq_compgen.cli import predict
-from fairseq_compgen.cli.main import build_parser
 from fairseq_compgen.core import files
 from fairseq_compgen.formats.columns import Layout
 from fairseq_compgen.formats.readers import read_sentences
@@ -141,12 +138,9 @@ def test_predict_does_not_parse_a_header(tmp_path):
     )
 
 
-def test_predict_prints_one_line_for_each_row(tmp_path, monkeypatch, capsys):
+def test_predict_prints_one_line_for_each_row(tmp_path):
     (tmp_path / "new.csv").write_text('text\n"call\nann"\n""\ncall bo\n')
-    quoting = SimpleNamespace(lines=lambda sentences: list(map(repr, sentences)))
-    monkeypatch.setattr(predict, "load_predictor", lambda run: quoting)
-    predict.main(build_parser("predict").parse_args(["predict", "run", "--input", str(tmp_path / "new.csv")]))
-    assert capsys.readouterr().out.splitlines() == [repr("call\nann"), "''", "'call bo'"]
+    assert compgen("predict", SAMPLES / "lstm", input=tmp_path / "new.csv") == "call(person(ann))\n\ncall(person(bo))\n"
 
 
 def test_a_file_is_refused_once_it_has_unpacked_past_the_limit(tmp_path, monkeypatch):

@@ -9,11 +9,14 @@ from cafe import cafe, target_of, tool_call
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_compgen.evaluation.calibration import Calibration, Scored, distinct
+from fairseq_compgen.evaluation.calibration import Calibration
 from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.notations import learn_notation
+from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.report.weak_spots import weak_spots
+from fairseq_compgen.runtime.backend import Hypothesis
+from fairseq_compgen.runtime.ranking import ranked
 
 SCORES = st.lists(st.floats(-200, 0) | st.just(-math.inf), max_size=6)
 
@@ -46,10 +49,13 @@ def test_confidences_are_probabilities_in_order_whatever_the_dev_set(scores, fur
 
 
 def test_one_target_is_listed_once_and_a_broken_one_has_no_chance():
-    found = [Scored("a", math.log(0.3)), Scored("<ill-formed> b", -math.inf), Scored("a", math.log(0.2))]
-    assert distinct(found) == [("a", pytest.approx(math.log(0.5)))]
-    (only,) = distinct([Scored("a a <cut-off>", -0.1)])
-    assert Calibration().confidences([only.score]) == [0]
+    def listed(*found):
+        hypotheses = [Hypothesis(tuple(text.split()), math.log(chance)) for text, chance in found]
+        return [one[:2] for one in ranked("x", ("x",), hypotheses, Form())]
+
+    assert listed(("a", 0.3), ("<ill-formed> b", 0.25), ("a", 0.2)) == [("a", pytest.approx(math.log(0.5)))]
+    assert listed(("a a <cut-off>", 0.9)) == [("<cut-off>", -math.inf)]
+    assert Calibration().confidences([-math.inf]) == [0]
 
 
 def test_the_scores_of_confidence():

@@ -7,13 +7,10 @@ times a `sharpness`. That of none is linear in the log of the probability that t
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-
-from fairseq_compgen.evaluation.exact_match import NEVER_RIGHT
 
 LEAST_LEFT = 1e-4
 """The least probability that a list is taken to leave over, so that its logarithm is finite."""
@@ -24,23 +21,6 @@ PRIOR_ROWS = 4.0
 """How firmly a fit keeps to the default values. A dev set of a dozen rows would otherwise give any line at all."""
 
 LEAST_SHARPNESS = 0.05
-
-
-class Scored(NamedTuple):
-    target: str
-    score: float
-    """The log probability in nats, less the form's penalty."""
-
-
-def distinct(found: Iterable[Scored]) -> list[Scored]:
-    """Adds up the entries that are one target. One that cannot be right is kept only if first, at minus infinity."""
-    merged: dict[str, float] = {}
-    for target, score in found:
-        if score > -math.inf and NEVER_RIGHT.isdisjoint(target.split()):
-            merged[target] = float(np.logaddexp(merged.get(target, -math.inf), score))
-        elif not merged:
-            merged[target] = -math.inf
-    return [Scored(*entry) for entry in merged.items()]
 
 
 @dataclass(frozen=True)
@@ -106,3 +86,6 @@ def _features(scores: Sequence[float]) -> np.ndarray:
 def _softmax(logits: np.ndarray) -> np.ndarray:
     chances: np.ndarray = np.exp(logits - np.logaddexp.reduce(logits))
     return chances
+
+
+distinct = list  # until pipeline/train.py calls pipeline/evaluate.py

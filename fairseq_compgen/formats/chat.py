@@ -83,7 +83,7 @@ def chat_corpus(records: Records, keys: Keys) -> Corpus:
     """Takes each row whose first answer depends on nothing but the user's words, and warns of the others."""
     rows = [(where, row, _messages(row, keys, where)) for where, row in records.rows]
     if not records.file.needs_targets:
-        requests = ((where, next((m.text for m in all if m.role == "user"), ""), "") for where, _, all in rows)
+        requests = ((where, next((m.text for m in all[::-1] if m.role == "user"), ""), "") for where, _, all in rows)
         return records.corpus(requests, lambda: ChatWriter([], keys))
     found = [_exchange(*row) for row in rows]
     # A greeting that opens every row tells nothing of any one of them. A question (`Which city?`) does.

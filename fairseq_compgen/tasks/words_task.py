@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 from argparse import Namespace
 from collections.abc import Callable
@@ -25,7 +26,7 @@ from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.evaluation.scorer import ExactMatchScorer
 from fairseq_compgen.notations import PARSED
-from fairseq_compgen.notations.forms import Forms, encode_all
+from fairseq_compgen.notations.forms import Form, Forms, encode_all
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.stored.prepared import Prepared
 from fairseq_compgen.subwords.codec import Subwords
@@ -50,6 +51,18 @@ class WordsTask(TranslationTask):
         self.subwords = stored_subwords(self.prepared) if self.prepared else Subwords()
         self.types = self.prepared.types if self.prepared else None
         self._decoding = Decoding(src_dict, tgt_dict, self.forms.model, self.subwords, self.types)
+
+    def keep_model_form(self) -> None:
+        """Makes `inference_step` only join subwords, for a `Parser`, which decodes and reranks the targets itself."""
+        self._decoding = Decoding(self.src_dict, self.tgt_dict, Form(), self.subwords)
+
+    @functools.cached_property
+    def _decoded_form(self) -> Form:
+        return self.forms.model.for_decoding(self._stored_pairs)
+
+    def _stored_pairs(self) -> list[Pair]:
+        """The training pairs, or none if the run was shipped without its train.tsv."""
+        return self.prepared.pairs("train") if self.prepared and (self.folder / "train.tsv").exists() else []
 
     @classmethod
     @exit_on_error()
