@@ -29,3 +29,7 @@ class Mention(NamedTuple):
     """The likeliest first."""
     stands_alone: bool = True
     """False if other words bear on it, as in `at 7 tomorrow evening`, or it bears on another mention."""
+    is_clear: bool = True
+    """False for a guess, such as a bare `7` as a time, or `one` in `the blue one`."""
+    uses_now: bool = False
+    """Whether its readings are counted from now, as those of `tomorrow` and `4 July` are."""

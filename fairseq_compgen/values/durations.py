@@ -1,0 +1,85 @@
+"""Reads durations. A month is 30 days and a year 365; `dates.py` counts them on the calendar."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from decimal import Decimal
+
+from fairseq_compgen.values.chart import Builder, Chart, Fields, is_free, longest
+from fairseq_compgen.values.mention import DURATION, Mention, Reading
+from fairseq_compgen.values.numbers import runs_into_count
+
+DAY = 86_400
+SECONDS = {
+    "years": 365 * DAY,
+    "months": 30 * DAY,
+    "weeks": 7 * DAY,
+    "days": DAY,
+    "nights": DAY,
+    "hours": 3600,
+    "minutes": 60,
+    "seconds": 1,
+}
+
+LONGEST = 1000 * SECONDS["years"]
+
+
+def length(fields: Fields) -> timedelta:
+    """The length of a SPAN, which is negative after `ago`."""
+    seconds = sum(fields.get(unit, 0) * size for unit, size in SECONDS.items())
+    return timedelta(seconds=float(-seconds if "back" in fields else seconds))
+
+
+def _piece(fields: Fields) -> Fields | None:
+    unit, count = fields["unit"], (fields["n"] + fields.get("extra", 0)) * fields.get("times", 1)
+    is_letter = "short" in fields and "weak" in fields
+    if count * SECONDS[unit] > LONGEST or ("article" in fields and is_letter):
+        return None
+    is_weak = (is_letter and "digits" in fields) or (unit == "seconds" and count == 1 and "digits" not in fields)
+    if is_letter and not is_weak:
+        return None
+    return {unit: Decimal(count), **({"weak": True} if is_weak else {})}
+
+
+def _span(fields: Fields) -> Fields | None:
+    units = [name for name in fields if name in SECONDS]
+    sizes = [SECONDS[unit] for unit in units]
+    if sizes != sorted(set(sizes), reverse=True) or ("nights" in fields and len(units) > 1):
+        return None
+    if "two" in fields:  # `one hour fifteen`
+        smaller = {"hours": "minutes", "minutes": "seconds"}.get(units[0])
+        if smaller is None or fields["two"] > 59 or fields[units[0]] % 1:
+            return None
+        fields[smaller] = fields.pop("two")
+    if len(units) > 1:
+        fields.pop("weak", None)
+    return fields
+
+
+BUILDERS: dict[str, Builder] = {"PIECE": _piece, "SPAN": _span}
+
+
+def read_durations(chart: Chart, taken: set[int]) -> list[Mention]:
+    """The durations with a unit, and `1:30` as a guess. None overlaps the `taken` words."""
+    spans = [one for one in chart.all("SPAN") if not runs_into_count(chart, one)]
+    mentions = []
+    for symbol, start, stop, fields in longest(one for one in spans + chart.all("COLON") if is_free(one, taken)):
+        if symbol == "SPAN":
+            is_time = chart.stops(start, "AT", "NEAR") and chart.fills(start, stop, "CLOCK")  # `à 7 heures`
+            readings = (Reading("said", length(fields)),)
+            is_clear = "weak" not in fields and not is_time
+            mentions.append(Mention(DURATION, start, stop, "units", readings, is_clear=is_clear))
+        elif fields["two"] < 60 and not chart.stops(start, "AT") and not chart.starts(stop, "HALF", "OCLOCK"):
+            hours = timedelta(hours=fields["hour"], minutes=fields["two"], seconds=fields.get("second", 0))
+            ways = Reading("hours", hours), Reading("minutes", hours if "second" in fields else hours / 60)
+            mentions.append(Mention(DURATION, start, stop, "colon", ways, is_clear=False))
+    return mentions
+
+
+def guess_duration(number: Mention) -> Mention | None:
+    """A number without a unit as a duration: `snooze for ten`."""
+    count = number.readings[0].value
+    if not (isinstance(count, Decimal) and 0 <= count * DAY <= LONGEST):
+        return None
+    readings = tuple(Reading(unit, length({unit: count})) for unit in ("minutes", "seconds", "hours", "days"))
+    return Mention(DURATION, number.start, number.stop, "bare", readings, is_clear=False)
