@@ -14,6 +14,7 @@ from fairseq.models.bart import BARTModel
 from tiny_bart import write_hugging_face
 
 from fairseq_compgen.models.bart_lean import LeanBart
+from fairseq_compgen.pretrained.folder import Bart
 
 TEXTS = ["archive messages from Chen Wei", " count(newest(about('café ☕'), 20))", "call Ada"]
 
@@ -48,6 +49,12 @@ def largest_difference(original, converted):
 
 def test_the_ids_and_logits_are_those_of_transformers(hugging_face, bart):
     assert largest_difference(hugging_face, bart) < 1e-4
+
+
+def test_shards_convert_to_the_same_weights(bart, tmp_path):
+    assert not (write_hugging_face(tmp_path / "shards", shard="60KB") / "model.safetensors").exists()
+    compgen("convert-bart", tmp_path / "shards", out=tmp_path / "out")
+    assert Bart.read(tmp_path / "out").fingerprint == Bart.read(bart).fingerprint
 
 
 @pytest.mark.skipif("REAL_BART" not in os.environ, reason="set REAL_BART=facebook/bart-base to download and check it")

@@ -1,14 +1,18 @@
 """The parts of `--arch encoder`, on a tiny encoder."""
 
+import json
 import shutil
 from argparse import Namespace
 from types import SimpleNamespace
 
+import huggingface_hub
 import pytest
+import safetensors.torch
 import torch
 from cafe import cafe
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny_encoder import write_encoder
 
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.text import cut
@@ -18,8 +22,10 @@ from fairseq_compgen.models.encoder.model import EncoderModel
 from fairseq_compgen.models.encoder.reader import Reader
 from fairseq_compgen.models.encoder.symbols import UNUSUAL, name_words
 from fairseq_compgen.models.encoder.values import find_values, positions
+from fairseq_compgen.models.fluency import Fluency
+from fairseq_compgen.models.word_vectors import WordVectors
 from fairseq_compgen.notations import learn_notation
-from fairseq_compgen.pretrained.encoders import fetch_encoder
+from fairseq_compgen.pretrained.encoders import fetch_encoder, weights_fingerprint
 from fairseq_compgen.tasks.optimizer import TwoRateAdam
 from fairseq_compgen.tasks.precision import Autocast
 
@@ -152,3 +158,86 @@ def test_what_is_no_encoder(hugging_face):
         Reader.pretrained(str(hugging_face))
     with pytest.raises(CompgenError, match="no such folder"):
         fetch_encoder("./missing")
+
+
+KINDS = {
+    "bert": {"dtype": torch.bfloat16, "shard": "40KB"},
+    "modernbert": {"dtype": torch.float16},
+    "qwen3": {"dtype": torch.bfloat16, "num_key_value_heads": 1, "head_dim": 16},
+    "albert": {},
+    "squeezebert": {"embedding_size": 32},  # it always calls its pooler
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_deep_encoder_learns_and_is_rebuilt_from_its_checkpoint(task, tmp_path, kind):
+    args = Namespace(encoder=str(write_encoder(tmp_path, kind, num_hidden_layers=9, **KINDS[kind])))
+    model, (inputs, _) = EncoderModel.build_model(args, task).eval(), batch(task, task.training_pairs()[:4])
+    rebuilt = EncoderModel.build_model(args, task).eval()
+    torch.nn.Module.load_state_dict(rebuilt, model.state_dict())
+    assert rebuilt.encoder.reader.config["num_hidden_layers"] == 8
+    output = model(*inputs)[0]
+    assert torch.equal(rebuilt(*inputs)[0], output)
+    output[:, 0, -1].sum().backward()
+    assert any(weight.grad is not None and weight.grad.any() for weight in model.encoder.reader.parameters())
+    assert WordVectors.build(Namespace(word_vectors=args.encoder), task.source_dictionary).of_ids(inputs[0]).any()
+    assert Fluency([("two", "rolls")], args.encoder).passes([("rolls", "two")]) == [True]  # as it is untrained
+
+
+@pytest.mark.parametrize(("kind", "frozen", "learns"), [("bert", 3, ["3"]), ("albert", 3, ["0"]), ("albert", 4, [])])
+def test_a_layer_that_is_shared_learns_unless_every_use_of_it_is_frozen(tmp_path, kind, frozen, learns):
+    reader = Reader.pretrained(str(write_encoder(tmp_path, kind, num_hidden_layers=4)))
+    reader.freeze(frozen)
+    assert sorted({name.split(".")[3] for name, weight in reader.named_parameters() if weight.requires_grad}) == learns
+
+
+@torch.no_grad()
+def test_a_square_batch_is_read_right_by_a_model_that_puts_the_pieces_first(tmp_path):
+    reader = Reader.pretrained(str(write_encoder(tmp_path, "longformer", attention_window=4)))
+    torch.testing.assert_close(reader([("a", "b"), ("a",), ("b",), ("c",)])[:1], reader([("a", "b")]))
+
+
+def test_weights_that_would_stay_random_are_refused_by_name(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "copy")
+    weights = safetensors.torch.load_file(encoder / "model.safetensors")
+
+    def load(weights):
+        safetensors.torch.save_file(weights, folder / "model.safetensors", {"format": "pt"})
+        return Reader.pretrained(str(folder))
+
+    load({f"bert.{name}": weight for name, weight in weights.items() if "pooler" not in name})
+    with pytest.raises(CompgenError, match=r"16 of the model's weights are not in its files, such as encoder\.layer"):
+        load({name.replace("layer.", "block."): weight for name, weight in weights.items()})
+    with pytest.raises(CompgenError, match=r"another shape there, such as embeddings\.LayerNorm\.bias"):
+        load(weights | {"embeddings.LayerNorm.bias": torch.zeros(3)})
+
+
+def test_a_tokenizer_with_more_pieces_than_the_model_is_refused(tmp_path):
+    with pytest.raises(CompgenError, match="has embeddings for 100 pieces, but its tokenizer has"):
+        Reader.pretrained(str(write_encoder(tmp_path, vocab_size=100)))
+
+
+def test_a_cache_is_completed_whichever_file_it_lacks_and_then_needs_no_network(tmp_path, monkeypatch):
+    hub, cache, asked = write_encoder(tmp_path / "hub", shard="40KB"), tmp_path / "cache", []
+
+    def snapshot_download(name, revision, allow_patterns, local_files_only=False):
+        if not local_files_only:
+            asked.extend(shutil.copy(file, cache) for pattern in allow_patterns for file in hub.glob(pattern))
+        return cache
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
+    cache.mkdir()
+    files = sorted(file.name for file in hub.iterdir())
+    for lost in [None, *files]:
+        if lost:
+            (cache / lost).unlink()
+        assert sorted(file.name for file in fetch_encoder("some/encoder").iterdir()) == files
+    asked.clear()
+    assert fetch_encoder("some/encoder") == cache and not asked
+
+    last = max(json.loads((hub / "model.safetensors.index.json").read_text())["weight_map"].values())
+    (cache / last).write_bytes(b"other weights")
+    assert weights_fingerprint(cache) != weights_fingerprint(hub)
+    (hub / last).unlink()
+    with pytest.raises(CompgenError, match=f"needs config.json and {last}"):
+        fetch_encoder(str(hub))

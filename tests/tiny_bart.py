@@ -7,7 +7,7 @@ import torch
 from mail import mail
 
 
-def write_hugging_face(folder, **changes):
+def write_hugging_face(folder, shard="1GB", **changes):
     from tokenizers import ByteLevelBPETokenizer
     from transformers import BartConfig, BartForConditionalGeneration
 
@@ -28,7 +28,7 @@ def write_hugging_face(folder, **changes):
     for weight in model.parameters():
         if weight.dim() == 1:  # or a bias that was lost would go unnoticed
             weight.data += 0.1 * torch.randn_like(weight)
-    model.save_pretrained(folder)
+    model.save_pretrained(folder, max_shard_size=shard)
     return folder
 
 

@@ -1,4 +1,4 @@
-"""A random, uncased BERT of Hugging Face's, small enough to train in seconds, with its own WordPiece vocabulary."""
+"""A random, uncased encoder of Hugging Face's, small enough to train in seconds, with its own WordPiece vocabulary."""
 
 import string
 
@@ -6,8 +6,8 @@ import torch
 from cafe import cafe
 
 
-def write_encoder(folder, **changes):
-    from transformers import BertConfig, BertModel, BertTokenizer
+def write_encoder(folder, kind="bert", dtype=torch.float32, shard="1GB", **changes):
+    from transformers import AutoConfig, AutoModel, BertTokenizer
 
     words = sorted({word.lower() for pair in cafe(200) for word in pair.source if word.isascii() and word.isalpha()})
     letters = string.ascii_lowercase + string.digits
@@ -15,8 +15,8 @@ def write_encoder(folder, **changes):
     pieces += [f"##{letter}" for letter in letters]
     BertTokenizer({piece: row for row, piece in enumerate(pieces)}).save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    sizes |= {"vocab_size": len(pieces), "max_position_embeddings": 40, "pad_token_id": 0}
     torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes | {"max_position_embeddings": 40} | changes)).save_pretrained(
-        folder
-    )
+    model = AutoModel.from_config(AutoConfig.for_model(kind, **sizes | changes))
+    model.to(dtype).save_pretrained(folder, max_shard_size=shard)
     return folder

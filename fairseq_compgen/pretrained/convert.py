@@ -22,7 +22,7 @@ from fairseq_compgen.core.files import new_folder, read_bytes, write_lines
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pretrained import failing_as, vocabulary
 from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY, GPT2_FILES, MODEL, RECORD, RECORD_FORMAT
-from fairseq_compgen.pretrained.hub import CONFIG, WEIGHTS, download, weights_in
+from fairseq_compgen.pretrained.hub import CONFIG, download, weight_files
 from fairseq_compgen.pretrained.vocabulary import Vocabulary, misfit
 
 Weights = dict[str, torch.Tensor]
@@ -74,10 +74,12 @@ def _from_hugging_face(source: Path, draft: Path) -> tuple[Weights, Sizes]:
             raise CompgenError(f"{source / CONFIG}: model_type must be bart, not {config.get('model_type')}")
         sizes = {ours: config[theirs] for ours, theirs in SIZES.items()}
     activation = config.get("activation_function", "gelu")
-    path = weights_in(source) or source / WEIGHTS[0]
+    weights: Weights = {}
+    for path in weight_files(source):
+        with _reading(path):
+            stored = safetensors.torch.load_file(path) if path.suffix == ".safetensors" else _load(path)
+            weights |= {key.removeprefix("model."): tensor for key, tensor in stored.items()}
     with _reading(path):
-        stored = safetensors.torch.load_file(path) if path.suffix == ".safetensors" else _load(path)
-        weights = {key.removeprefix("model."): tensor for key, tensor in stored.items()}
         tables = [weights.pop(key) for key in ("shared.weight", *TIED, "lm_head.weight") if key in weights]
         weights[EMBEDDING] = tables[0]
     unsupported = {

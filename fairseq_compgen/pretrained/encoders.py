@@ -8,7 +8,7 @@ import hashlib
 from pathlib import Path
 
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.pretrained.hub import CONFIG, WEIGHTS, download, weights_in
+from fairseq_compgen.pretrained.hub import CONFIG, WEIGHTS, download, missing_weights, weight_files
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 
@@ -24,20 +24,29 @@ PINNED = {
 }
 """The revisions behind the documented figures. Any other name is taken at its main branch."""
 
-_TOKENIZER = ("tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
+_TOKENIZER = ("tokenizer*", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt", "*.model")
+_VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"), ("*.model",))
+"""Each is enough to build a tokenizer."""
 
 
 def fetch_encoder(name: str) -> Path:
     """Returns the encoder's folder. A name is downloaded once, and after that needs no network."""
     folder = Path(name) if Path(name).is_dir() else _from_hub(name)
-    if not ((folder / CONFIG).is_file() and weights_in(folder)):
-        raise CompgenError(f"the encoder {name} needs {CONFIG} and {WEIGHTS[0]}, as save_pretrained writes them")
+    missing = missing_weights(folder)
+    if missing or not (folder / CONFIG).is_file():
+        weights = missing[0] if missing else WEIGHTS[0]
+        raise CompgenError(f"the encoder {name} needs {CONFIG} and {weights}, as save_pretrained writes them")
     return folder
 
 
 @functools.cache
 def weights_fingerprint(folder: Path) -> str:
-    return hashlib.sha256((weights_in(folder) or folder / WEIGHTS[0]).read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256()
+    for path in weight_files(folder):
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()[:12]
 
 
 def _from_hub(name: str) -> Path:
@@ -47,6 +56,19 @@ def _from_hub(name: str) -> Path:
         raise CompgenError(f"--encoder {name}: no such folder")
     with contextlib.suppress(Exception):  # it is not in the cache
         cached = snapshot_download(name, revision=PINNED.get(name), allow_patterns=[CONFIG], local_files_only=True)
-        if weights_in(Path(cached)):
+        if _is_whole(Path(cached)):
             return Path(cached)
     return download(name, _TOKENIZER, f"the encoder {name}", PINNED.get(name))
+
+
+def _is_whole(cached: Path) -> bool:
+    """Whether the cache has all that is needed. Another program may have fetched the weights alone.
+
+    Without tokenizer_config.json, a cased BERT's tokenizer would turn everything to lower case.
+    """
+
+    def has(*patterns: str) -> bool:
+        return all(any(cached.glob(pattern)) for pattern in patterns)
+
+    has_vocabulary = any(has(*files) for files in _VOCABULARIES)
+    return has(CONFIG, "tokenizer_config.json") and has_vocabulary and not missing_weights(cached)

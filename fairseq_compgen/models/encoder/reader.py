@@ -7,7 +7,6 @@ Shapes: B sentences, S words, R rows of at most P pieces (a long sentence takes 
 from __future__ import annotations
 
 import functools
-import json
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -19,15 +18,12 @@ from torch.nn import functional
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.text import bare, touch
-from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.packed import Packing
 from fairseq_compgen.pretrained import failing_as
-from fairseq_compgen.pretrained.encoders import fetch_encoder
+from fairseq_compgen.pretrained.transformer import blank_transformer, load_transformer, stored_config
 
 PRETRAINED = "pretrained"
 """The `param_group` of the transformer's weights."""
-
-ENOUGH_LAYERS = 8
 
 SPARE_POSITIONS = 2
 """RoBERTa's positions start at 2."""
@@ -42,7 +38,7 @@ class Reader(nn.Module):
         self.transformer, self.size = transformer, transformer.config.hidden_size
         self.register_buffer("tokenizer_file", torch.tensor(list(zlib.compress(tokenizer.encode())), dtype=torch.uint8))
         self.register_load_state_dict_pre_hook(_make_room_for_tokenizer)
-        transformer.pooler = None
+        transformer.pooler = nn.Identity()  # it is not needed, but some models always call it
         transformer.get_input_embeddings().requires_grad_(False)
         self._packing: Packing | None = None
         for parameter in transformer.parameters():
@@ -53,48 +49,40 @@ class Reader(nn.Module):
 
     @classmethod
     def pretrained(cls, name: str, layers: int | None = None) -> Reader:
-        """Loads the lowest `layers`. By default a deep encoder loses its top third, which suits only pre-training."""
-        folder = fetch_encoder(name)
-        import transformers  # it takes seconds to import
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        with failing_as(f"the encoder {name} cannot be loaded"):
-            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            depth = config.num_hidden_layers
-            config.num_hidden_layers = min(depth, layers or max(ENOUGH_LAYERS, 2 * depth // 3))
-            model = transformers.AutoModel.from_pretrained(folder, config=config, trust_remote_code=False).float()
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
-        if model.config.is_encoder_decoder:
-            raise CompgenError(f"{name} has a decoder. --encoder takes an encoder alone, such as a BERT or a MiniLM")
-        if tokenizer.get_vocab_size(with_added_tokens=False) <= len(tokenizer.get_added_tokens_decoder()):
-            raise CompgenError(f"the encoder {name} has no tokenizer; save one into the same folder")
-        return cls(model, tokenizer.to_str())
+        """Loads the lowest `layers` of an encoder, and tries them on two sentences."""
+        reader = cls(*load_transformer(name, layers))
+        with failing_as(f"the encoder {name} cannot read a sentence"), torch.no_grad():
+            reader([("a",), ("a", "b", "c")])
+        return reader
 
     @classmethod
     def blank(cls, config: dict[str, Any]) -> Reader:
         """Builds a reader with random weights, for a checkpoint to be loaded into."""
-        import transformers
-
-        return cls(transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config)))
+        return cls(blank_transformer(config))
 
     @property
     def config(self) -> dict[str, Any]:
-        return dict(json.loads(self.transformer.config.to_json_string()))
+        return stored_config(self.transformer.config)
 
     @functools.cached_property
     def tokenizer(self) -> Any:
         tokenizer = unpack_tokenizer(self.tokenizer_file)
         tokenizer.encode_special_tokens = True  # a user's `[SEP]` is text
-        tokenizer.enable_truncation(getattr(self.transformer.config, "max_position_embeddings", 512) - SPARE_POSITIONS)
+        positions = getattr(self.transformer.config, "max_position_embeddings", 0)  # XLNet has -1, for no limit
+        tokenizer.enable_truncation((positions if positions > 0 else 512) - SPARE_POSITIONS)
         return tokenizer
 
     def freeze(self, layers: int | None) -> None:
-        """Freezes the embeddings and the lowest layers, which shortens the backward pass."""
-        layers = max(0, self.transformer.config.num_hidden_layers // 2 - 2) if layers is None else layers
-        stack = next(module for module in self.transformer.modules() if isinstance(module, nn.ModuleList))
+        """Freezes the embeddings and the lowest layers, which shortens the backward pass.
+
+        Weights that layers share, as all of ALBERT's do, learn unless each of those layers is frozen.
+        """
+        depth = self.transformer.config.num_hidden_layers
+        layers = max(0, depth // 2 - 2) if layers is None else layers
+        lists = (module for module in self.transformer.modules() if isinstance(module, nn.ModuleList))
+        stack = max(lists, key=lambda module: sum(weight.numel() for weight in module.parameters()))
         self.transformer.requires_grad_(False)
-        stack[layers:].requires_grad_(True)
+        stack[layers * len(stack) // depth :].requires_grad_(True)
 
     def forward(self, sentences: Sequence[Words]) -> Tensor:
         """Returns B x (S + 1) x E, padded on the right: the mean of each word's pieces, then of the sentence's."""
@@ -118,9 +106,14 @@ class Reader(nn.Module):
 
     def _run(self, ids: Tensor) -> Tensor:
         """Turns R x P ids, with -1 as padding, into R x P x E states."""
-        self._packing = packing = Packing(ids, -1)
-        ids = ids.masked_fill(~packing.real, self.transformer.config.pad_token_id or 0)
-        states: Tensor = self.transformer(input_ids=ids, attention_mask=packing.real.long()).last_hidden_state
+        packing = Packing(ids, -1)
+        ids = ids.masked_fill(~packing.real, getattr(self.transformer.config, "pad_token_id", None) or 0)
+        # Some models put the pieces first and the rows second, which the shape of a square batch would hide.
+        self._packing = packing if ids.size(0) != ids.size(1) else None
+        try:
+            states: Tensor = self.transformer(input_ids=ids, attention_mask=packing.real.long())[0]
+        finally:
+            self._packing = None
         return states
 
     def _linear(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
