@@ -3,6 +3,7 @@
 from fairseq_compgen.values.languages import languages_of
 from fairseq_compgen.values.mention import DATE, DURATION, KINDS, MOMENT, NUMBER, TIME, Mention, Reading, Value
 from fairseq_compgen.values.reader import find
+from fairseq_compgen.values.writer import say
 
 __all__ = [
     "DATE",
@@ -16,4 +17,5 @@ __all__ = [
     "Value",
     "find",
     "languages_of",
+    "say",
 ]

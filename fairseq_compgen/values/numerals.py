@@ -157,7 +157,8 @@ def _only_seems_numeral(texts: Sequence[str], at: int, code: str) -> bool:
         return before in ("pour", "por")
     if word == unit_name(code, "seconds", False) and before.endswith("ty"):  # `a twenty second timer`
         months = [name.lower() for name in calendar_names(code)[0].values()]
-        return not (after in ("of", *months) or (before == "twenty" and texts[at - 2] in ("the", *months)))
+        is_day = after in ("of", *months) or (before == "twenty" and texts[at - 2] in ("the", *months))
+        return after.isalpha() and not is_day
     if between := LANGUAGES[code].between.split():  # `between one hundred and two hundred`
         return word == between[1] and between[0] in texts[max(at - 4, 0) : at] and word not in texts[at + 1 : at + 4]
     return False

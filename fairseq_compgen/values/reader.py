@@ -11,7 +11,7 @@ from fairseq_compgen.values.chart import Chart, folded, is_free, places
 from fairseq_compgen.values.languages import LANGUAGES, common_words, grammar, likeliest
 from fairseq_compgen.values.mention import KINDS, Mention
 from fairseq_compgen.values.moments import read_moments
-from fairseq_compgen.values.numerals import numerals, words_in
+from fairseq_compgen.values.numerals import Word, numerals, words_in
 
 BUILDERS = numbers.BUILDERS | durations.BUILDERS | times.BUILDERS | dates.BUILDERS
 
@@ -24,13 +24,18 @@ def find(tokens: Sequence[str], languages: Sequence[str], now: datetime) -> tupl
     return _find(tuple(tokens), tuple(languages), now.replace(tzinfo=None))
 
 
-@functools.lru_cache(20_000)
-def _find(tokens: tuple[str, ...], languages: tuple[str, ...], now: datetime) -> tuple[Mention, ...]:
+def parse(tokens: Sequence[str], languages: tuple[str, ...]) -> tuple[list[Word], Chart, tuple[str, ...]]:
+    """A sentence's words, its phrases, and those of the languages that it may be in."""
     languages = tuple(one for one in languages if one in LANGUAGES) or ("en",)
     words = words_in(tokens, languages)
     texts = [folded(word.written) for word in words]
     languages = likeliest(texts, languages)
-    chart = Chart(texts, numerals(words, languages), grammar(languages), BUILDERS)
+    return words, Chart(texts, numerals(words, languages), grammar(languages), BUILDERS), languages
+
+
+@functools.lru_cache(20_000)
+def _find(tokens: tuple[str, ...], languages: tuple[str, ...], now: datetime) -> tuple[Mention, ...]:
+    words, chart, languages = parse(tokens, languages)
     common = frozenset().union(*map(common_words, languages))
     counts = numbers.read_numbers(chart, common)
     try:
