@@ -15,7 +15,6 @@ from jsonschema import validate
 from languages import pair
 
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.decoding.constraint import Constraint, PieceConstraint
 from fairseq_compgen.decoding.decoder import Decoding
 from fairseq_compgen.decoding.search import MaskedSearch
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
@@ -25,6 +24,7 @@ from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
+from fairseq_compgen.runtime.constraint import Constraint, PieceConstraint
 from fairseq_compgen.subwords.codec import Codec, Subwords
 
 TOOLS = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +15,11 @@ from fairseq_compgen.augment.online.batches import Batch
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.decoding.search import broke_mask
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
-from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
+from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED, NEVER_RIGHT
+from fairseq_compgen.evaluation.lines import UNSURE
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.types import Types
+from fairseq_compgen.runtime.beam import FORCED_END, joined
 from fairseq_compgen.subwords.codec import Subwords
 
 Hypothesis = dict[str, Any]
@@ -100,8 +103,7 @@ class Decoding:
         for row, hypotheses in enumerate(found):
             for hypothesis in hypotheses:
                 ids = outputs.to_ids(row, hypothesis["tokens"].tolist())
-                # At the limit fairseq forces an end, but keeps the probability that the model gave it.
-                if len(ids) > limit and hypothesis["positional_scores"][-1] < math.log(0.5):
+                if len(ids) > limit and hypothesis["positional_scores"][-1] < FORCED_END:
                     ids[-1] = self._target.open_index(CUT_OFF)
                 hypothesis["tokens"] = hypothesis["tokens"].new_tensor(ids)
         self.make_official(batch, found, length_penalty)
@@ -118,41 +120,42 @@ class Decoding:
     def make_official(self, batch: Batch, found: Hypotheses, length_penalty: float) -> None:
         """Rewrites the predictions, and the sources and references that fairseq will print, as the data set has them.
 
-        Each score loses its penalties, and each list is sorted again. An ill-formed prediction scores -inf.
+        Each score loses its penalties, and each list is sorted again. An ill-formed prediction scores -inf. One that
+        must not be acted on is printed after `<unsure>`. Each hypothesis gains its `words`, which have no such mark.
         """
-        if type(self._form) is Form and not self._subwords:
+        form, subwords = self._form, self._subwords
+        if type(form) is Form and not subwords:
+            for hypothesis in itertools.chain(*found):
+                hypothesis["words"] = self._target.decode(hypothesis["tokens"].tolist())
             return
         pieces = map(self._source.decode, batch["net_input"]["src_tokens"].tolist())
-        sources = [self._subwords.source.merge(source) or source for source in pieces]
+        sources = [subwords.source.merge(source) or source for source in pieces]
 
-        def official(source: Words, tokens: Tensor, types: Types | None = None) -> tuple[float, Tensor]:
-            words = self._merged(self._target.decode(tokens.tolist()))
+        def official(source: Words, tokens: Tensor, types: Types | None = None) -> tuple[float, Words]:
+            words = joined(self._target.decode(tokens.tolist()), subwords.target)
             if words[:1] == (ILL_FORMED,):
-                return math.inf, self._target.encode(words).to(tokens.device)
-            ill_typed, words = types.best_reading(self._form, words) if types else (0, words)
-            pair = self._form.decode(Pair(source, words))
-            penalty = (ill_typed + self._form.penalty(pair)) / len(tokens) ** length_penalty if pair else math.inf
-            return penalty, self._target.encode(pair.target if pair else (ILL_FORMED, *words)).to(tokens.device)
+                return math.inf, words
+            ill_typed, words = types.best_reading(form, words) if types else (0, words)
+            pair = form.decode(Pair(source, words))
+            return (ill_typed + form.penalty(pair), pair.target) if pair else (math.inf, (ILL_FORMED, *words))
 
         for source, hypotheses in zip(sources, found, strict=True):
             for hypothesis in hypotheses:
-                penalty, hypothesis["tokens"] = official(source, hypothesis["tokens"], self._types)
+                penalty, words = official(source, tokens := hypothesis["tokens"], self._types)
+                is_faulty = NEVER_RIGHT.isdisjoint(words) and form.faults(Pair(form.sentence(source), words))
+                printed = self._target.encode((UNSURE.strip(), *words) if is_faulty else words)
+                hypothesis.update(words=words, tokens=printed.to(tokens.device))
                 if penalty:
-                    hypothesis["score"] = hypothesis["score"].double() - penalty
+                    hypothesis["score"] = hypothesis["score"].double() - penalty / len(tokens) ** length_penalty
             hypotheses.sort(key=lambda hypothesis: -float(hypothesis["score"]))
             if self._types:  # a mended prediction may repeat another
-                best = {tuple(hypothesis["tokens"].tolist()): hypothesis for hypothesis in reversed(hypotheses)}
-                hypotheses[:] = [one for one in hypotheses if one is best[tuple(one["tokens"].tolist())]]
-        if batch.get("target") is not None:
-            references = [official(*row)[1] for row in zip(sources, batch["target"], strict=True)]
-            batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad())
-        rows = [self._source.encode(self._form.sentence(source)) for source in sources]
+                best = {hypothesis["words"]: hypothesis for hypothesis in reversed(hypotheses)}
+                hypotheses[:] = [one for one in hypotheses if one is best[one["words"]]]
+        if (target := batch.get("target")) is not None:
+            references = [self._target.encode(official(*row)[1]) for row in zip(sources, target, strict=True)]
+            batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad()).to(target)
+        rows = [self._source.encode(form.sentence(source)) for source in sources]
         batch["net_input"]["src_tokens"] = pad_sequence(rows, batch_first=True, padding_value=self._source.pad())
-
-    def _merged(self, pieces: Words) -> Words:
-        cut_off = pieces[-1:] if pieces[-1:] == (CUT_OFF,) else ()
-        words = self._subwords.target.merge(pieces[: len(pieces) - len(cut_off)])
-        return (ILL_FORMED, *pieces) if words is None else words + cut_off
 
 
 def _rescore(models: list[Any], found: Hypotheses, length_penalty: float) -> None:

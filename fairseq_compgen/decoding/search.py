@@ -14,6 +14,7 @@ obey the masks, the list holds only the best one, with a very low score.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -21,8 +22,9 @@ import torch
 from fairseq.search import BeamSearch
 from torch import Tensor, nn
 
-from fairseq_compgen.decoding.constraint import Constraint
 from fairseq_compgen.decoding.vocabulary import Outputs
+from fairseq_compgen.runtime.constraint import TRIED, Constraint, Ranked
+from fairseq_compgen.runtime.symbols import EOS
 
 FORBIDDEN = -1e4
 """Added to a forbidden token's log probability. With -inf, fairseq would crash on a sentence that has no way to end."""
@@ -96,10 +98,10 @@ class MaskedSearch(nn.Module):
         beam = lprobs.size(1)
         if type(self.strategy) is BeamSearch:
             totals = lprobs + scores[:, :, -1:] if step else lprobs[:, :1]  # at first all hypotheses are the same
-            allowed = constraint.allowed(totals, prefixes, self._rows.tolist(), beam)
+            allowed = _allowed(constraint, totals, prefixes, self._rows.tolist(), beam)
         else:  # another search may choose any candidate of any hypothesis
             rows = self._rows.repeat_interleave(beam).tolist()
-            allowed = constraint.allowed(lprobs.flatten(0, 1).unsqueeze(1), prefixes, rows, SAMPLED).view_as(lprobs)
+            allowed = _allowed(constraint, lprobs.flatten(0, 1).unsqueeze(1), prefixes, rows, SAMPLED).view_as(lprobs)
             allowed |= ~allowed.any(dim=2, keepdim=True)
         forbidden = torch.where(allowed, 0.0, FORBIDDEN)
         forbidden[..., self.eos] += torch.where(allowed[..., self.eos], 0.0, -FORBIDDEN / 4)  # so that dead ends end
@@ -116,6 +118,30 @@ class MaskedSearch(nn.Module):
         places = self._places.masked_fill(ending[:, 0], torch.inf)
         scores.masked_fill_(ending & (ending.cumsum(dim=1) > places.unsqueeze(1)), -torch.inf)
         self._places = places - ending.sum(dim=1)
+
+
+def _allowed(constraint: Constraint, totals: Tensor, prefixes: Tensor, rows: list[int], wanted: int) -> Tensor:
+    """The allowed candidates, B x K x W, given their total scores. Each sentence keeps `wanted` unfinished ones."""
+    size, beam, width = totals.shape
+    flat, histories = totals.flatten(1), prefixes.view(size, beam, -1 if prefixes.numel() else 0).tolist()
+    first = [part.tolist() for part in flat.topk(min(TRIED * wanted, flat.size(1)))]
+
+    def best(number: int, count: int) -> Ranked:
+        if count == TRIED * wanted:
+            return list(zip(*(part[number] for part in first), strict=True))
+        return list(zip(*(part.tolist() for part in flat[number].topk(min(count, flat.size(1)))), strict=True))
+
+    allowed = torch.zeros_like(flat, dtype=torch.bool)
+    places: tuple[list[int], list[int]] = [], []
+    for number, (row, end) in enumerate(zip(rows, totals[:, 0, EOS].tolist(), strict=True)):
+        own = list(map(tuple, histories[number]))
+        if (found := constraint.allowed(row, own, functools.partial(best, number), end, width, wanted)) is None:
+            allowed[number] = True
+        else:
+            places[0].extend([number] * len(found))
+            places[1].extend(candidate for _, candidate in found)
+    allowed[places] = True
+    return allowed.view_as(totals)
 
 
 def broke_mask(log_probs: Tensor) -> Tensor:

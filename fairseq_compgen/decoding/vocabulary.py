@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,12 +12,10 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.runtime.lexicon import by_stem, stem_table
 
 FIRST_UNSEEN = 2**24
 """Ids from here on stand for unseen words. They can be printed, but never reach a model."""
-
-MIN_STEM = 4
-MAX_ENDING = 3
 
 
 class OpenDictionary(Dictionary):
@@ -56,36 +55,33 @@ class OpenDictionary(Dictionary):
         )
         return text
 
+    def forget_unseen(self) -> None:
+        """Frees the ids of unseen words, so that a process that decodes for weeks does not grow."""
+        self._unseen_ids, self._unseen_words = {}, []
+
     def by_stem(self, ids: Tensor) -> Tensor:
         """Replaces each unseen word by the training word with the longest common stem, or else by <unk>."""
         for index in ids[ids >= FIRST_UNSEEN].unique().tolist():
-            alike = [(stem, self.count[known], known) for stem, known in self._sharing_stem(self[index])]
-            ids = ids.masked_fill(ids == index, max(alike)[2] if alike else self.unk_index)
+            ids = ids.masked_fill(ids == index, by_stem(self[index], self.commonest_by_stem.get, self.unk_index))
         return ids
 
     def stem_of(self, word: str) -> int:
         """The word itself, or the shortest of those with the longest common stem: `bake` for `baked`, not `bakery`."""
         if word in self.indices:
             return int(self.indices[word])
-        alike = [(stem, -len(self.symbols[known]), known) for stem, known in self._sharing_stem(word)]
-        return max(alike)[2] if alike else int(self.unk_index)
+        return by_stem(word, self._shortest_by_stem.get, self.unk_index)
 
-    def _sharing_stem(self, word: str) -> list[tuple[int, int]]:
-        """The stem's length and the id, for each training word that differs from this one only in its ending."""
-        return [
-            (stem, known)
-            for known, other in enumerate(self.symbols)
-            if other[:MIN_STEM] == word[:MIN_STEM]
-            and (stem := _shared_start(word, other)) >= max(len(word), len(other)) - MAX_ENDING
-        ]
+    @functools.cached_property
+    def commonest_by_stem(self) -> dict[str, int]:
+        return stem_table(self.symbols, self.count)
+
+    @functools.cached_property
+    def _shortest_by_stem(self) -> dict[str, int]:
+        return stem_table(self.symbols, [-len(word) for word in self.symbols])
 
     def known(self, ids: Tensor) -> Tensor:
         """Replaces unseen words by <unk>."""
         return ids.masked_fill(ids >= FIRST_UNSEEN, self.unk_index)
-
-
-def _shared_start(one: str, other: str) -> int:
-    return sum(one[:size] == other[:size] for size in range(1, min(len(one), len(other)) + 1))
 
 
 class Outputs:

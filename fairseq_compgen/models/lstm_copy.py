@@ -121,11 +121,7 @@ class Encoder(CopyEncoder):
         Without them such a word is copied as <unk>. `open_ids` are `src_tokens` with an id for each unseen word.
         """
         spare_ids = 0 if copy_ids is None else src_tokens.size(1)
-        if copy_ids is None:
-            copy_ids = self.as_target[src_tokens]
-        elif self.copy_stems:
-            stems = self.as_target[src_tokens]
-            copy_ids = torch.where(copy_ids.ge(self.target_size) & stems.ne(self.dictionary.unk()), stems, copy_ids)
+        copy_ids = self.as_target[src_tokens] if copy_ids is None else self.copied_as(src_tokens, copy_ids)
         # The LSTM wants the padding on the right, and attention must be reported for the batch as it came.
         padding = src_tokens.eq(self.dictionary.pad())
         order = padding.int().argsort(dim=1, stable=True)
@@ -133,11 +129,9 @@ class Encoder(CopyEncoder):
         if self.training and targets is not None and not spare_ids:
             src_tokens, hidden_words = self._hide_words(src_tokens, copy_ids, targets)
 
-        embedded = self.embed((self.shapes.folded[src_tokens] if self.shapes else src_tokens).gather(1, order))
         if self.shapes:  # a hidden word keeps its shape, as an unseen one has
-            embedded = embedded + self.shapes.embed(
-                (self.shapes.of_word[words] if shapes is None else shapes).gather(1, order)
-            )
+            shapes = (self.shapes.of_word[words] if shapes is None else shapes).gather(1, order)
+        embedded = self.embedded(src_tokens.gather(1, order), shapes)
         if self.vectors:
             ids = words if open_ids is None else open_ids
             embedded = embedded + self.vectors(ids.gather(1, order), src_tokens.ne(words).gather(1, order))
@@ -147,6 +141,17 @@ class Encoder(CopyEncoder):
         states, words = (part.gather(1, back.expand_as(part)) for part in (states, embedded))
         sentences = torch.arange(len(states), device=states.device)
         return Encoded(self.dropout(states), words, padding, summary, copy_ids, spare_ids, hidden_words, sentences)
+
+    def copied_as(self, src_tokens: Tensor, copy_ids: Tensor) -> Tensor:
+        """With --copy-stems, a word that the target dictionary lacks is copied as its stem, if it has that."""
+        if not self.copy_stems:
+            return copy_ids
+        stems = self.as_target[src_tokens]
+        return torch.where(copy_ids.ge(self.target_size) & stems.ne(self.dictionary.unk()), stems, copy_ids)
+
+    def embedded(self, ids: Tensor, shapes: Tensor | None) -> Tensor:
+        embedded: Tensor = self.embed(self.shapes.folded[ids] if self.shapes else ids)
+        return embedded + self.shapes.embed(shapes) if self.shapes else embedded
 
     def _hide_words(self, src_tokens: Tensor, copy_ids: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Turns some source words into <unk>. Also returns a B x V mask of the target words that must now be copied."""

@@ -74,7 +74,7 @@ class PositionPointerDecoder(PointerDecoder):
         """Shares the probability between words and position tokens, whose outputs in training follow the G + S."""
         choice, width = self.points(features).float(), attention.size(2)
         tokens = self.tokens[:width]
-        places = (torch.arange(len(tokens), device=tokens.device) + _left_padding(encoded)).unsqueeze(1)
+        places = (torch.arange(tokens.size(0), device=tokens.device) + _left_padding(encoded)).unsqueeze(1)
         attended = attention.gather(2, places.clamp(max=width - 1).expand(-1, attention.size(1), -1)) * (places < width)
         pointed = functional.logsigmoid(choice) + (attended + TINY).log()
         words = super()._log_probs(features, attention, encoded) + functional.logsigmoid(-choice)

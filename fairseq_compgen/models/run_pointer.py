@@ -28,8 +28,8 @@ class RunPointerDecoder(PointerDecoder):
         self, history: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
     ) -> tuple[Tensor, Tensor, Memory]:
         length = embedded.size(1)
-        copied = history[:, -length - 2 :].unsqueeze(2).eq(encoded.copy_ids.unsqueeze(1))
-        copied[history[:, -length - 2 :] == self.dictionary.eos()] = False
+        recent = history[:, -length - 2 :].unsqueeze(2)
+        copied = recent.eq(encoded.copy_ids.unsqueeze(1)) & recent.ne(self.dictionary.eos())
         # If the sentence has a word twice, favour the one that follows the two tokens written before it.
         weights = copied.type_as(embedded)
         for _ in range(2):

@@ -8,19 +8,7 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 
-from fairseq_compgen.core.text import JOINER
-
-SHAPES = ("lower", "title", "upper", "digits", "number", "mark", "joined")
-
-
-def shape_of(word: str) -> int:
-    text = word.strip(JOINER)
-    if any(map(str.isdecimal, text)):
-        return SHAPES.index("digits" if text.isdecimal() else "number")
-    if not any(map(str.isalpha, text)):
-        return SHAPES.index("mark")
-    case = "upper" if text.isupper() and len(text) > 1 else "title" if text[0].isupper() else "lower"
-    return SHAPES.index("joined" if text != word else case)
+from fairseq_compgen.runtime.lexicon import SHAPES, shape_of
 
 
 class WordShapes(nn.Module):
@@ -32,8 +20,8 @@ class WordShapes(nn.Module):
         super().__init__()
         self.embed = nn.Embedding(len(SHAPES), size)
         self.embed.weight.data *= 1 if spread is None else spread
-        self._by_lower_case: dict[str, int] = {}
-        folded = [self._by_lower_case.setdefault(word.casefold(), index) for index, word in enumerate(source.symbols)]
+        self.by_lower_case: dict[str, int] = {}
+        folded = [self.by_lower_case.setdefault(word.casefold(), index) for index, word in enumerate(source.symbols)]
         uses: Counter[int] = Counter()
         for index, count in zip(folded, source.count, strict=True):
             uses[index] += count
@@ -44,5 +32,5 @@ class WordShapes(nn.Module):
     def read(self, words: list[list[str]], ids: Tensor) -> tuple[Tensor, Tensor]:
         """Returns B x S ids, found regardless of case, and shapes. A word that is not found keeps its id in `ids`."""
         rows = zip(words, ids.tolist(), strict=True)
-        known = [[self._by_lower_case.get(w.casefold(), index) for w, index in zip(*row, strict=True)] for row in rows]
+        known = [[self.by_lower_case.get(w.casefold(), index) for w, index in zip(*row, strict=True)] for row in rows]
         return ids.new_tensor(known), ids.new_tensor([list(map(shape_of, row)) for row in words])

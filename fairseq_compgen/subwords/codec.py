@@ -1,4 +1,4 @@
-"""Between words and pieces, through fairseq's own encoders."""
+"""Between words and pieces, for each side of a pair."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from fairseq_compgen.subwords.moses import Moses
 
 START = "<s>"
 
+SENTENCEPIECE_MODEL = "sentencepiece.bpe.model"
+
 BPE_FILES = {
     "gpt2": GPT2_FILES,
-    "sentencepiece": {"sentencepiece_model": "sentencepiece.bpe.model"},
+    "sentencepiece": {"sentencepiece_model": SENTENCEPIECE_MODEL},
 }
 """For each `--bpe`, fairseq's flags, and the names that their files have in our folders."""
 
@@ -26,22 +28,20 @@ class Bpe(Protocol):
     def decode(self, text: str) -> str: ...
 
 
-def build_bpe(cfg: Any) -> Bpe | None:
-    """Builds the BPE that fairseq's settings name, if any."""
-    from fairseq.data import encoders  # fairseq takes seconds to import
+class SentencePiece:
+    def __init__(self, folder: Path) -> None:
+        import sentencepiece
 
-    try:
-        bpe: Bpe | None = encoders.build_bpe(cfg)
-    except Exception as error:  # each library raises its own type for a missing or broken file
-        raise CompgenError(f"the files of --bpe cannot be read ({type(error).__name__}: {error!s:.200})") from None
-    return bpe
+        try:
+            self._model = sentencepiece.SentencePieceProcessor(model_file=str(folder / SENTENCEPIECE_MODEL))
+        except (OSError, RuntimeError) as error:
+            raise CompgenError(f"the files of --bpe cannot be read ({error!s:.200})") from None
 
+    def encode(self, text: str) -> str:
+        return " ".join(self._model.encode(text, out_type=str))
 
-def load_bpe(kind: str, folder: Path) -> Bpe | None:
-    from omegaconf import OmegaConf
-
-    files = {flag: str(folder / name) for flag, name in BPE_FILES[kind].items()}
-    return build_bpe(OmegaConf.create({"_name": kind, **files}))
+    def decode(self, text: str) -> str:
+        return text.replace(" ", "").replace("▁", " ").strip()
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,13 @@ class Subwords:
     source: Codec = Codec()
     target: Codec = Codec()
 
+    @classmethod
+    def stored(cls, record: dict[str, Any], bpe: Bpe | None) -> Subwords:
+        """`record` is the `subwords` of a manifest."""
+        sides = [Moses.of(record["moses"], words) for words in record["cut_words"]] if record["moses"] else [None] * 2
+        for_bart = record["bpe"] == "gpt2"
+        return cls(*(Codec(bpe, moses, start=for_bart, space=for_bart) for moses in sides))
+
     def __bool__(self) -> bool:
         return any(side.bpe or side.moses for side in (self.source, self.target))
 
@@ -93,3 +100,10 @@ class Subwords:
     def merge(self, pair: Pair) -> Pair | None:
         source, target = self.source.merge(pair.source), self.target.merge(pair.target)
         return None if source is None or target is None else Pair(source, target)
+
+
+def __getattr__(name: str) -> Any:
+    """These have moved to `bpe.py`."""
+    if name in ("build_bpe", "load_bpe"):
+        return getattr(__import__("fairseq_compgen.subwords.bpe", fromlist=[name]), name)
+    raise AttributeError(name)

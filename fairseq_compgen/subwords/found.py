@@ -9,7 +9,8 @@ from typing import Any
 
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.subwords.codec import START, Bpe, Codec, Subwords, build_bpe
+from fairseq_compgen.subwords.bpe import build_bpe
+from fairseq_compgen.subwords.codec import START, Bpe, Codec, Subwords
 from fairseq_compgen.subwords.moses import Moses
 
 SAMPLE_SIZE = 200
@@ -42,7 +43,8 @@ def find_subwords(pairs: Sequence[Pair], bpe_cfg: Any, tokenizer_cfg: Any) -> Su
     from fairseq.data import encoders
 
     bpe = build_bpe(bpe_cfg)
-    moses = Moses(encoders.build_tokenizer(tokenizer_cfg)) if tokenizer_cfg and tokenizer_cfg._name == "moses" else None
+    is_moses = tokenizer_cfg and tokenizer_cfg._name == "moses"
+    moses = Moses(encoders.build_tokenizer(tokenizer_cfg).encode) if is_moses else None
     sources, targets = ([row for row in side if row] for side in zip(*pairs, strict=True))
     subwords = Subwords(_codec(sources, bpe, moses), _codec(targets, bpe, moses))
     if bpe and bpe not in (subwords.source.bpe, subwords.target.bpe):

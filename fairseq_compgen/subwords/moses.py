@@ -5,10 +5,10 @@ Moses's own detokeniser writes good prose, which for `f ( x_1 )` is `f (x _ 1)`.
 
 from __future__ import annotations
 
+import functools
 import html
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from fairseq_compgen.core.pairs import Words
 
@@ -17,17 +17,19 @@ _JOINT = re.compile(r" @(-)@ |(?<=\w) (&apos;)(?=\w)|(?<=\w)(&apos;) (?=\w)")
 
 
 class Moses:
-    def __init__(self, tokenizer: Any, cut_words: Iterable[str] = ()) -> None:
-        """`tokenizer` is fairseq's. `cut_words`, such as `x_1`, are those that it splits without leaving a mark."""
-        self.encode = tokenizer.encode
+    def __init__(self, encode: Callable[[str], str], cut_words: Iterable[str] = ()) -> None:
+        """`cut_words`, such as `x_1`, are those that `encode` splits without leaving a mark."""
+        self.encode = encode
         self._cut_words = frozenset(cut_words)
         self._starts = {word[:end] for word in self._cut_words for end in range(1, len(word) + 1)}
 
     @classmethod
     def of(cls, language: str, cut_words: Iterable[str] = ()) -> Moses:
-        from fairseq.data.encoders import moses_tokenizer  # fairseq takes seconds to import
+        """Tokenises as fairseq's `--tokenizer moses` does."""
+        from sacremoses import MosesTokenizer  # it is slow to import
 
-        return cls(moses_tokenizer.MosesTokenizer(moses_tokenizer.MosesTokenizerConfig(language, language)), cut_words)
+        tokenize = MosesTokenizer(language).tokenize
+        return cls(functools.partial(tokenize, aggressive_dash_splits=True, return_str=True), cut_words)
 
     def decode(self, tokens: Words) -> Words:
         parts = html.unescape(_JOINT.sub(r"\1\2\3", " ".join(tokens))).split()

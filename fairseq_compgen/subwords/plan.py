@@ -15,7 +15,8 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pretrained.folder import DICTIONARY, Bart
 from fairseq_compgen.stored.prepared import MANIFEST, Prepared
-from fairseq_compgen.subwords.codec import BPE_FILES, Codec, Subwords, load_bpe
+from fairseq_compgen.subwords.bpe import load_bpe
+from fairseq_compgen.subwords.codec import BPE_FILES, Subwords
 from fairseq_compgen.subwords.moses import Moses
 
 DEFAULT_PIECES = 1000
@@ -96,7 +97,4 @@ def stored_subwords(prepared: Prepared) -> Subwords:
     if not (record := prepared.subwords):
         return Subwords()
     with damaged(prepared.folder / MANIFEST):
-        bpe = load_bpe(record["bpe"], prepared.folder) if record["bpe"] else None
-        sides = [Moses.of(record["moses"], words) for words in record["cut_words"]] if record["moses"] else [None] * 2
-        for_bart = record["bpe"] == "gpt2"
-        return Subwords(*(Codec(bpe, moses, start=for_bart, space=for_bart) for moses in sides))
+        return Subwords.stored(record, load_bpe(record["bpe"], prepared.folder) if record["bpe"] else None)

@@ -16,7 +16,7 @@ from torch.nn import functional
 from fairseq_compgen.models.copy_head import TINY, CopyDecoder, Output
 from fairseq_compgen.models.encoder.symbols import Symbols
 from fairseq_compgen.models.encoder.tagger import NEVER, Read
-from fairseq_compgen.models.encoder.values import positions
+from fairseq_compgen.runtime.copied import positions
 
 FEATURES = 3
 """How many features of each word `_features` gives."""
@@ -83,10 +83,19 @@ class SpanDecoder(CopyDecoder):
     ) -> Output:
         read, length = encoder_out, prev_output_tokens.size(1) if incremental_state is None else 1
         tokens = prev_output_tokens[:, -length:]
-        symbols = self.symbols.of(tokens)
-        before = Memory(*self.get_incremental_state(incremental_state, "memory") or self._begin(read))
+        before = Memory(*self.get_incremental_state(incremental_state, "memory") or self.begin(read))
         hints = self._hints(read, incremental_state)
-        here = self._aligned(tokens, read) if incremental_state is None else self._chosen(tokens, read, before)
+        here = self._aligned(tokens, read) if incremental_state is None else self.chosen(tokens, read, before)
+        prior = self.symbols.prior_after(prev_output_tokens, length)
+        log_probs, copying, memory = self.step(tokens, here, prior, read, hints, before)
+        self.set_incremental_state(incremental_state, "memory", memory)
+        return log_probs, copying, read
+
+    def step(
+        self, tokens: Tensor, here: Tensor, prior: Tensor, read: Read, hints: Hints, before: Memory
+    ) -> tuple[Tensor, Tensor, Memory]:
+        """Reads B x T tokens, which were copied from `here`. Returns the log probabilities, attention and memory."""
+        symbols = self.symbols.of(tokens)
         following, was_copied = functional.pad(here, (1, -1)), here.sum(dim=2, keepdim=True)
         covered = (before.covered.unsqueeze(1) + here.cumsum(dim=1)).clamp(max=1)
         beside = torch.cat([where.type_as(read.states) @ read.states for where in (here, following)], dim=2)
@@ -105,7 +114,6 @@ class SpanDecoder(CopyDecoder):
 
         contexts = [where.type_as(states) @ read.states for where in (at_symbol.exp(), anchor)]
         features = self.dropout(self.combine(torch.cat([states, *contexts], dim=2)).tanh())
-        prior = self.symbols.prior[self.symbols.owners(prev_output_tokens, length)]
         scores = self.next_symbol(features).float() + _anywhere(at_symbol, hints) + prior
         scores[..., self.dictionary.eos()] -= ((1 - covered) @ hints.missing).squeeze(2)
         labels = _carried(symbols, was_copied.squeeze(2).bool(), before.label)
@@ -113,8 +121,7 @@ class SpanDecoder(CopyDecoder):
         gate = self.gate(features).float() + goes_on
 
         memory = Memory(hidden, cell, covered[:, -1], at_symbol[:, -1], copying[:, -1], labels[:, -1:])
-        self.set_incremental_state(incremental_state, "memory", memory)
-        return self.mix(scores, gate, copying * read.is_word.unsqueeze(1), read), copying, read
+        return self.mix(scores, gate, copying * read.is_word.unsqueeze(1), read), copying, memory
 
     def generated_ids(self) -> Tensor:
         return self.symbols.ids
@@ -126,7 +133,7 @@ class SpanDecoder(CopyDecoder):
     def copy_positions(self, source: Read) -> Tensor:
         return torch.arange(source.padding.size(1), device=source.padding.device)
 
-    def _begin(self, read: Read) -> Memory:
+    def begin(self, read: Read) -> Memory:
         hidden, cell = self.start(read.states[~read.padding & ~read.is_word]).chunk(2, dim=1)
         nothing, label = torch.zeros_like(read.padding, dtype=torch.float), torch.zeros_like(read.copy_ids[:, :1])
         return Memory(hidden.tanh().contiguous(), cell.contiguous(), nothing, read.padding * NEVER, nothing, label)
@@ -151,11 +158,11 @@ class SpanDecoder(CopyDecoder):
         """Marks the source position that each token of a whole target was copied from, B x T x S."""
         return self.positions(history, read).unsqueeze(2).eq(self.copy_positions(read)).float()
 
-    def _chosen(self, token: Tensor, read: Read, before: Memory) -> Tensor:
+    def chosen(self, token: Tensor, read: Read, before: Memory) -> Tensor:
         """Marks the position that a search's last token was copied from. For a repeated word it takes the likelier."""
         matches = token.eq(read.copy_ids) & read.is_word
-        best = torch.where(matches, before.copying, -1).argmax(dim=1)
-        return (functional.one_hot(best, matches.size(1)) * matches).unsqueeze(1).float()
+        best = torch.where(matches, before.copying, -1).argmax(dim=1, keepdim=True)
+        return (best.eq(self.copy_positions(read)) & matches).unsqueeze(1).float()
 
 
 def _by_symbol(scores: Tensor, symbols: Tensor) -> Tensor:

@@ -23,8 +23,8 @@ from fairseq_compgen.models.encoder.decoder import SpanDecoder
 from fairseq_compgen.models.encoder.reader import Reader
 from fairseq_compgen.models.encoder.symbols import Symbols, learn_symbols, name_words
 from fairseq_compgen.models.encoder.tagger import Read, Tagger
-from fairseq_compgen.models.shapes import SHAPES, shape_of
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
+from fairseq_compgen.runtime.lexicon import SHAPES, shape_of
 
 SHAPE_SIZE = 16
 
@@ -103,20 +103,26 @@ class Encoder(CopyEncoder):
         copy_ids = self.as_target[src_tokens] if copy_ids is None else copy_ids
         sentences = [self.dictionary.decode(row) for row in src_tokens.tolist()]
         words = self.reader([self._varied(sentence) for sentence in sentences] if self.training else sentences)
-        shapes = self.shapes(padded([[*map(shape_of, sentence), 0] for sentence in sentences]).to(src_tokens))
-        normed = self.dropout(self.norm(words))
-        in_order, _ = self.lstm(torch.cat([normed, shapes.type_as(normed)], dim=2), src_lengths)
+        shapes = padded([[*map(shape_of, sentence), 0] for sentence in sentences]).to(src_tokens)
+        states = self.states(words, shapes, src_lengths)
         # Attention must be reported for the batch as it came, which may be padded on the left.
         padding = src_tokens.eq(self.dictionary.pad())
         is_word = ~padding & src_tokens.ne(self.dictionary.eos())
         places = ((~padding).cumsum(dim=1) - 1).clamp(min=0).unsqueeze(2)
-        words, states = (part.take_along_dim(places, dim=1) for part in (words, in_order + self.direct(normed)))
+        words, states = (part.take_along_dim(places, dim=1) for part in (words, states))
         states = self.dropout(states)
         rows = torch.arange(len(states), device=states.device)
         scores, tags, present = self.tagger(words, states, padding)
         read = Read(states, scores, tags, present, padding, is_word, copy_ids, spare_ids, rows)
         self.searched = read if spare_ids else None
         return read
+
+    def states(self, words: Tensor, shapes: Tensor, lengths: Tensor) -> Tensor:
+        """Turns the reader's vectors and the words' shapes, both padded on the right, into B x S x H states."""
+        normed = self.dropout(self.norm(words))
+        in_order, _ = self.lstm(torch.cat([normed, self.shapes(shapes).type_as(normed)], dim=2), lengths)
+        states: Tensor = in_order + self.direct(normed)
+        return states
 
     def _varied(self, sentence: Words) -> Words:
         """Replaces each stand-in by a random word of the tokenizer, which would cut the stand-in into many pieces."""

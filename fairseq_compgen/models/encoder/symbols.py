@@ -13,15 +13,12 @@ from torch import Tensor, nn
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.augment.online.stand_ins import STAND_INS
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.models.copy_head import places_among
-from fairseq_compgen.models.encoder.values import find_values
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.runtime.copied import find_values
+from fairseq_compgen.runtime.symbols import UNUSUAL, SymbolTable  # noqa: F401
 
 _NAME_PART = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-
-UNUSUAL = -5.0
-"""The penalty for a slot that its function never had, or a value that its slot never had. It may still be right."""
 
 
 def learn_symbols(train: Sequence[Pair], target: Any, form: Form) -> dict[str, list[Any]]:
@@ -44,42 +41,35 @@ def learn_symbols(train: Sequence[Pair], target: Any, form: Form) -> dict[str, l
 
 
 class Symbols(nn.Module):
+    """Holds a `SymbolTable` as tensors."""
+
     ids: Tensor
     """G: the symbols' ids in the target dictionary, sorted, so its special symbols come first."""
+    places: Tensor
+    """V + 1: the place of each target id among the G. The last is for every id beyond V."""
     is_label: Tensor
-    """G: whether a copied value follows the symbol in some training target."""
     prior: Tensor
-    """G x G: 0 if training has the column's symbol directly inside the row's, else UNUSUAL. The root is <pad>."""
 
     def __init__(self, target: Any, form: Form, ids: list[int], labels: list[int], usual: list[list[int]]) -> None:
         super().__init__()
-        self._target, self._form, self.special = target, form, target.nspecial
-        self._width, kept = len(target), torch.tensor(ids)
-        is_label = torch.isin(kept, torch.tensor(labels, dtype=torch.long))
-        # A program has no owners, and needs no table.
-        prior = torch.full((len(ids) if usual else 1, len(ids)), UNUSUAL if usual else 0.0)
-        if usual:
-            prior[places_among(kept, torch.tensor(usual), target.unk()).unbind(dim=1)] = 0
-            prior[target.unk()] = 0
-        for name, value in {"ids": kept, "is_label": is_label, "prior": prior}.items():
-            self.register_buffer(name, value, persistent=False)
+        self.learned = {"ids": ids, "labels": labels, "usual": usual}
+        self.table, self.special = SymbolTable(target.symbols, form, ids, labels, usual), target.nspecial
+        self._width = len(target)
+        places = list(map(self.table.place, range(len(target) + 1)))
+        for name, value in {"ids": ids, "places": places, "is_label": self.table.is_label}.items():
+            self.register_buffer(name, torch.tensor(value), persistent=False)
+        self.register_buffer("prior", torch.from_numpy(self.table.prior), persistent=False)
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.table.is_label)
 
     def of(self, ids: Tensor) -> Tensor:
         """Turns target ids into places among the G. Any other word gets the place of <unk>."""
-        return places_among(self.ids, ids, self._target.unk())
+        return self.places[ids.clamp(max=self._width)]
 
-    def owners(self, history: Tensor, last: int) -> Tensor:
+    def prior_after(self, history: Tensor, last: int) -> Tensor:
         """Returns the row of `prior` that applies after each of the `last` tokens. `history` begins with </s>."""
-        if len(self.prior) == 1:
-            return torch.zeros_like(history[:, -last:])
-        words, known, size, top = self._target.symbols, self._target.indices, self._width, self._target.pad()
-        rows = (tuple([words[index] if index < size else "" for index in row]) for row in history[:, 1:].tolist())
-        return self.of(
-            padded([[known.get(one, top) for one in self._form.owners(row)[-last:]] for row in rows]).to(history)
-        )
+        return self.prior[padded([self.table.owners(row, last) for row in history[:, 1:].tolist()]).to(history)]
 
 
 def name_words(symbol: str) -> tuple[str, ...]:

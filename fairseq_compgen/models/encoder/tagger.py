@@ -17,7 +17,6 @@ from torch.nn import functional
 
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.models.encoder.symbols import Symbols
-from fairseq_compgen.models.encoder.values import find_values
 
 NEVER = -1e4
 """This stands for minus infinity, which would make gradients undefined."""
@@ -47,6 +46,17 @@ class Read(NamedTuple):
         return [[None if one < 0 else one for one in row] for row in self.copy_ids.where(self.is_word, -1).tolist()]
 
 
+class Judged(NamedTuple):
+    """Holds what the tagger thinks of some targets."""
+
+    own: Tensor  # B x S, the log probability of the target's tag
+    best: Tensor  # B x S, that of the best tag
+    odds: Tensor  # for each symbol, the log odds that it is present or absent as in the target
+
+    def log_prob(self) -> Tensor:
+        return self.own.sum(dim=1) + functional.logsigmoid(self.odds).sum(dim=1)
+
+
 class Tagger(nn.Module):
     names: Tensor
     """G x E: the transformer's reading of each symbol's name, so that `cancel` starts close to `DELETE`."""
@@ -70,28 +80,27 @@ class Tagger(nn.Module):
 
     def log_prob(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> Tensor:
         """Scores each target's tags and symbols, given the sentence in its row and the slots of its functions."""
-        own, _, odds = self._judged(read, rows, targets)
-        return own.sum(dim=1) + functional.logsigmoid(odds).sum(dim=1)
+        return self._judged(read, rows, targets).log_prob()
 
     def doubt(self, read: Read, targets: Sequence[Sequence[int]]) -> Tensor:
         """For each row, the most nats by which it prefers another tag for a word, or to add or drop a symbol."""
         own, best, odds = self._judged(read, list(range(len(targets))), targets)
         return torch.cat([best - own, -odds], dim=1).amax(dim=1)
 
-    def _judged(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor, Tensor]:
-        """Returns the B x S log probabilities of the target's tags and of the best ones, and for each symbol the log
-        odds that it is present or absent as in the target."""
+    def _judged(self, read: Read, rows: list[int], targets: Sequence[Sequence[int]]) -> Judged:
         symbols, sources = self.symbols, read.sources()
         ids = padded([[0, *target] for target in targets], 1).to(read.copy_ids)
-        is_label = symbols.is_label.tolist()
-        tags = [[0] * len(sources[0]) for _ in targets]
-        for own, row, target, places in zip(tags, rows, targets, symbols.of(ids)[:, 1:].tolist(), strict=True):
-            for label, start, stop in find_values(sources[row], target):
-                if is_label[places[label]]:
-                    own[start:stop] = [1 + places[label]] + [1 + len(symbols) + places[label]] * (stop - start - 1)
-        prior = symbols.prior[symbols.owners(ids, ids.size(1))].amax(dim=1, keepdim=True)
-        given = (read.tags[rows] + torch.cat([prior[..., :1] * 0, prior, prior], dim=2)).log_softmax(dim=2)
-        scores = given.gather(2, padded(tags).to(ids).unsqueeze(2)).squeeze(2)
-        has = torch.zeros_like(read.present[rows]).scatter_(1, symbols.of(ids), 1)
-        odds = (read.present[rows] + prior[:, 0]) * (2 * has - 1)
-        return scores * read.is_word[rows], given.amax(dim=2) * read.is_word[rows], odds[:, symbols.special :]
+        wanted = padded([symbols.table.tags(sources[row], target) for row, target in zip(rows, targets, strict=True)])
+        prior = symbols.prior_after(ids, ids.size(1))
+        return self.judge(read.tags[rows], read.present[rows], read.is_word[rows], ids, wanted.to(ids), prior)
+
+    def judge(
+        self, tags: Tensor, present: Tensor, is_word: Tensor, ids: Tensor, wanted: Tensor, prior: Tensor
+    ) -> Judged:
+        """Takes three parts of a `Read`; the B x T targets; their B x S tags; and their B x T x G priors."""
+        prior = prior.amax(dim=1, keepdim=True)
+        given = (tags + torch.cat([prior[..., :1] * 0, prior, prior], dim=2)).log_softmax(dim=2)
+        scores = given.gather(2, wanted.unsqueeze(2)).squeeze(2)
+        has = torch.zeros_like(present).scatter_(1, self.symbols.of(ids), 1)
+        odds = (present + prior[:, 0]) * (2 * has - 1)
+        return Judged(scores * is_word, given.amax(dim=2) * is_word, odds[:, self.symbols.special :])
