@@ -54,6 +54,10 @@ def test_it_shows_each_runs_scores(page, runs):
     assert sum(int(text[3:]) for text in page.locator("#lengths td:nth-child(2) small").all_inner_texts()) == 37
 
 
+def test_it_points_to_suggest(page):
+    assert page.locator("code", has_text="fairseq-compgen suggest RUN --input FILE").count() == 1
+
+
 def test_it_stands_alone_and_fits_a_phone(page):
     assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5

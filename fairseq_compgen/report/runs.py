@@ -16,7 +16,7 @@ from fairseq_compgen.evaluation.comparison import Difference
 from fairseq_compgen.evaluation.confidence import CONFIDENCE, Confidence
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import read_predictions
-from fairseq_compgen.evaluation.result import AUGMENTED, PLAIN, PREDICTIONS, RESULT, read_result
+from fairseq_compgen.evaluation.result import AUGMENTED, CHECKPOINT, PLAIN, PREDICTIONS, REFIT, RESULT, read_result
 from fairseq_compgen.evaluation.scores import FURTHER, tree_score
 from fairseq_compgen.evaluation.splits import SPLITS, Shown, read_splits
 from fairseq_compgen.evaluation.training_log import Point, read_points
@@ -41,6 +41,7 @@ class Run:
             self.difference = compared and Difference(*map(float, [compared["difference"], *compared["interval"]]))
         self.rows = read_predictions(folder / PREDICTIONS, is_ours=True)
         self.train, self.notation, self._forms = prepared.pairs("train"), prepared.notation(), prepared.read_forms()
+        self.trains_on_dev = set(prepared.pairs("valid")) <= set(self.train)
         self.text = UserText(self._forms.trees, self.train)
         self.right = [is_same(row, self.notation) for row in self.rows]
         self.tally = Tally.find(folder)
@@ -74,9 +75,10 @@ class Run:
 
     @functools.cached_property
     def watched(self) -> dict[str, Any] | None:
-        """φ's probabilities over training, if the run had an augmenter and still has its last checkpoint."""
-        path = self.folder / "checkpoints" / "checkpoint_last.pt"
-        if "l2s2" not in self.signature.get("method", "") or not path.exists():
+        """φ's probabilities over training, if the run had an augmenter and it or its refit has a checkpoint."""
+        paths = (self.folder / name for name in ("checkpoints/checkpoint_last.pt", CHECKPOINT, f"{REFIT}/{CHECKPOINT}"))
+        path = next(filter(Path.exists, paths), None)
+        if "l2s2" not in self.signature.get("method", "") or not path:
             return None
         import fairseq  # noqa: F401 (it takes seconds, and lets torch read fairseq's settings)
         import torch
@@ -84,7 +86,7 @@ class Run:
         try:
             watched = torch.load(path, map_location="cpu", weights_only=True)["task_state"]["l2s2_augment"]["watched"]
         except Exception as error:  # torch raises many kinds for a broken file
-            raise CompgenError(f"{path} is damaged ({type(error).__name__}); copy checkpoint_best.pt over it") from None
+            raise CompgenError(f"{path} is damaged ({type(error).__name__})") from None
         spans = {key: list(map(_words_of, watched[key])) for key in ("spans_out", "spans_in")}
         return dict(watched, source=text_of(watched["source"].split()), **spans)
 
