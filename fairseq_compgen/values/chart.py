@@ -74,7 +74,7 @@ def _follow(node: Node, alternative: str) -> Node:
 
 @functools.cache
 def _names(alternative: str) -> list[str]:
-    if alternative.isupper():
+    if alternative.isupper() or alternative == "'s":
         return [alternative]
     return [folded(bare(token)) for token in cut_text(alternative.replace("_", " "))]
 

@@ -12,14 +12,14 @@
 from __future__ import annotations
 
 from calendar import monthrange
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import islice
 
 from fairseq_compgen.values.chart import Builder, Chart, Fields, Phrase, is_free, longest, places
 from fairseq_compgen.values.durations import SECONDS, length
 from fairseq_compgen.values.mention import DATE, Mention, Reading
-from fairseq_compgen.values.numbers import runs_into_count, whole
+from fairseq_compgen.values.numbers import runs_into_count, whole, within_numbers
 from fairseq_compgen.values.times import are_joined
 
 ONE_DAY, ONE_WEEK = timedelta(1), timedelta(7)
@@ -50,19 +50,20 @@ BUILDERS: dict[str, Builder] = {
     "FOUR": whole("year", 0, 9999, lambda fields: len(fields.get("digits", "")) == 4),
     "FIRST": whole("first", 0, 99, lambda fields: "digits" in fields),
     "SECOND": whole("second", 0, 99, lambda fields: "digits" in fields),
+    "LATER": lambda fields: {**fields, "later": True},
     "WEEK": lambda fields: {**fields, "within": "week"},
     "INMONTH": lambda fields: {**fields, "within": "month"},
     "INYEAR": lambda fields: {**fields, "within": "year"},
 }
 
 
-def read_dates(chart: Chart, today: date, common: frozenset[str], month_first: bool) -> list[Mention]:
+def read_dates(
+    chart: Chart, today: date, numbers: Sequence[Mention], common: frozenset[str], month_first: bool
+) -> list[Mention]:
     """The dates of a sentence. An impossible one, such as `the 31st of February`, is none, nor is any part of it."""
     idioms = places(chart.all("IDIOM"))
     parts = {at for one in chart.all("PART") for at in range(one.start + 1, one.stop)}  # `por la mañana`
-    inside = {
-        at for one in chart.all("NUMBER") if "hundreds" not in one.fields for at in range(one.start + 1, one.stop)
-    }
+    inside = within_numbers(numbers)
     bare = [one._replace(fields={**one.fields, "bare": True}) for one in chart.all("DAY")]
     phrases = longest(
         one
@@ -107,7 +108,8 @@ def _is_clear(chart: Chart, phrase: Phrase, common: frozenset[str]) -> bool:
         return True
     if "day" in fields and not fields.keys() & {"month", "within", "weekday", "shift"}:  # `the 3rd floor`
         after = chart.words[stop] if stop < len(chart.words) else ""
-        is_guess = "bare" in fields or ("weak" in fields and not chart.stops(start, "ON", "BY", "TO", "FROM"))
+        is_vague = "weak" in fields or (chart.words[start].isalpha() and chart.starts(start, "NTH"))  # `I came fifth`
+        is_guess = "bare" in fields or (is_vague and not chart.stops(start, "ON", "BY", "TO", "FROM"))
         return not is_guess and (not after.isalpha() or after in common)
     is_whole = "weekday" in fields and chart.words[stop - 1] != "weekend" and stop > start + 1  # `next sat`
     return "weak" not in fields or is_whole
@@ -116,6 +118,8 @@ def _is_clear(chart: Chart, phrase: Phrase, common: frozenset[str]) -> bool:
 def _is_possible(fields: Fields) -> bool:
     if "first" in fields:
         return bool(_orders(fields, True))
+    if "counted" in fields:
+        return fields["day"] <= 4
     if "day" not in fields or "end" in fields:
         return True
     year, month = fields.get("year", 2000), fields.get("month", 1)
@@ -145,13 +149,13 @@ def _is_range(chart: Chart, first: Phrase, second: Phrase) -> bool:
 def _sharing_month(first: Phrase, second: Phrase) -> tuple[Phrase, Phrase]:
     """The ends of a range, where one takes its month and year from the other: `from 5 to 23 January`."""
     ends = [first.fields, second.fields]
-    if not all("day" in one and "within" not in one for one in ends):
+    if not all("day" in one and not one.keys() & {"within", "counted", *SECONDS} for one in ends):
         return first, second
     for taker, giver, step in (0, 1, -1), (1, 0, 1):
         own, given = ends[taker], ends[giver]
         if "month" not in given or "year" in own or ("month" in own and "year" not in given):
             continue
-        month = own.get("month", given["month"])
+        month = (given | own)["month"]
         wraps = step * (32 * (month - given["month"]) + own["day"] - given["day"]) < 0  # `28 to 3 March`
         years, month = divmod(month - 1 + wraps * step * (12 if "month" in own else 1), 12)
         taken = {**own, "month": month + 1, **({"year": given["year"] + years} if "year" in given else {})}
@@ -161,14 +165,17 @@ def _sharing_month(first: Phrase, second: Phrase) -> tuple[Phrase, Phrase]:
 
 
 def _ways(fields: Fields, today: date, previous: date | None, month_first: bool) -> tuple[str, Ways]:
-    """A date's shape, and its value in each way."""
+    """A date's shape, and its value in each way, the likeliest first."""
+    if fields.keys() & SECONDS.keys():
+        base = {"shift": 0} if "later" in fields else {name: fields[name] for name in fields.keys() - SECONDS.keys()}
+        start = next(iter(_ways(base, today, None, month_first)[1].values()))
+        return "offset", {"said": moved(start, fields)}
     if "first" in fields:
         return _numeric(_orders(fields, month_first), today)
     if "year" in fields:
         return "full", {"said": date(fields["year"], fields["month"], fields["day"])}
-    if fields.keys() & SECONDS.keys():
-        start = _next(fields, today + ONE_DAY) if "weekday" in fields else today + fields.get("shift", 0) * ONE_DAY
-        return "offset", {"said": moved(start, fields)}
+    if "counted" in fields:
+        return "counted", {"said": _counted(fields, today)}
     if "shift" in fields and "day" not in fields:
         return "close", {"said": today + fields["shift"] * ONE_DAY}
     if "within" in fields:
@@ -235,6 +242,18 @@ def _within(fields: Fields, today: date) -> tuple[str, Ways]:
     if "day" not in fields:
         return "period", {"same_day": same_day, "start": same_day.replace(day=1)}
     return "in_month", {"said": same_day.replace(day=min(fields["day"], monthrange(same_day.year, same_day.month)[1]))}
+
+
+def _counted(fields: Fields, today: date) -> date:
+    """`the second Monday of May`. The last one is counted as 0."""
+    first = today.replace(day=1)
+    months = fields["which"] if "within" in fields else (fields["month"] - today.month) % 12
+    for start in _add_months(first, months), _add_months(first, months + 12):
+        found = _next({"weekday": fields["weekday"]}, start if fields["day"] else _add_months(start, 1))
+        found += (fields["day"] - 1) * ONE_WEEK
+        if found >= today or "within" in fields:
+            break
+    return found
 
 
 def moved(start: date, span: Fields) -> date:

@@ -62,6 +62,7 @@ LANGUAGES = {
             ("fuenf", "fünf"),
             ("zwoelf", "zwölf"),
             (r"(?<=\w)einhalb$", " einhalb"),
+            ("(tag|mittwoch)(morgen|vormittag|mittag|nachmittag|abend|nacht)$", r"\1 \2"),
             ("(?<=viertel)stunde$", " stunde"),
         ),
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from fairseq_compgen.values.chart import Builder, Chart, Fields, Phrase, longest
@@ -44,7 +44,9 @@ def _count(fields: Fields) -> Fields:
 
 
 def _size(fields: Fields) -> Fields:
-    return {"n": fields["n"] * fields["scale"]} if "scale" in fields else fields
+    if "scale" not in fields:
+        return fields
+    return {"n": fields["n"] * fields["scale"], **({"money": True} if "money" in fields else {})}
 
 
 BUILDERS: dict[str, Builder] = {
@@ -61,10 +63,15 @@ BUILDERS: dict[str, Builder] = {
 
 def runs_into_count(chart: Chart, phrase: Phrase | Mention) -> bool:
     """Whether a phrase ends in a number that counts something else, as in `May 7 people`."""
-    if not chart.stops(phrase.stop, "SIZE") or chart.starts(phrase.stop, "HALF"):
+    if not chart.stops(phrase.stop, "COUNT") or chart.starts(phrase.stop, "HALF"):
         return False
     is_unit = chart.starts(phrase.stop, "UNIT") and not chart.starts(phrase.stop, "PART")
     return is_unit or chart.starts(phrase.stop, "COUNTED") or chart.stops(phrase.start, "SIGN")
+
+
+def within_numbers(numbers: Sequence[Mention]) -> set[int]:
+    """The places between two words of one number, where no date or time starts or stops. `seven thirty` may be cut."""
+    return {at for one in numbers if one.shape != "pair" for at in range(one.start + 1, one.stop)}
 
 
 def read_numbers(chart: Chart, common: frozenset[str]) -> list[Mention]:
@@ -75,6 +82,8 @@ def _fits(chart: Chart, phrase: Phrase) -> bool:
     _, start, stop, fields = phrase
     if "minus" in fields and chart.stops(start, "NUM", "HOURS") and chart.words[start] != "−":  # `ten minus five`
         return False
+    if "money" in fields:  # `£2m`
+        return chart.stops(start, "SIGN") or chart.starts(stop, "CURRENCY")
     if "top" in fields:  # 3/4/2027
         return not chart.stops(start, "/") and not chart.starts(stop, "/")
     if fields.get("shape") == "pair":

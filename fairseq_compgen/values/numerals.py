@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from text_to_num import find_numbers
+from text_to_num import find_numbers  # type: ignore[import-untyped]
 
 from fairseq_compgen.core.text import bare, touch
 from fairseq_compgen.values.chart import Phrase, folded
@@ -124,7 +124,7 @@ def _spelled(words: Sequence[Word], code: str) -> Iterator[Phrase]:
         word._replace(written=",") if _only_seems_numeral(texts, at + 1, code) else word
         for at, word in enumerate(words)
     ]
-    for found in find_numbers(shown, code, 0):  # type: ignore[arg-type]
+    for found in find_numbers(shown, code, 0):
         start, stop, first = found.start, found.end, texts[found.start + 1]
         if len(found.text) > LONGEST:
             continue
@@ -136,8 +136,8 @@ def _spelled(words: Sequence[Word], code: str) -> Iterator[Phrase]:
             is_round = re.fullmatch(r"1(000)+", found.text) or first == "hundred"
             if is_round and stop == start + 1:
                 yield Phrase("SCALE", start, stop, {"scale": number})
-            if language.point and texts[start] == language.point and number < 10:
-                yield Phrase("NUM", start - 1, stop, {"n": Decimal(f"0.{found.text}".replace(",", "")[:LONGEST])})
+            if language.point and texts[start] == language.point and found.text.isdecimal():
+                yield Phrase("NUM", start - 1, stop, {"n": Decimal(f"0.{found.text}")})
             if number >= 100 and language.article and texts[start] == language.article:
                 yield Phrase("NUM", start - 1, stop, {"n": number})
             flags = ["padded"] * (found.text[0] == "0" and number > 0) + ["weak"] * (

@@ -54,6 +54,7 @@ PHRASINGS = {
         TIME: """
             {h24} Uhr; {h24} Uhr {tens}; {h24:d}:{mm:02} Uhr; {h} Uhr {part}; halb {next}; halb {next} {part}
             Viertel nach {h}; Viertel vor {next}; {past} nach {h}; {to} vor {next}; Mitternacht; in {span}
+            {h:d}:{mm:02} Uhr {part}
         """,
         DATE: """
             heute; morgen; übermorgen; gestern; vorgestern; in {days} Tagen; vor {days} Tagen; diesen {Weekday}
@@ -68,6 +69,7 @@ PHRASINGS = {
             {h24:d}h; {h24:d}h{mm:02}; {h24} {h24:heure/heures}; {h24} {h24:heure/heures} {tens}; midi; minuit
             {h} {h:heure/heures} {part}; {h} {h:heure/heures} et demie; {h} {h:heure/heures} et demie {part}
             {h} {h:heure/heures} et quart; {next} {next:heure/heures} moins le quart; dans {span}
+            {h:d}h{mm:02} {part}
         """,
         DATE: """
             aujourd'hui; demain; après-demain; hier; avant-hier; dans {span}; il y a {span}; ce {Weekday}
@@ -82,6 +84,7 @@ PHRASINGS = {
             {h:la/las} {h}; {h:la/las} {h} {part}; {h24:la/las} {h24:d}:{m:02}; {h:la/las} {h} y media
             {h:la/las} {h} y media {part}; {h:la/las} {h} y cuarto; {h:la/las} {h} y {past}
             {next:la/las} {next} menos cuarto; {next:la/las} {next} menos {to}; mediodía; medianoche; en {span}
+            {h:la/las} {h:d}:{mm:02} {part}
         """,
         DATE: """
             hoy; mañana; pasado mañana; ayer; anteayer; dentro de {span}; hace {span}; el {Weekday}; este {Weekday}

@@ -51,7 +51,7 @@ def _read_calendar(
 ) -> list[Mention]:
     """The durations, times, dates and moments. A guess gives way to a clear mention of another of these kinds."""
     idioms = places(chart.all("IDIOM"))
-    days = dates.read_dates(chart, now.date(), common, month_first)
+    days = dates.read_dates(chart, now.date(), counts, common, month_first)
     # `May 5 10 am` is not at 5:10, but `10 tonight` is a time.
     dated = places(one for one in days if one.is_clear and one.shape not in ("close", "offset"))
     dated |= places(one for one in chart.all("NUMERIC") if "weak" not in one.fields)

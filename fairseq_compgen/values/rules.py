@@ -87,6 +87,9 @@ ENGLISH = """
     EXTRA: and_a_half|and_half|and_one_half = extra:0.5
     EXTRA: and_a_quarter|and_one_quarter = extra:0.25
     EXTRA: and_three_quarters = extra:0.75
+    EXTRA: and FRACTION
+    COUNT: one third = n:0.333333
+    COUNT: two thirds = n:0.666667
     COUNT: a|one? half = n:0.5 weak
     COUNT: a|one? quarter = n:0.25 weak
     COUNT: three quarters|quarter = n:0.75
@@ -96,8 +99,10 @@ ENGLISH = """
     SIZE: half a SCALE = n:0.5
     SCALE: dozen = scale:12
     SCALE: grand = scale:1000
+    SCALE: m = scale:1000000 money
     SCALE: bn = scale:1000000000
     NUMBER: no|none|nil|nought = n:0 weak
+    NUMBER: SIZE degrees? below zero = minus
     NUMBER: once = n:1 shape:times weak
     NUMBER: twice = n:2 shape:times
     NUMBER: SPOKEN TWO = shape:pair
@@ -118,7 +123,8 @@ ENGLISH = """
     PIECE: half a|an UNIT = n:0.5
     PIECE: a|one? quarter of? an UNIT = n:0.25
     PIECE: three quarters of an UNIT = n:0.75
-    LATER: in about|around? SPAN time|'_time|'s_time?
+    LATER: in about|around? SPAN time|'_time?
+    LATER: in SPAN 's time
     LATER: SPAN from_now
     LATER: SPAN ago = back
     FOR: for
@@ -184,6 +190,7 @@ ENGLISH = """
     INMONTH: WHICH month
     INYEAR: WHICH year
     YEAR: SPOKEN TWO
+    YEAR: '|’ TWO = hundreds:20
     YEARLY: MONTH .? the? DAY|NTHDAY
     YEARLY: christmas|xmas day? = month:12 day:25 weak
     YEARLY: christmas|xmas eve = month:12 day:24
@@ -199,7 +206,16 @@ ENGLISH = """
     DATED: INMONTH on? the NTHDAY
     DATE: WHICH WEEKDAY
     DATE: WHICH|the weekend = weekday:5 weak
+    DATE: the? WEEKDAY after next = days:7
+    DATE: the? NTHDAY WEEKDAY of|in MONTH|INMONTH = counted
+    DATE: the? last WEEKDAY of|in MONTH|INMONTH = counted day:0
     DATE: SPAN from|on CLOSE|WEEKDAY = onward
+    BASE: CLOSE|DATED
+    BASE: WHICH? WEEKDAY
+    DATE: SPAN after BASE = onward
+    DATE: SPAN before BASE = onward back
+    DATE: the day after BASE = days:1
+    DATE: the day before BASE = days:1 back
     DATE: WEEKS CLOSE = onward
     WEEKS: a week = weeks:1
     WEEKS: a fortnight = weeks:2
@@ -240,10 +256,13 @@ GERMAN = """
     PART: am? nachmittag|nachmittags = part:11
     PART: am? abend|abends = part:13
     PART: in_der? nacht|nachts = part:17
+    PART: WEEKDAY morgen = part:0
+    PART: WEEKDAY PART
     HOUR: mittag = hour:12 half:12
     HOUR: mitternacht = hour:12 half:0
     OCLOCK: uhr
     CLOCK: HOUR uhr TWO?
+    CLOCK: HOUR uhr FEW minuten
     CLOCK: COLON|DOTTED uhr
     CLOCK: halb HOUR uhr? = plus:-30
     CLOCK: viertel nach HOUR uhr? = plus:15

@@ -18,7 +18,7 @@ from typing import TypeVar
 from fairseq_compgen.values.chart import Builder, Chart, Fields, Phrase, is_free, longest, places
 from fairseq_compgen.values.durations import DAY, length
 from fairseq_compgen.values.mention import TIME, Mention, Reading
-from fairseq_compgen.values.numbers import runs_into_count, whole
+from fairseq_compgen.values.numbers import runs_into_count, whole, within_numbers
 
 HOUR = 3600
 HALF_DAY = 12 * HOUR
@@ -44,7 +44,7 @@ BUILDERS: dict[str, Builder] = {"HOUR": _hour, "FEW": whole("few", 1, 59), "CLOC
 
 def read_times(chart: Chart, now: datetime, taken: set[int], numbers: Sequence[Mention]) -> list[Mention]:
     """The times that do not overlap the `taken` words."""
-    inside = {at for one in numbers if one.shape != "pair" for at in range(one.start + 1, one.stop)}
+    inside = within_numbers(numbers)
     offsets = [one for one in chart.all("LATER") if abs(length(one.fields).total_seconds()) <= DAY]
     offsets = [one for one in offsets if "days" not in one.fields and "nights" not in one.fields]
     clocks = [one for one in chart.all("TIME") if _fits(chart, one) and not inside.intersection((one.start, one.stop))]
@@ -55,9 +55,7 @@ def read_times(chart: Chart, now: datetime, taken: set[int], numbers: Sequence[M
     mentions = [_mention(chart, phrase, now, nearest(parts, starts, phrase)) for phrase in phrases]
     for at in range(1, len(phrases)):
         if phrases[at - 1].symbol == phrases[at].symbol == "TIME" and are_joined(chart, phrases[at - 1], phrases[at]):
-            mentions[at - 1 : at + 1] = _as_range(
-                *mentions[at - 1 : at + 1], phrases[at - 1].fields, phrases[at].fields
-            )
+            mentions[at - 1 : at + 1] = _as_range(chart, phrases[at - 1 : at + 1], mentions[at - 1 : at + 1])
     return mentions
 
 
@@ -101,7 +99,7 @@ def _is_clear(chart: Chart, phrase: Phrase) -> bool:
     if "bare" in fields and chart.starts(stop - 1, "CLOSE"):  # `10 tonight`, but not `a table for 4 tonight`
         return chart.stops(start, "NEAR") or not chart.stops(start, "FOR")
     if "bare" in fields:  # `8 in the evening`, but not `2 evening flights`
-        return "part" in fields and stop - start > 2
+        return "part" in fields and (stop - start > 2 or chart.starts(stop - 1, "HOUR"))
     return "loose" not in fields or "part" in fields or chart.stops(start, "NEAR")
 
 
@@ -137,8 +135,8 @@ def _hinted(mention: Mention, seconds: int, start: int) -> Mention:
 def _mention(chart: Chart, phrase: Phrase, now: datetime, part: Phrase | None) -> Mention:
     symbol, start, stop, fields = phrase
     if symbol != "TIME":
-        readings = (Reading("said", (now + length(fields)).time()),)
-        return Mention(TIME, start, stop, "offset", readings, is_clear="weak" not in fields, uses_now=True)
+        later = Reading("said", (now + length(fields)).time())
+        return Mention(TIME, start, stop, "offset", (later,), is_clear="weak" not in fields, uses_now=True)
     said = _seconds(fields)
     mention = Mention(TIME, start, stop, "exact", _readings(said=said), is_clear=_is_clear(chart, phrase))
     if _is_decided(fields):
@@ -149,12 +147,14 @@ def _mention(chart: Chart, phrase: Phrase, now: datetime, part: Phrase | None) -
     return mention._replace(shape="bare" if "bare" in fields else "clock", readings=readings)
 
 
-def _as_range(first: Mention, second: Mention, opening: Fields, closing: Fields) -> tuple[Mention, Mention]:
+def _as_range(chart: Chart, phrases: list[Phrase], ends: list[Mention]) -> list[Mention]:
     """Where one end of a range tells the half of the day, the other end is the nearest such time."""
+    (first, second), (opening, closing) = ends, (one.fields for one in phrases)
     if _is_decided(closing) and second.is_clear and not _is_decided(opening):
         first = _hinted(first, _seconds(opening), _seconds(closing) - HALF_DAY)
     elif _is_decided(opening) and first.is_clear and not _is_decided(closing):
         second = _hinted(second, _seconds(closing), _seconds(opening) + 1)
     else:
-        return first, second
-    return first._replace(stands_alone=False, is_clear=True), second._replace(stands_alone=False, is_clear=True)
+        return ends
+    is_sure = chart.stops(first.start, "FROM") or not chart.words[first.stop].isalpha()  # not `for 4 to 8pm`
+    return [one._replace(stands_alone=False, is_clear=one.is_clear or is_sure) for one in (first, second)]

@@ -33,7 +33,7 @@ PLAIN_SHAPES = {
     TIME: {"exact"},
     DATE: {"full", "month_day", "weekday_month_day", "weekday", "close"},
 }
-"""The shapes that are said where there are no old words to follow."""
+"""The shapes that are preferred where there are no old words to follow."""
 
 
 def say(
@@ -52,6 +52,7 @@ def say(
         return None
     tokens = cut_text(text_of(like or ()))
     style = parse(tokens, (language,))[1]
+    ambiguous = None
     for text in _Writer(language, now, rng, tokens, style).wordings(kind, value):
         new = _whole(kind, text, language, now)
         if new is None or new.readings[0].value != value:
@@ -59,9 +60,10 @@ def say(
         if old is None:
             if new.stands_alone and (new.shape.endswith("_exact") or new.shape in PLAIN_SHAPES.get(kind, ())):
                 return text
+            ambiguous = ambiguous or (text if new.stands_alone and new.is_clear else None)
         elif new.shape == old.shape and (text.split()[0] in ARTICLES) == (style.words[0] in ARTICLES):
             return text
-    return None
+    return ambiguous
 
 
 def _whole(kind: str, text: str, language: str, now: datetime) -> Mention | None:
@@ -132,8 +134,8 @@ class _Writer:
         if kind == MOMENT:
             yield from self._moments(value, templates)
             return
-        fill = {NUMBER: self._number, DURATION: self._duration, TIME: self._time, DATE: self._date}[kind]
-        fields = fill(value)
+        fill: Fields = {NUMBER: self._number, DURATION: self._duration, TIME: self._time, DATE: self._date}
+        fields = fill[kind](value)
         templates = fields.pop("templates", templates)
         for in_words in (True, False) if self.rng.random() < IN_WORDS else (False,):
             numbers = {name: self._wrapped(one, in_words) for name, one in fields.items() if one is not None}
@@ -175,7 +177,7 @@ class _Writer:
         seconds = Decimal(str(span.total_seconds()))
         units = [unit for unit in UNITS[2:] if seconds >= SECONDS[unit]] or ["minutes" if not seconds else "seconds"]
         exact = next((unit for unit in units if seconds % SECONDS[unit] == 0), units[-1])
-        fields = {"count": seconds / SECONDS[exact], "unit": self._unit(exact, seconds / SECONDS[exact])}
+        fields: Fields = {"count": seconds / SECONDS[exact], "unit": self._unit(exact, seconds / SECONDS[exact])}
         old = self.style.all("UNIT")[0].fields if self.style.all("UNIT") else {}
         if old.get("unit") == "nights":
             nights = f"{{count}} {{count:{NIGHTS[self.language]}}}"
@@ -195,7 +197,8 @@ class _Writer:
             fields |= {"large": large, "large_unit": self._unit(units[0], large)}
             fields |= {"small": small, "small_unit": self._unit(exact, small)}
             fields["halves"] = large if rest == 1800 else None
-            fields["count"] = fields["count"] if fields["count"] <= 180 or small > 60 else None
+            if seconds > 180 * SECONDS[exact] and small < 60 and self.language in PHRASINGS:  # not `241 minutes`
+                del fields["count"]
         return fields
 
     def _is_before_noun(self) -> bool:
