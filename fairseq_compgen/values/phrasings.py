@@ -1,8 +1,8 @@
 """The templates that `writer.py` fills in, by language and kind. `;` and line breaks part them.
 
 A number is written in digits or in words, unless its field says otherwise: `{n:d}` and `{n:02}` are digits, `{n:w}` is
-words, `{n:th}` an ordinal, and `{n:la/las}` is `la` for 1 and `las` for other numbers. A template is passed over if
-it has a field that the value lacks, such as `{past}` at 7:40.
+words, `{n:th}` an ordinal, `{n:dth}` one in digits, and `{n:la/las}` is `la` for 1 and `las` for other numbers.
+A template is passed over if it has a field that the value lacks, such as `{past}` at 7:40.
 """
 
 from fairseq_compgen.values.mention import DATE, DURATION, MOMENT, NUMBER, TIME
@@ -44,8 +44,8 @@ PHRASINGS = {
             the {day:th}; {day:th}; {Weekday} the {day:th}; the {day:th} of this month; the {day:th} of next month
             {Month} {day:d}; {Month} {day:th}; {Mon} {day:th}; {day:d} {Month}; {day:th} of {Month}
             the {day:th} of {Month}; {Month} the {day:th}; {Weekday} {day:th} {Month}; {Weekday}, {Month} {day:d}
-            {Month} {day:d}, {year:d}; {day:d} {Month} {year:d}; the {day:th} of {Month} {year:d}
-            {Mon} {day:th} {year:d}; {month:d}/{day:d}/{year:d}; {month:d}/{day:d}; {Month} {day:th} next year
+            {Month} {day:d}, {year:d}; {day:d} {Month} {year:d}; the {day:dth} of {Month} {year:d}
+            {Mon} {day:dth} {year:d}; {month:d}/{day:d}/{year:d}; {month:d}/{day:d}; {Month} {day:th} next year
         """,
         MOMENT: "{date} at {time}; {time} {close}; {time} on {day}; in {span}",
     },

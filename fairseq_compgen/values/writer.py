@@ -98,8 +98,8 @@ class _Number:
             return spec.split("/")[number != 1]
         if spec.isdecimal():
             return format(int(number), spec)
-        if spec == "th":
-            if self.in_words and self.language in ORDINALS and is_whole and 0 < number < 100:
+        if spec in ("th", "dth"):
+            if spec == "th" and self.in_words and self.language in ORDINALS and is_whole and 0 < number < 100:
                 return _spelled(number, self.language, ORDINALS[self.language])
             return f"{number:f}{self._ending()}"
         # Outside English, a final `one` agrees with its noun.
@@ -160,6 +160,9 @@ class _Writer:
         number = Decimal(number)
         if not number.is_finite() or abs(number) >= 10**15 or number != round(number, 9):
             return {"templates": []}
+        if number == round(number, 2) and re.fullmatch(r"\d[\d.,]*[.,]\d\d", text_of(self.like)):  # a price: `4.50`
+            price = f"{number:.{2 if number % 1 else 0}f}".replace(".", LANGUAGES[self.language].decimal_mark)
+            return {"price": price, "templates": ["{price}"]}
         whole, cents = divmod(100 * number, 100)
         top, below = number.as_integer_ratio()
         return {
@@ -203,8 +206,9 @@ class _Writer:
 
     def _is_before_noun(self) -> bool:
         """Whether the old words are like those of `a 45 minute timer`: a singular unit after a number other than 1."""
-        counts = [one.fields["n"] for one in self.style.all("NUM")]
-        return bool(counts) and counts[0] != 1 and not self.style.words[-1].endswith(("s", "half"))
+        last = len(self.style.words) - 1
+        counts = [one.fields["n"] for one in self.style.all("NUM") if one.stop == last]
+        return bool(counts) and counts[-1] != 1 and not self.style.words[last].endswith("s")
 
     def _unit(self, unit: str, count: Decimal | int) -> str:
         return unit_name(self.language, unit, count != 1)
