@@ -20,12 +20,13 @@ from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.encoder.model import EncoderModel
 from fairseq_compgen.models.encoder.reader import Reader
-from fairseq_compgen.models.encoder.symbols import UNUSUAL, name_words
-from fairseq_compgen.models.encoder.values import find_values, positions
+from fairseq_compgen.models.encoder.symbols import name_words
 from fairseq_compgen.models.fluency import Fluency
 from fairseq_compgen.models.word_vectors import WordVectors
 from fairseq_compgen.notations import learn_notation
 from fairseq_compgen.pretrained.encoders import fetch_encoder, weights_fingerprint
+from fairseq_compgen.runtime.copied import find_values, positions
+from fairseq_compgen.runtime.symbols import UNUSUAL
 from fairseq_compgen.tasks.optimizer import TwoRateAdam
 from fairseq_compgen.tasks.precision import Autocast
 

@@ -15,7 +15,8 @@ from tiny_bart import gpt2_flags, model_flags
 
 from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.subwords.codec import Codec, load_bpe
+from fairseq_compgen.subwords.bpe import load_bpe
+from fairseq_compgen.subwords.codec import Codec
 from fairseq_compgen.subwords.moses import Moses
 
 PAIRS = mail(150, named_arguments)

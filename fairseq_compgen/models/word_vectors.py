@@ -15,8 +15,8 @@ from fairseq.data import Dictionary
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairseq_compgen.core.text import bare
 from fairseq_compgen.models.encoder.reader import Reader, unpack_tokenizer
+from fairseq_compgen.runtime.pieces import word_pieces
 
 HELP = "also read each word as this pre-trained encoder embeds it, so that an unseen word is read like its synonyms"
 
@@ -71,7 +71,7 @@ class WordVectors(nn.Module):
             return functional.pad(LENGTH * functional.normalize(means - centre, dim=1), (0, 0, special, 0)), centre
 
     def _mean_pieces(self, words: Sequence[str]) -> Tensor:
-        cut = (self._tokenizer.encode(bare(word), add_special_tokens=False).ids or [0] for word in words)
+        cut = (word_pieces(self._tokenizer, word) for word in words)
         return torch.stack([self.pieces[ids].float().mean(dim=0) for ids in cut])
 
     @functools.cached_property

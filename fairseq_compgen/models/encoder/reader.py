@@ -17,10 +17,11 @@ from torch.nn import functional
 
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.core.text import bare, touch
 from fairseq_compgen.models.packed import Packing
 from fairseq_compgen.pretrained import failing_as
 from fairseq_compgen.pretrained.transformer import blank_transformer, load_transformer, stored_config
+from fairseq_compgen.runtime.pieces import pieces_of
+from fairseq_compgen.runtime.pieces import spelled as spelled
 
 PRETRAINED = "pretrained"
 """The `param_group` of the transformer's weights."""
@@ -90,13 +91,9 @@ class Reader(nn.Module):
         rows: list[list[int]] = []
         links: list[tuple[int, int, int]] = []  # a row, a piece in it, and the vector that the piece goes into
         for number, words in enumerate(sentences):
-            text, word_at = spelled(words)
-            first = self.tokenizer.encode(text)
-            for part in (first, *first.overflowing):
-                for piece, (start, stop) in enumerate(part.offsets):
-                    owners = {*word_at[start:stop], len(words)} - {-1}
-                    links += [(len(rows), piece, number * width + word) for word in sorted(owners)]
-                rows.append(part.ids or [0])
+            for part in pieces_of(self.tokenizer, words):
+                links += [(len(rows), piece, number * width + word) for piece, word in part.links]
+                rows.append(part.ids)
         device = self.tokenizer_file.device
         row, place, vector = padded(links or [(0, 0, 0)]).to(device).unbind(dim=1)
         pieces = self._run(padded(rows, -1).to(device))[row, place]
@@ -131,16 +128,6 @@ def unpack_tokenizer(file: Tensor) -> Any:
     tokenizer = Tokenizer.from_str(zlib.decompress(file.cpu().numpy().tobytes()).decode())
     tokenizer.no_padding()
     return tokenizer
-
-
-def spelled(words: Words) -> tuple[str, list[int]]:
-    """Returns the sentence as it was typed, and the number of each character's word, or -1 for a space."""
-    parts, word_at = [], []
-    for at, word in enumerate(words):
-        space, text = " " * (at > 0 and not touch(words[at - 1], word)), bare(word)
-        parts += [space, text]
-        word_at += [-1] * len(space) + [at] * len(text)
-    return "".join(parts), word_at
 
 
 def _make_room_for_tokenizer(reader: Reader, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
