@@ -8,6 +8,8 @@ from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
 
+SERVE = ["starlette>=0.40", "uvicorn>=0.30"]
+
 
 class BuildWithHook(build_py):
     """Adds the .pth file that loads fairseq's fixes, which must precede `import fairseq`."""
@@ -36,6 +38,7 @@ setup(
     install_requires=[
         "fairseq>=0.12.2,<=0.12.3",  # only conda-forge has 0.12.3
         "torch>=2.6",
+        "babel>=2.14",
         "defusedxml>=0.7.1",  # openpyxl then refuses XML bombs
         "huggingface-hub>=0.23.2",
         "inflect>=7",
@@ -44,6 +47,8 @@ setup(
         "matplotlib>=3.10",
         "numpy>=1.26",
         "omegaconf>=2.0.6",
+        "onnx>=1.16",
+        "onnxruntime>=1.19",
         "openpyxl>=3.1",
         "portalocker>=2.10",
         "pyarrow>=16",
@@ -55,16 +60,21 @@ setup(
         "sentencepiece>=0.2",
         "sqlglot>=26.16.4",
         "tenacity>=8.2",
+        "text2num>=3.0",
         "tokenizers>=0.20",
         "tqdm>=4.66",
         "transformers>=4.45",
+        "unicode-rbnf>=2.3",
     ],
     extras_require={
         "pos": ["textblob>=0.18"],
+        "serve": SERVE,
         "dev": [
+            *SERVE,
             "hypothesis",
             "import-linter",
             "mypy",
+            "openai>=1.99.2",
             "pandas",
             "playwright",
             "pytest",

@@ -13,6 +13,7 @@ from fairseq_compgen.checks.queries import database, sense
 from fairseq_compgen.checks.spelling import in_notation
 from fairseq_compgen.checks.syntax import Syntax, are_queries
 from fairseq_compgen.checks.tally import Tally
+from fairseq_compgen.checks.values import learn_values
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.types import Types
@@ -83,6 +84,7 @@ CHECKS = (
     Check("types", "a function has the wrong number or type of arguments", _types),
     Check("sense", "the query repeats a part, has an empty range, or sums what no query sums", sense),
     Check("database", "the query mixes two databases", database),
+    Check("values", "a number, duration, time or date is not what the sentence says", learn_values),
     Check("dependence", "a part changed without another that depends on it", learn_dependence),
     Check("grammar", "the induced grammar also reads the sentence as another target", _grammar),
     Check("spelling", "its text would be read as another pair", _spelling),

@@ -3,24 +3,35 @@
 from __future__ import annotations
 
 import logging
+import random
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
-from fairseq_compgen.core.pairs import Words, occurrences, words_of
+from fairseq_compgen.core.pairs import Pair, Words, occurrences, words_of
 from fairseq_compgen.core.text import JOINER, cut
 from fairseq_compgen.core.trees import ATOM, CALL, from_tokens
 from fairseq_compgen.domains.slots.derivations import role_of
+from fairseq_compgen.domains.slots.fresh import styles_of, with_said
 from fairseq_compgen.domains.slots.functions import told_by_values
+from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.notations.copying import stretches
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Guide, Value
+from fairseq_compgen.notations.own import OwnForm
 from fairseq_compgen.notations.schema import Argument, arguments, type_of
 from fairseq_compgen.notations.tool_rules import ToolRules
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole
+from fairseq_compgen.values.fresh import READ, wordings
+from fairseq_compgen.values.roles import Roles
 
 logger = logging.getLogger(__name__)
+
+WITH_VALUES = ", with the values "
+"""Stands in the name of classes that have taken in `--values`, before a digest of those."""
 
 Frame = tuple[Words, Words, Words, Words, bool, bool, tuple[str, ...]]
 """A leaf without its value: what stands before and after it in the source and in the target, whether it is an atom,
@@ -32,13 +43,18 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
     wanted: dict[str, list[Value]] = defaultdict(list)
     for given in guide.values:
         wanted[given.slot.casefold()].append(given)
+    read = form.read_roles if isinstance(form, Typed) else Roles()
     homes: dict[tuple[str, Frame], set[Hole]] = defaultdict(set)
     places: dict[tuple[str, Frame], dict[tuple[str, str], Argument]] = defaultdict(dict)
     # A role whose values decide its function takes only the values that are given for that function.
     deciding, skipped = {role for role, _ in told_by_values(derivations)}, set()
+    read_as: dict[str, dict[str, Argument]] = defaultdict(dict)
     for tree in derivations:
         for slot, argument, frame in _leaves(tree, getattr(form, "cases", ())):
             for name in _names(argument) & wanted.keys():
+                if argument.role in read:
+                    read_as[argument.role][name] = argument
+                    continue
                 if role_of(argument) in deciding and name != argument.role.casefold():
                     skipped.add(name)
                     continue
@@ -58,13 +74,33 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
                 of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)
                 used.add(given)
         takes.update({slot: takes[slot] | {number} for slot in slots})
-    known, placed = {name for name, _ in homes}, {given.wording for given in used}
+    classes, offers, rng = SlotClasses(of_rule, takes, classes.name), [], random.Random(0)
+    for sites in styles_of(derivations, form).values() if read_as and isinstance(form, Typed) else ():
+        own = list(sites.values())
+        for name, argument in read_as.get(own[0].leaf.role, {}).items():
+            fitting = (given for given in wanted[name] if _fits(given.value, argument, rules))
+            said_as = {given: wordings(given.value, given.wording, own, read, rng) for given in fitting}
+            used.update(given for given, found in said_as.items() if found)
+            offers.append((sites, [one for found in said_as.values() for one in found]))
+    known = {name for name, _ in homes}.union(*read_as.values())
+    placed = {given.wording for given in used}
     unused = [given for given in guide.values if given not in used and given.slot.casefold() not in skipped]
     ambiguous = [one for one in guide.values if one.slot.casefold() in skipped and one.wording not in placed]
     _warn(ambiguous, "that slot's value decides the function; name the slot with its function, as in book.city")
     _warn([one for one in unused if one.slot.casefold() not in known], "no training pair has an aligned value there")
     _warn([one for one in unused if one.slot.casefold() in known], "the slot's type or its schema does not allow it")
-    return SlotClasses(of_rule, takes, classes.name)
+    return with_said(classes, offers)
+
+
+def added_spans(analysis: Analysis) -> tuple[list[Pair], Words]:
+    """What the classes hold beyond training, for the dictionaries: whole spans, and the words of values that are read."""
+    classes, form = analysis.classes, analysis.form
+    has_more = WITH_VALUES in classes.name or domain_of(form).makes_spans or (isinstance(form, OwnForm) and form.values)
+    rules = classes.of_rule if isinstance(classes, SlotClasses) and has_more else ()
+    used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
+    added = [rule for rule in rules if not rule.arity and rule not in used]
+    said = [word for rule in added if rule.label.startswith(READ) for word in rule.words]
+    return [Node(rule).pair for rule in added if not rule.label.startswith(READ)], tuple(said)
 
 
 def warn_of_unsaid(values: Sequence[Value], classes: SlotClasses) -> None:

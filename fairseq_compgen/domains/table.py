@@ -14,6 +14,7 @@ from fairseq_compgen.domains.programs.projection import project
 from fairseq_compgen.domains.reshaping import Reshaper, edits, nesting
 from fairseq_compgen.domains.slots import derivations as slots
 from fairseq_compgen.domains.slots.classes import learn_value_classes
+from fairseq_compgen.domains.slots.fresh import with_new_values
 from fairseq_compgen.domains.sql.derivations import SENTENCE as QUESTION
 from fairseq_compgen.notations.calls import Flat
 from fairseq_compgen.notations.forms import Form
@@ -40,7 +41,7 @@ def _rule_classes(derivations: Sequence[Node], notation: Notation, guide: Guide)
 
 
 def _value_classes(derivations: Sequence[Node], notation: Typed, guide: Guide) -> SlotClasses:
-    return learn_value_classes(derivations, notation)
+    return with_new_values(learn_value_classes(derivations, notation), derivations, notation)
 
 
 def _grammar_or_projection(pairs: Sequence[Pair], notation: Notation) -> list[Node]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, cast
 
 from fairseq_compgen.core.pairs import Pair
@@ -16,6 +16,7 @@ from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.json import Json
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.python import Python
+from fairseq_compgen.notations.replies import are_prose, may_be_reply
 from fairseq_compgen.notations.spaced import ModelTokens, Tokens
 from fairseq_compgen.notations.tags import Tags
 
@@ -59,6 +60,18 @@ def stored_notation(forms: Forms | None, train: Sequence[Pair]) -> Notation:
 
 def detect(train: Sequence[Pair]) -> str:
     sample = train[:: len(train) // SAMPLE + 1]
+    return _parsed(sample, PARSED) or _among_replies(train) or calls_or_flat(train).title
+
+
+def _among_replies(train: Sequence[Pair]) -> str | None:
+    """The notation of tool calls that are mixed with any share of plain replies."""
+    replies = [text for pair in train if may_be_reply(text := " ".join(pair.target))]
+    calls = [pair for pair in train if not may_be_reply(" ".join(pair.target))]
+    titles = ("json", "python") if are_prose(replies) else ("json",)
+    return _parsed(calls[:: len(calls) // SAMPLE + 1], titles) if calls and replies else None
+
+
+def _parsed(sample: Sequence[Pair], titles: Container[str]) -> str | None:
     texts = [" ".join(pair.target) for pair in sample]
 
     def share(found: list[Any]) -> float:
@@ -73,9 +86,9 @@ def detect(train: Sequence[Pair]) -> str:
         "python": share([_LITERAL.search(text) for text in texts]) > 0 and share([t[0] == "(" for t in texts]) < 0.5,
         "brackets": share([text[0] == "[" for text in texts]) >= MOSTLY or bool(Calls.learn(sample).s_expressions),
     }
-    for title in (title for title, is_possible in possible.items() if is_possible):
+    for title in (title for title, is_possible in possible.items() if is_possible and title in titles):
         # Calls that are only now and then no Python, such as `not(a)` or `at(9:30)`, are not faulty rows of it.
         least = max(MOSTLY, NEARLY_ALL * share(list(map(Calls().well_formed, sample)))) if title == "python" else MOSTLY
         if share(list(map(learn_notation(title, sample).well_formed, sample))) >= least:
             return title
-    return calls_or_flat(train).title
+    return None

@@ -128,7 +128,7 @@ class Brackets(Typed):
             return node.text in self.roles if node.kind == CALL else node.kind == TEXT and bool(path)
         return bool(path) or not node.is_leaf or self._may_be(node)
 
-    def may_go_on(self, path: Path, text: Tree) -> bool:
+    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
         """Only a text in quotes can hold the notation's own brackets."""
         opener = self.style["opener"]
         is_quoted = text.key is None and not self._holds_texts

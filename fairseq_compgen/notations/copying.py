@@ -103,7 +103,7 @@ def with_words(tree: Tree, source: Words, cases: Cases, drops_commas: bool) -> T
         copies = (words for words in stretches(node.text, source) if recased(text_of(words)) == node.text)
         return node._replace(words=next(copies, ()) or cut_text(node.text))
 
-    return _each_leaf(tree, leaf)
+    return each_leaf(tree, leaf)
 
 
 def with_texts(tree: Tree, source: Words, cases: Cases, drops_commas: bool) -> Tree:
@@ -115,7 +115,7 @@ def with_texts(tree: Tree, source: Words, cases: Cases, drops_commas: bool) -> T
         is_recased = role in cases and node.words and occurrences(node.words, source)
         return node._replace(text=CASES[cases[role]](node.text)) if is_recased else node
 
-    return _each_leaf(tree, leaf)
+    return each_leaf(tree, leaf)
 
 
 def single_spaced_copies(tree: Tree, source: Words) -> Tree:
@@ -125,7 +125,7 @@ def single_spaced_copies(tree: Tree, source: Words) -> Tree:
         is_copy = node.kind == TEXT and node.text == node.text.strip() and stretches(node.text, source)
         return node._replace(words=single_spaced(node.words)) if is_copy else node
 
-    return _each_leaf(tree, leaf)
+    return each_leaf(tree, leaf)
 
 
 def spaced_as_in(sentence: str, tree: Tree) -> Tree | None:
@@ -136,13 +136,14 @@ def spaced_as_in(sentence: str, tree: Tree) -> Tree | None:
         found = len(words) > 1 and all(words) and re.search(r"(\s+)".join(map(re.escape, words)), sentence, re.I)
         return node._replace(text="".join(map(add, words, (*found.groups(), "")))) if found else node
 
-    spaced = _each_leaf(tree, leaf)
+    spaced = each_leaf(tree, leaf)
     return spaced if [node.text for node in spaced.walk()] != [node.text for node in tree.walk()] else None
 
 
-def _each_leaf(tree: Tree, change: Callable[[Tree, str], Tree], role: str = "") -> Tree:
+def each_leaf(tree: Tree, change: Callable[[Tree, str], Tree], role: str = "") -> Tree:
+    """Changes each leaf, given its role."""
     if tree.is_leaf:
         return change(tree, role)
     owner = tree.text if tree.kind == CALL else role
     roles = (f"{owner}.{name_of(child, tree, at)}" for at, child in enumerate(tree.children))
-    return tree.holding([_each_leaf(child, change, own) for child, own in zip(tree.children, roles, strict=True)])
+    return tree.holding([each_leaf(child, change, own) for child, own in zip(tree.children, roles, strict=True)])

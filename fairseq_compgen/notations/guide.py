@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.pairs import Pair, Words
+from fairseq_compgen.core.text import cut_text
+from fairseq_compgen.values.roles import Leaf
 
 
 class Value(NamedTuple):
@@ -25,3 +30,13 @@ class Guide:
     values: tuple[Value, ...] = ()
     databases: dict[Pair, str] = field(default_factory=dict)
     """The database that each row is about, where its file says so."""
+    now: datetime | None = None
+    """What the rows count `tomorrow` from, if `--now` says."""
+
+    def rows_for(self, is_text: Mapping[str, bool]) -> Iterator[tuple[Words, list[Leaf]]]:
+        """Yields each listed wording with its value, for every one of these roles that its slot may name."""
+        names = {role: {role.casefold(), *re.split(r"[.:]", role.casefold())[-2:]} for role in is_text}
+        for slot, value, wording in self.values:
+            if wording != value:
+                roles = (role for role, own in names.items() if slot.casefold() in own)
+                yield cut_text(wording), [Leaf(role, value, is_text[role]) for role in roles]

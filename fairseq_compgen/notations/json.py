@@ -35,6 +35,7 @@ class Json(Typed):
     key: the naming key, its position, and the key of the arguments or None if those stand beside the name."""
 
     name: ClassVar[str] = "json"
+    has_tool_calls: ClassVar[bool] = True
     STYLES: ClassVar[dict[str, Sequence[Any]]] = {
         "comma": (", ", ",", " , "),
         "colon": (": ", ":", " : "),

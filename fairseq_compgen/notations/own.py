@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, TypeVar
+from datetime import datetime
+from typing import Any, ClassVar, TypeVar
 
 from fairseq_compgen.core.pairs import Pair, Words, as_written
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.values.roles import Leaf, Roles
 
 Own = TypeVar("Own", bound="OwnForm")
 
@@ -22,6 +26,38 @@ class OwnForm(Form):
     """Whether a copied value keeps the white space that it has in its sentence. A model never sees that."""
     kept: dict[str, str] = field(default_factory=dict)
     """The targets that are not in the file's usual style, each under the digest of what its tokens decode to."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    """What `learn_roles` found: the roles whose values are read from the sentence."""
+
+    @functools.cached_property
+    def read_roles(self) -> Roles:
+        return Roles.of(self.values)
+
+    def leaves(self, tokens: Pair) -> list[Leaf]:
+        """The values of a pair in the form of derivations."""
+        return []
+
+    def at(self: Own, now: datetime) -> Own:
+        if not self.read_roles.need_now:
+            return self
+        moved = copy.copy(self)  # it keeps what has been cached, such as the validators
+        vars(moved)["read_roles"] = replace(self.read_roles, now=now.replace(tzinfo=None), drifts=False)
+        return moved
+
+    def is_of_another_day(self, row: Pair, decoded: Words) -> bool:
+        """Whether a row decodes to another target only because it counts `tomorrow` from a day of its own."""
+        return self.read_roles.drifts and self.encode(Pair(row.source, decoded)) == self.encode(row)
+
+    def unsupported(self, leaves: Sequence[Leaf], source: Words) -> list[str]:
+        """A fault for each value that the sentence does not say."""
+        unsaid = (one for one in leaves if not self.read_roles.supports(one, source))
+        return [f"{one.role.lstrip('.')}: the sentence does not say {one.text}" for one in unsaid]
+
+    def read_from(self, leaves: Sequence[Leaf], source: Words) -> set[int]:
+        """The positions of the words that give any of these values."""
+        pointers = (one for leaf in leaves for one in self.read_roles.pointers(leaf, source))
+        return {at for one in pointers for at in range(one.start, one.stop)}
 
     def with_spaces(self, prediction: Pair) -> Words:
         """The target, with the sentence's own white space inside each value that it copies."""

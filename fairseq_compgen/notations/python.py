@@ -25,6 +25,7 @@ TUPLE, STATEMENTS = "<tuple>", "<statements>"
 @dataclass(frozen=True)
 class Python(Typed):
     name: ClassVar[str] = "python"
+    has_tool_calls: ClassVar[bool] = True
     STYLES: ClassVar[dict[str, Sequence[Any]]] = {
         "quotes": ('"', "'", "\"'", "'\""),  # with two, the second is for a text that holds the first
         "raw": (False, True),  # for a text with a backslash

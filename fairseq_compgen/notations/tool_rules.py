@@ -5,8 +5,10 @@ It follows `properties` and `items` down to the node in hand, and leaves the res
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, time
+from typing import Any, NamedTuple
 
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
@@ -18,9 +20,30 @@ _TYPES = {TEXT: "string", LIST: "array", OBJECT: "object"}
 """An atom is judged by its value. A call may return anything."""
 
 
+_CLOCK = re.compile(r"(\d\d:\d\d(?::\d\d)?)(?:\.\d+)?(?:[Zz]|[-+]\d\d:?\d\d)?", re.ASCII)
+
+
+class Fault(NamedTuple):
+    tool: str
+    message: str
+    value: Any
+    """The part of the data that breaks the schema."""
+
+
+def _is_time(text: object) -> bool:
+    """A time may lack its seconds and its offset. The standard wants both, and hardly any tool call has them."""
+    return not isinstance(text, str) or bool((found := _CLOCK.fullmatch(text)) and time.fromisoformat(found[1]))
+
+
+def _is_date_time(text: object) -> bool:
+    if not isinstance(text, str):
+        return True
+    return text[10:11] in ("T", "t", " ") and bool(date.fromisoformat(text[:10])) and _is_time(text[11:])
+
+
 def validator_of(given: Any) -> Any:
     """Makes a validator that fetches nothing. A schema that names no draft may be of draft 7, as `"items": []` is."""
-    from jsonschema import Draft7Validator, SchemaError, validators  # it is slow to import
+    from jsonschema import Draft7Validator, FormatChecker, SchemaError, validators  # it is slow to import
     from referencing import Registry
 
     kind = validators.validator_for(given)
@@ -28,7 +51,10 @@ def validator_of(given: Any) -> Any:
         kind.check_schema(given)
     except SchemaError:
         kind = Draft7Validator
-    return kind(given, registry=Registry())
+    formats = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])  # the others vary with what is installed
+    formats.checks("time", ValueError)(_is_time)
+    formats.checks("date-time", ValueError)(_is_date_time)
+    return kind(given, registry=Registry(), format_checker=formats)
 
 
 class ToolRules:
@@ -37,10 +63,10 @@ class ToolRules:
         self._tools, self._learned = tools, learned
         self._validators = {name: validator_of(given) for name, given in tools.items()}
 
-    def broken(self, given: Iterable[tuple[str, Any]]) -> set[str]:
-        """The tools whose schema the data given for them breaks. A value that is known only at run time fits any."""
+    def faults(self, given: Iterable[tuple[str, Any]]) -> Iterator[Fault]:
+        """How the data given for some tools breaks their schemas. A value that is known only at run time fits any."""
         errors = ((name, error) for name, data in given for error in self._validators[name].iter_errors(data))
-        return {name for name, error in errors if error.instance is not schema.COMPUTED}
+        return (Fault(name, one.message, one.instance) for name, one in errors if one.instance is not schema.COMPUTED)
 
     def may_open(self, path: Path, node: Tree) -> bool:
         lists_functions = "" not in self._tools

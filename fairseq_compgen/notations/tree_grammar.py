@@ -12,6 +12,7 @@ from fairseq_compgen.core.trees import ATOM, BRACKETS_OF, CALL, LIST, OBJECT, TE
 from fairseq_compgen.notations.copying import plain_number
 from fairseq_compgen.notations.grammar import Grammar
 from fairseq_compgen.notations.short import CLOSES, OPENS
+from fairseq_compgen.values.roles import is_mark
 
 Path = tuple[Tree, ...]
 """The nodes that are open, from the top down. Each has the children that are finished, without theirs."""
@@ -25,11 +26,11 @@ class Rules(Protocol):
     def may_open(self, path: Path, node: Tree) -> bool:
         """Whether this node, which is still empty, may be the next child."""
 
-    def may_go_on(self, path: Path, text: Tree) -> bool:
-        """Whether a text may begin with these words."""
+    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
+        """Whether a text may begin with these words. `is_said` tells whether they are a stretch of the sentence."""
 
-    def may_close(self, path: Path, node: Tree) -> bool:
-        """Whether a text or a bracket may end here."""
+    def may_close(self, path: Path, node: Tree, source: Words) -> bool:
+        """Whether a value or a bracket may end here."""
 
 
 class Place(NamedTuple):
@@ -111,7 +112,7 @@ class TreeGrammar(Grammar):
         if token in ")]}":
             _require(bool(place.path) and place.key is None and not place.after_comma)
             *above, node = place.path
-            _require(BRACKETS_OF[node.kind][1] == token and self._rules.may_close(tuple(above), node))
+            _require(BRACKETS_OF[node.kind][1] == token and self._rules.may_close(tuple(above), node, place.source))
             return self._finished(place._replace(path=tuple(above)), node.holding([]))
         _require(not place.after_value)
         if token == '"':
@@ -128,7 +129,7 @@ class TreeGrammar(Grammar):
         if place.name is None:
             return place
         atom = Tree(ATOM, plain_number(name_in(place.name)), key=place.key)
-        _require(self._rules.may_open(place.path, atom) and self._rules.may_close(place.path, atom))
+        _require(self._rules.may_open(place.path, atom) and self._rules.may_close(place.path, atom, place.source))
         return self._finished(place._replace(name=None), atom)
 
     def _with_key(self, place: Place, token: str) -> Place:
@@ -149,18 +150,22 @@ class TreeGrammar(Grammar):
 
     def _go_on(self, place: Place, text: Tree, token: str) -> Place:
         known, size, source = self._texts.known, len(text.words), place.source
+        if is_mark(token):
+            _require(bool(size and place.starts) and token not in text.words)
+            return place._replace(text=text._replace(words=(*text.words, token)))
+        _require(not (size and is_mark(text.words[-1])))
         read = str if self._texts.in_order else str.casefold  # `iPhone` may be the value for `iphone`
         word = read(token)
         starts = [at for at in place.starts if at + size < len(source) and read(source[at + size]) == word]
         text = text._replace(words=(*text.words, token))
         _require(known is None or bool(starts) or (size < self._texts.longest and known.issuperset(text.words)))
-        _require(self._rules.may_go_on(place.path, text))
+        _require(self._rules.may_go_on(place.path, text, bool(starts)))
         return place._replace(text=text, starts=starts)
 
     def _end_text(self, place: Place, text: Tree) -> Place:
         _require(bool(text.words) or self._texts.may_be_empty)
         text = text._replace(text=text_of(text.words))
-        _require(self._rules.may_close(place.path, text))
+        _require(self._rules.may_close(place.path, text, place.source))
         if self._texts.in_order:
             source, free = place.source, place.starts[0] + len(text.words)
             while self._texts.whole_words and free < len(source) and not starts_word(*source[free - 1 : free + 1]):

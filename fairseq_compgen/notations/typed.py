@@ -7,16 +7,17 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, ClassVar
 
-from fairseq_compgen.core.pairs import Pair, Words, as_written, words_of
+from fairseq_compgen.core.pairs import Pair, Words, as_written, occurrences, words_of
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.splice import spliced
 from fairseq_compgen.core.terms import Term, parse_terms
-from fairseq_compgen.core.text import cut, join, reads_as, single_spaced, spaced_as
+from fairseq_compgen.core.text import cut, cut_text, join, reads_as, single_spaced, spaced_as, text_of
 from fairseq_compgen.core.tokens import closed, opened
-from fairseq_compgen.core.trees import CALL, TEXT, Tree, from_tokens, to_tokens
-from fairseq_compgen.notations import copying, schema, short
+from fairseq_compgen.core.trees import ATOM, CALL, LIST, TEXT, Tree, from_tokens, to_tokens
+from fairseq_compgen.notations import copying, pointing, replies, schema, short
 from fairseq_compgen.notations.affixes import cut_affixes
 from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.forms import Form, Forms
@@ -25,19 +26,26 @@ from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.order import Order, learn_order, ordered
 from fairseq_compgen.notations.own import OwnForm, digest
 from fairseq_compgen.notations.style import Style, closest_style
-from fairseq_compgen.notations.tool_rules import ToolRules
+from fairseq_compgen.notations.tool_rules import Fault, ToolRules
 from fairseq_compgen.notations.tree_grammar import Path, Texts, TreeGrammar
+from fairseq_compgen.values.learning import learn_roles
+from fairseq_compgen.values.roles import Leaf, is_mark
 
 logger = logging.getLogger(__name__)
 
 UNPARSED = "<unparsed>"
-"""Starts the tokens of a target that does not parse. Its own words follow, so it can still be trained on."""
+"""Starts the tokens of a reply, or of a target that does not parse. That one's words follow, to be trained on."""
 
 STYLE_SAMPLE = 100
+REMEMBERED = 2048
 
 OFF_SCHEMA, NOT_SAID = 2.0, 5.0
 """The nats that a prediction loses for an argument that its function never had, and for a text that is neither in its
 sentence nor in any training target."""
+
+OFF_ENUM = 3.0
+"""The nats that it loses for a copied text that the given schema forbids. `the lounge` then becomes `living_room` if
+the model finds that at all likely, and `the basement` stays as it is, and is marked unsure."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,8 @@ class Typed(OwnForm):
     """Both a notation and the form of its tokens. All that it learns is stored with a prepared folder."""
 
     nested: ClassVar[bool] = True
+    has_tool_calls: ClassVar[bool] = False
+    """Whether chat files have it, so that targets may be plain replies, and one call in a list is that call."""
     STYLES: ClassVar[dict[str, Sequence[Any]]] = {}
     """The ways to write each detail. Predictions are written in the combination that is closest to the file."""
 
@@ -62,6 +72,11 @@ class Typed(OwnForm):
     """Whether a sentence's `200,000` is a target's 200000."""
     unread: list[str] = field(default_factory=list)
     """The digests of training rows that their tokens would change. They are treated as if they did not parse."""
+    replies: list[str] = field(default_factory=list)
+    lists_one_call: bool | None = None
+    """Whether most rows that make one call have it in a list. None if there are no such rows."""
+    unenforced: list[str] = field(default_factory=list)
+    """The tools whose schema a search does not obey."""
 
     # What a notation adds.
 
@@ -136,8 +151,13 @@ class Typed(OwnForm):
         ]
         checked = [learned.checked(tree) for _, tree in trees if tree]
         texts = {text for source, tree in trees if tree for text in _unsaid(tree, source)}
+        plain_texts = (" ".join(one.target) for one in train if rows and cls.has_tool_calls and not plain.tree(one))
+        listed = [tree.kind == LIST for _, tree in parsed if cls.has_tool_calls and _unlisted(tree).kind == CALL]
         return replace(
             learned,
+            values={} if learned.has_words else _learn_values(parsed, guide or Guide()),
+            replies=list(dict.fromkeys(filter(replies.may_be_reply, plain_texts))),
+            lists_one_call=2 * sum(listed) > len(listed) if listed else None,
             roles=schema.learn_schema(checked, tools),
             tools=tools,
             texts=sorted(texts),
@@ -157,9 +177,10 @@ class Typed(OwnForm):
 
     def _checked_on(self, train: Sequence[Pair]) -> Typed:
         """Reads every row back from the model's tokens. One that comes back with another meaning is not parsed."""
-        decoded = replace(self, for_model=True).read_back(train)
+        decoded = (model := replace(self, for_model=True)).read_back(train)
         respelled = (row for row in train if decoded[row] != row.target and self.well_formed(row))
         changed = (row for row in respelled if not self.same(row, decoded[row]))
+        changed = (row for row in changed if not model.is_of_another_day(row, decoded[row]))
         unread = [row for row in changed if not self.same(row, self.with_spaces(Pair(row.source, decoded[row])))]
         checked = replace(self, unread=list(map(digest, unread)))
         return checked.keeping(decoded | replace(checked, for_model=True).read_back(unread))
@@ -181,7 +202,10 @@ class Typed(OwnForm):
             return None
 
     def well_formed(self, pair: Pair) -> bool:
-        return self.tree(pair) is not None
+        return self.tree(pair) is not None or self.is_reply(pair)
+
+    def is_reply(self, official: Pair) -> bool:
+        return bool(self.replies) and replies.may_be_reply(" ".join(official.target))
 
     def parse(self, tokens: Words) -> Term | None:
         return parse_terms(tokens, s_expressions=False) if from_tokens(tokens) else None
@@ -195,7 +219,15 @@ class Typed(OwnForm):
 
     def same(self, reference: Pair, prediction: Words) -> bool:
         one, other = self.tree(reference), self.tree(Pair(reference.source, prediction))
-        return self.meaning(one) == self.meaning(other) if one and other else prediction == reference.target
+        if not (one and other):
+            return prediction == reference.target
+        return self.meaning(self._as_usual(one)) == self.meaning(self._as_usual(other))
+
+    def _as_usual(self, tree: Tree) -> Tree:
+        """Puts a lone call into a list or takes it out, as most rows do."""
+        if self.lists_one_call is None or (call := _unlisted(tree)).kind != CALL:
+            return tree
+        return Tree(LIST, "", (call,)) if self.lists_one_call else call
 
     # As a form.
 
@@ -209,7 +241,7 @@ class Typed(OwnForm):
             *(one for name in self.tools for one in schema.properties(self.tools, name).items()),
             *self.tools.items(),
         ]
-        return {
+        return {replies.token_of(number): text[:200] for number, text in enumerate(self.replies)} | {
             name: str(own["description"]) for name, own in described if isinstance(own, dict) and "description" in own
         }
 
@@ -239,10 +271,17 @@ class Typed(OwnForm):
     def _for_model(self, full: Pair) -> Pair:
         source, target = self._parted(single_spaced(full.source)), full.target
         if target[:1] == (UNPARSED,):
-            return Pair(source, target)
-        if source != full.source and (tree := from_tokens(target)):
-            target = to_tokens(copying.single_spaced_copies(tree, full.source))
+            reply = self._reply_tokens.get(text_of(target[1:]))
+            return Pair(source, (UNPARSED, reply) if reply else target)
+        if tree := from_tokens(target):
+            spaced = tree if source == full.source else copying.single_spaced_copies(tree, full.source)
+            usual = self._as_usual(pointing.pointed(spaced, source, self.read_roles) if self.values else spaced)
+            target = target if usual is tree else to_tokens(usual)
         return Pair(source, opened(short.shortened(target) if self.has_slots else target))
+
+    def leaves(self, tokens: Pair) -> list[Leaf]:
+        tree = from_tokens(tokens.target)
+        return pointing.leaves(tree) if tree else []
 
     def _in_full(self, tokens: Words) -> Words:
         return closed(short.lengthened(tokens) if self.has_slots else tokens)
@@ -261,22 +300,47 @@ class Typed(OwnForm):
             return None
 
     def decode(self, pair: Pair) -> Pair | None:
-        return self._decode_again(pair) if self.for_model else self._decode(pair)
+        if not self.for_model:
+            return self._decode(pair)
+        # A search decodes a hypothesis once to let it end, and again to print it.
+        known, key = self._decoded, (pair, self.read_roles.now)
+        if len(known) > REMEMBERED:
+            known.clear()
+        if (found := known.get(key, False)) is False:
+            found = known[key] = self._decode(pair)
+        return found or None
 
     @functools.cached_property
-    def _decode_again(self) -> Callable[[Pair], Pair | None]:
-        """A cached `_decode`. A search decodes a hypothesis once to let it end, and again to print it."""
-        return functools.lru_cache(2048)(self._decode)
+    def _decoded(self) -> dict[tuple[Pair, datetime], Any]:
+        return {}
 
     def _decode(self, pair: Pair) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
-            return Pair(join(pair.source), join(pair.target[1:]))
-        tree = from_tokens(self._in_full(pair.target) if self.for_model else pair.target)
+            words = self._spelled_reply(pair.target)
+            return words and Pair(join(pair.source), join(words[1:]))
+        tree = self._from_model(pair) if self.for_model else from_tokens(pair.target)
         try:
             target = tree and self._written(self.with_texts(tree, pair.source), pair.source)
         except ValueError:
             return None
         return Pair(join(pair.source), target) if target else None
+
+    def _from_model(self, pair: Pair) -> Tree | None:
+        """The tree of a model's tokens, with the values that its words give."""
+        tree = from_tokens(self._in_full(pair.target))
+        try:
+            tree = pointing.resolved(tree, pair.source, self.read_roles) if tree and self.values else tree
+        except ValueError:
+            return None
+        return tree and self._as_usual(tree)
+
+    def _spelled_reply(self, target: Words) -> Words | None:
+        """Replaces a reply's token by its words. Returns None if such a token stands among others."""
+        numbers = [number for token in target if (number := replies.number_in(token)) is not None]
+        if not numbers:
+            return target
+        is_reply = len(target) == 2 and numbers[0] < len(self.replies)
+        return (UNPARSED, *cut_text(self.replies[numbers[0]])) if is_reply else None
 
     def _written(self, tree: Tree, source: Words) -> Words | None:
         try:
@@ -311,9 +375,12 @@ class Typed(OwnForm):
 
     def converted(self, pair: Pair, old: Form) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
-            return self._for_model(pair) if self.for_model else pair
+            words = self._spelled_reply(pair.target)
+            return self._for_model(pair) if self.for_model else words and Pair(pair.source, words)
         if not self.for_model:
-            return Pair(pair.source, self._in_full(pair.target))
+            model = old if isinstance(old, Typed) and old.for_model and old.values else None
+            tree = model and model._from_model(pair)
+            return Pair(pair.source, to_tokens(tree) if tree else self._in_full(pair.target))
         tree = from_tokens(pair.target)
         return tree and self._for_model(Pair(pair.source, to_tokens(self.sorted(tree))))
 
@@ -327,7 +394,7 @@ class Typed(OwnForm):
             return False
         if self.has_slots and any(map(schema.repeats_itself, checked.walk())):
             return False
-        return not (self.tools and self._broken_tools(self.with_texts(tree, made.source)))
+        return not (self.tools and self._tool_faults(self.with_texts(tree, made.source)))
 
     def program(self, target: Words) -> Expression | None:
         """Slots have a schema in place of types, and a given schema decides alone."""
@@ -347,41 +414,99 @@ class Typed(OwnForm):
         """Allows only keys that training or the schema has, though under any function."""
         if self.has_slots and not (node.key in self._keys if path else node.kind == CALL or "" in self.roles):
             return False
-        return self.may_hold(path, node) and (not self.tools or self._tool_rules.may_open(path, node))
+        if (role := self._role(path, node)) and node.kind == TEXT and not self.read_roles.by_name[role].is_text:
+            node = Tree(ATOM, "0", key=node.key)  # the words of a number
+        return self.may_hold(path, node) and (not self.tools or self._enforced.may_open(path, node))
 
-    def may_go_on(self, path: Path, text: Tree) -> bool:
-        return not self.tools or self._tool_rules.may_go_on(path, text)
+    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
+        return is_said or not self.tools or self._enforced.may_go_on(path, text)
 
-    def may_close(self, path: Path, node: Tree) -> bool:
-        return not self.tools or self._tool_rules.may_close(path, node)
+    def may_close(self, path: Path, node: Tree, source: Words) -> bool:
+        """What the sentence says may break the schema. It is then marked unsure, and not bent to fit."""
+        if node.is_leaf and (role := self._role(path, node)):
+            node = pointing.resolved_leaf(node, role, source, self.read_roles)
+            if self.read_roles.pointers(leaf := pointing.leaf_of(node, role), source):
+                return True
+            if not self.read_roles.supports(leaf, source):
+                return False
+        elif node.words and is_mark(node.words[-1]):
+            return False
+        if not self.tools or self._enforced.may_close(path, node):
+            return True
+        return node.kind == TEXT and bool(copying.stretches(node.text, source))
+
+    def _role(self, path: Path, node: Tree) -> str | None:
+        """The next node's role, if a model copies its words and they are then read."""
+        role = pointing.role_at(path, node) if self.values and self.for_model else None
+        return role if role and role in self.read_roles else None
 
     def accepts(self, written: Pair) -> bool:
         if written.target[:1] == (UNPARSED,):
-            return len(written.target) > 1
+            official = self.decode(written) if len(written.target) > 1 else None
+            return official is not None and (not self.is_reply(official) or self._is_known_reply(official))
         official = self.decode(written)
-        tree = official and self.tree(official)
-        return tree is not None and not (self.tools and self._broken_tools(tree))
+        if not (tree := official and self.tree(official)):
+            return False
+        faults = self._enforced_faults(tree, written.source)
+        return all(isinstance(one.value, str) and copying.stretches(one.value, written.source) for one in faults)
+
+    def _enforced_faults(self, tree: Tree, source: Words) -> list[Fault]:
+        """The faults that a search heeds. It ignores those of values that it has read, such as `150 percent`."""
+        faults = [fault for fault in self._tool_faults(tree) if fault.tool not in self.unenforced]
+        read = [one for one in pointing.leaves(tree) if self.read_roles.pointers(one, source)] if faults else []
+        data = [schema.as_data(Tree(TEXT if one.is_text else ATOM, one.text)) for one in read]
+        return [fault for fault in faults if fault.value not in data]
 
     def penalty(self, official: Pair) -> float:
+        if self.is_reply(official):
+            return 0
         source, target = self._in_trees.encode(official)
         if (tree := from_tokens(target)) is None:
             return float("inf")
         faults = schema.faults(self.checked(tree), self.roles, only_keys=not self.has_slots, lenient=True)
-        return OFF_SCHEMA * faults + NOT_SAID * sum(text not in self.texts for text in _unsaid(tree, source))
+        leaves = pointing.leaves(tree)
+        read = {one.text for one in leaves if self.read_roles.pointers(one, source)}
+        not_said = sum(text not in self.texts and text not in read for text in _unsaid(tree, source))
+        forbidden = self._enforced_faults(self.with_texts(tree, source), source) if self.tools else ()
+        off_enum = sum(isinstance(one.value, str) for one in forbidden)
+        return OFF_SCHEMA * faults + NOT_SAID * not_said + OFF_ENUM * off_enum
 
-    def _broken_tools(self, tree: Tree) -> set[str]:
+    def faults(self, official: Pair) -> list[str]:
+        if (tree := self.tree(official)) is None:
+            return [] if self._is_known_reply(official) else [f"it does not parse as {self.title}"]
+        broken = [f"{fault.tool or 'the target'}: {fault.message}" for fault in self._tool_faults(tree)]
+        return broken + self.unsupported(pointing.leaves(tree), self.source(official.source))
+
+    def used(self, official: Pair) -> set[int]:
+        if (tree := self.tree(official)) is None:
+            return set()
+        source = self.source(official.source)
+        leaves = pointing.leaves(self.checked(self.with_words(tree, source)) if self.has_words else tree)
+        said, used = copying.folded(source), self.read_from(leaves, source)
+        for words in (
+            copying.folded(cut_text(one.text)) for one in leaves if one.text and one.role not in self.read_roles
+        ):
+            used.update(start + at for start in occurrences(words, said) for at in range(len(words)))
+        return used
+
+    def _is_known_reply(self, official: Pair) -> bool:
+        return " ".join(official.target) in self._reply_tokens
+
+    def _tool_faults(self, tree: Tree) -> list[Fault]:
+        if not self.tools:
+            return []
         calls = (node for node in tree.walk() if node.kind == CALL and node.text in self.tools)
         given = [(node.text, self.arguments_of(node)) for node in calls]
-        return self._tool_rules.broken(given + ([("", self.as_data(tree))] if "" in self.tools else []))
+        return list(self._tool_rules.faults(given + ([("", self.as_data(tree))] if "" in self.tools else [])))
 
     def for_decoding(self, train: Callable[[], Sequence[Pair]]) -> Typed:
         """A schema that training itself breaks would forbid what the model has learned, so it is not enforced."""
         trees = filter(None, map(self.tree, train() if self.tools else ()))
-        if not (broken := {name for tree in trees for name in self._broken_tools(tree)}):
+        if not (broken := {fault.tool for tree in trees for fault in self._tool_faults(tree)}):
             return self
         names = ", ".join(sorted(name or "the whole target" for name in broken))
-        logger.warning("warning: training targets break the schema of %.200s, so decoding does not enforce that", names)
-        return replace(self, tools={name: {} if name in broken else own for name, own in self.tools.items()})
+        logger.warning("warning: training targets break the schema of %.200s. Predictions that do so are unsure", names)
+        return replace(self, unenforced=sorted(broken))
 
     def arguments_of(self, call: Tree) -> Any:
         """A call's arguments as data, for its function's JSON Schema to judge."""
@@ -402,6 +527,26 @@ class Typed(OwnForm):
     @functools.cached_property
     def _tool_rules(self) -> ToolRules:
         return ToolRules(self.tools, self.roles)
+
+    @functools.cached_property
+    def _enforced(self) -> ToolRules:
+        if not self.unenforced:
+            return self._tool_rules
+        return ToolRules(self.tools | {name: {} for name in self.unenforced}, self.roles)
+
+    @functools.cached_property
+    def _reply_tokens(self) -> dict[str, str]:
+        return {text: replies.token_of(number) for number, text in enumerate(self.replies)}
+
+
+def _learn_values(rows: Sequence[tuple[Words, Tree]], guide: Guide) -> dict[str, Any]:
+    valued = [(source, pointing.leaves(tree)) for source, tree in rows]
+    kinds = {leaf.role: leaf.is_text for _, leaves in valued for leaf in leaves}
+    return learn_roles(valued, guide.now, pointing.declared(guide.tools), guide.rows_for(kinds))
+
+
+def _unlisted(tree: Tree) -> Tree:
+    return tree.children[0] if tree.kind == LIST and len(tree.children) == 1 else tree
 
 
 def _unsaid(tree: Tree, source: Words) -> Iterator[str]:

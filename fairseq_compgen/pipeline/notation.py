@@ -13,6 +13,7 @@ from fairseq_compgen.formats.corpus import Corpus
 from fairseq_compgen.formats.schemas import read_schema
 from fairseq_compgen.formats.values import read_values
 from fairseq_compgen.notations import AUTO, detect
+from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.sql.lexemes import too_deep
@@ -39,7 +40,7 @@ def guide_for(data: Data, corpus: Corpus | None) -> Guide:
     """Joins the training file's own tools and values with those of --schema, which win, and of --values."""
     own, given = corpus.guide() if corpus else Guide(), read_schema(data.schema) if data.schema else Guide()
     values = own.values + (read_values(data.values) if data.values else ())
-    return Guide(own.tools | given.tools, given.tables, values, own.databases)
+    return Guide(own.tools | given.tools, given.tables, values, own.databases, data.now)
 
 
 def check_targets(data: Data, corpus: Corpus | None, train: Sequence[Pair], notation: Notation, guide: Guide) -> None:
@@ -47,6 +48,8 @@ def check_targets(data: Data, corpus: Corpus | None, train: Sequence[Pair], nota
     if data.schema and notation.title not in (("sql",) if guide.tables else ("json", "python")):
         kind = "tables, which go with sql" if guide.tables else "a JSON Schema, which goes with json or python"
         raise CompgenError(f"--schema {data.schema} holds {kind}, and the notation is {notation.title}")
+    if replies := sum(map(notation.is_reply, train)) if isinstance(notation, Form) else 0:
+        logger.info("%d of %d targets are plain replies", replies, len(train))
     unparsed = {pair for pair in set(train) if not notation.well_formed(pair)}
     if not unparsed:
         return

@@ -40,7 +40,10 @@ class Analysis:
 
     def warn_if_unexplained(self) -> None:
         explained = sum(tree.explained for tree in self.derivations)
-        if 0 < 2 * explained < len(self.derivations):
+        others = (self.form.decode(tree.pair) for tree in self.derivations if not tree.explained)
+        may_have_replies = self.form.is_own and 0 < 2 * explained < len(self.derivations)
+        replies = sum(self.form.is_reply(pair) for pair in others if pair) if may_have_replies else 0
+        if 0 < 2 * explained < len(self.derivations) - replies:
             logger.warning(
                 "warning: most rows are unexplained: the aligner %s explains only %d of %d distinct training pairs, so"
                 " new pairs may well be wrong. fairseq-compgen spans shows some",

@@ -21,6 +21,7 @@ from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import reshaper_for
 from fairseq_compgen.notations.forms import Forms
+from fairseq_compgen.notations.own import OwnForm
 from fairseq_compgen.spans.bank import Choice, SpanBank
 from fairseq_compgen.spans.derivation import Node, opaque
 from fairseq_compgen.spans.eligible import Site
@@ -61,7 +62,8 @@ class RandomChooser:
         self._clean_share, self._checks = cfg.clean_share, checks
         self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
         can_stand_in = str(cfg.sampler) == "balanced" and batcher.fits(Pair(STAND_INS, STAND_INS))
-        self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else ())
+        read = trees.bank.form.read_roles.by_name if isinstance(trees.bank.form, OwnForm) else {}
+        self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else (), read)
 
     def substitute(self, pairs: list[Pair], model: Any, rng: np.random.Generator) -> tuple[list[Pair], Log]:
         """Makes one substitution in each row that is not left clean. Nesting and edits are drawn at random."""

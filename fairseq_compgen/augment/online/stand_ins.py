@@ -7,7 +7,7 @@ Such a row is no sentence, so it is made in training batches only.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import Pair, Words, occurrences
@@ -39,12 +39,15 @@ class StandIns:
     share = 1 / 3
     """The share of the changed rows that get stand-ins."""
 
-    def __init__(self, train: Iterable[Pair]) -> None:
+    def __init__(self, train: Iterable[Pair], read: Collection[str] = ()) -> None:
+        """The roles that are `read`, such as `set_timer.minutes`, take no text but a value's."""
         values: dict[Words, set[Words]] = defaultdict(set)
         for pair in train:
             for value in _copied(pair):
                 values[value.slot].add(value.words)
-        self._open = {slot for slot, seen in values.items() if len(seen) >= OPEN}
+        parts = [role.rpartition(".") for role in read]
+        closed = {(owner, OPENS) if name.isdecimal() else ("", name + OPENS) for owner, _, name in parts}
+        self._open = {slot for slot, seen in values.items() if len(seen) >= OPEN and slot not in closed}
         self._inner = sorted(w for slot in self._open for words in values[slot] for w in words[:-1] if w.islower())
 
     def __bool__(self) -> bool:

@@ -60,11 +60,19 @@ def company(training: Training) -> Tie:
             if expected >= EXPECTED and counts.together(one)[other] < SELDOM * expected:
                 avoiding[owner] += [{one, other}] * _share_a_place(training.rows, owner, *one, *other)
 
+    fewest = {owner: min(map(_size, own)) for owner, own in calls.items() if len(own) >= SLIP}
+
     def holds(owner: str, features: set[Feature]) -> bool:
+        if _size(features) < fewest.get(owner, 0):  # `dim the lounge` needs a level, a colour or a switch
+            return False
         is_whole = all(needs.get((owner, cause), features) <= features for cause in ((), *features))
         return is_whole and not any(both <= features for both in avoiding.get(owner, ()))
 
     return lambda new, old: all(holds(owner, set(features)) for owner, features in _calls(new))
+
+
+def _size(features: set[Feature]) -> int:
+    return sum(len(feature) == 1 for feature in features)
 
 
 def _calls(row: Row) -> Iterator[tuple[str, dict[Feature, int]]]:

@@ -13,6 +13,7 @@ from fairseq_compgen.core.trees import CALL, LIST, OBJECT, TEXT, Tree, from_toke
 from fairseq_compgen.domains.slots.derivations import START, role_of, slot_of
 from fairseq_compgen.notations import worded
 from fairseq_compgen.notations.copying import folded
+from fairseq_compgen.notations.pointing import leaf_of
 from fairseq_compgen.notations.schema import Argument, holders
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.bank import SpanBank
@@ -122,6 +123,8 @@ class Training:
             known = self._wordings.get(('"', *leaf.words, '"') if leaf.kind == TEXT else leaf.words, ())
             ways = sorted((own, *known), key=len, reverse=True) if own else ()
             places = ((at, at + len(way)) for way in ways for at in occurrences(way, tuple(free)))
+            if pointers := self.form.read_roles.pointers(leaf_of(leaf, slot.argument.role), source):
+                places = ((one.start, one.stop) for one in sorted(pointers, key=lambda one: not free[one.start]))
             start = marked.get(leaf.start)
             start, stop = next(places, (-1, -1)) if start is None else (start, start + len(own))
             free[start:stop] = [""] * (stop - start)

@@ -11,11 +11,12 @@ from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Stretch
 from fairseq_compgen.core.text import cut_text, text_of, touch
 from fairseq_compgen.core.trees import TEXT, Tree
-from fairseq_compgen.domains.slots.units import take_in_units
 from fairseq_compgen.domains.slots.values import Value, free_words, overlap
 from fairseq_compgen.domains.slots.wordings import Wordings, drop_doubtful
 from fairseq_compgen.notations.copying import folded
-from fairseq_compgen.notations.schema import arguments
+from fairseq_compgen.notations.pointing import leaf_of
+from fairseq_compgen.notations.schema import Argument, arguments
+from fairseq_compgen.values.roles import Roles, has_digits
 
 MAX_ENDING = 2
 """A word of four letters or more may differ from a symbol by this many at its end, as `olives` from OLIVE."""
@@ -23,12 +24,12 @@ MAX_ENDING = 2
 _PIECE = re.compile(r"[^\W_]+")
 
 
-def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
-    """Returns the values of each (source, tree). Copied values get their words first, then those with a wording."""
+def find_anchors(rows: Sequence[tuple[Words, Tree]], roles: Roles) -> list[list[Value]]:
+    """Returns the values of each (source, tree). Those with a learned wording get their words last."""
     sources = [folded(source) for source, _ in rows]
     found = [
-        [Value(one, _spelled(one.tree, words)) for one in arguments(tree) if _is_value(one.tree)]
-        for words, (_, tree) in zip(progress(sources, "finding values"), rows, strict=True)
+        [_value(one, source, words, roles) for one in arguments(tree) if _is_value(one.tree)]
+        for words, (source, tree) in zip(progress(sources, "finding values"), rows, strict=True)
     ]
     _drop_parts_of_words(found, [source for source, _ in rows])
     _settle(found, sources)
@@ -40,9 +41,22 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]]) -> list[list[Value]]:
             value.is_spelled = bool(value.places)
             value.places = value.places or wordings.find(value, words)
     _settle(found, sources)
-    take_in_units(found, sources)
     drop_doubtful(found, sources)
+    for values, words in zip(found, sources, strict=True):
+        for value in values:
+            # Digits that stand for another number, as `3` for the 4.8 km of `3 miles`, depend on their unit.
+            is_converted = not value.is_spelled and any(map(has_digits, words[slice(*value.anchor or (0, 0))]))
+            value.anchor = None if value.is_fixed or is_converted else value.anchor
     return found
+
+
+def _value(argument: Argument, source: Words, words: Words, roles: Roles) -> Value:
+    if argument.role not in roles or not has_digits(argument.tree.text):
+        return Value(argument, _spelled(argument.tree, words))
+    found = roles.pointers(leaf_of(argument.tree, argument.role), source)
+    plainest = [one for one in found if len(one.marks) == len(found[0].marks)]
+    is_fixed = any(one.mention and not one.mention.stands_alone for one in plainest)
+    return Value(argument, list(dict.fromkeys((one.start, one.stop) for one in plainest)), is_fixed=is_fixed)
 
 
 def _is_value(tree: Tree) -> bool:

@@ -90,7 +90,8 @@ def align(pairs: Sequence[Pair], notation: Typed) -> list[Node]:
         parts = {pair: _marked(pair, tree) for pair, tree in trees.items()}
         whole = set(trees)
     else:
-        values = dict(zip(trees, find_anchors([(pair.source, tree) for pair, tree in trees.items()]), strict=True))
+        rows = [(pair.source, tree) for pair, tree in trees.items()]
+        values = dict(zip(trees, find_anchors(rows, notation.read_roles), strict=True))
         parts = {pair: _anchored(own) for pair, own in values.items()}
         whole = {pair for pair, own in values.items() if not own}
     shared = functools.cache(Node)

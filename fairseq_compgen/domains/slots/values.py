@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.terms import Stretch
 from fairseq_compgen.notations.schema import Argument, type_of
-
-DIGITS = re.compile(r"\d{1,18}")
 
 
 @dataclass(eq=False)
@@ -21,6 +18,8 @@ class Value:
     anchor: Stretch | None = None
     is_spelled: bool = False
     """Whether the sentence has the value itself. Otherwise its places are those of a learned wording."""
+    is_fixed: bool = False
+    """Whether it depends on other words than its own, as the 7 of `at 7 tomorrow evening` does."""
 
     @property
     def meaning(self) -> Hashable:

@@ -15,7 +15,7 @@ from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.offers import Writer, names, variants
 from fairseq_compgen.domains.sql.operators import other_operators
 from fairseq_compgen.domains.sql.rows import fits, leaf
-from fairseq_compgen.domains.sql.values import given_values
+from fairseq_compgen.domains.sql.values import given_values, read_values
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.items import Shape
@@ -62,6 +62,7 @@ def _offered(derivations: Sequence[Node], nodes: list[Node], sql: Sql, guide: Gu
     leaves = [node for node in nodes if not node.rule.type.startswith((FOUND, SENTENCE))]
     operators = other_operators(leaves, [row.shape for row in rows])
     add((*leaves, *given_values(guide, sql.schema), *named_columns(rows, lexicon), *operators))
+    add(read_values(rows, guide, sql))
     add(names(nodes, fillers, lexicon))
 
     writer = Writer([row for row in rows if not lexicon.has_twin(row.shape)], lexicon)

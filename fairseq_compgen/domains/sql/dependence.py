@@ -9,7 +9,7 @@ from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.domains.follows import follows
 from fairseq_compgen.domains.sql.rows import QueryRow
 from fairseq_compgen.notations.sql.items import is_literal
-from fairseq_compgen.notations.sql.literals import Use, mentions, uses
+from fairseq_compgen.notations.sql.literals import Use, uses
 
 
 def tied_values(rows: Sequence[QueryRow]) -> dict[QueryRow, set[Words]]:
@@ -41,7 +41,7 @@ def _value(row: QueryRow, use: Use) -> Words:
 
 def _is_said(row: QueryRow, use: Use) -> bool:
     """An OFFSET never counts as said: on page 2 it equals the LIMIT, which is the number that the sentence has."""
-    return row.shape[use.at - 1] != "OFFSET" and bool(mentions(_value(row, use), row.source))
+    return row.shape[use.at - 1] != "OFFSET" and bool(row.places(_value(row, use)))
 
 
 def _is_computed(row: QueryRow, said: Use, unsaid: Use) -> bool:
@@ -67,8 +67,8 @@ def _wording(row: QueryRow, said: list[Use]) -> Hashable:
     """Returns the sentence with the roles of its values in their place."""
     roles: dict[int, str] = {}
     for use in reversed(said):
-        for start in mentions(value := _value(row, use), row.source):
-            roles |= {start: use.role} | dict.fromkeys(range(start + 1, start + len(value)), "")
+        for words in row.places(_value(row, use)):
+            roles |= {words.start: use.role} | dict.fromkeys(words[1:], "")
     return tuple([(roles[at],) if at in roles else word for at, word in enumerate(row.words) if roles.get(at) != ""])
 
 

@@ -29,7 +29,9 @@ NAME = "found-name"
 
 
 def rows_of(pairs: Sequence[Pair], sql: Sql) -> dict[Pair, QueryRow]:
-    return {pair: QueryRow.of(pair.source, query) for pair in pairs if (query := sql.query(pair.target))}
+    return {
+        pair: QueryRow.of(pair.source, query, sql.read_roles) for pair in pairs if (query := sql.query(pair.target))
+    }
 
 
 def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:

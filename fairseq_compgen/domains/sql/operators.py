@@ -10,7 +10,6 @@ from fairseq_compgen.domains.sql import english
 from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.rows import Hole, QueryRow, columns_in, features, leaf, table_of
 from fairseq_compgen.notations.sql.items import is_literal
-from fairseq_compgen.notations.sql.literals import mentions
 from fairseq_compgen.spans.derivation import Node
 
 _EXTREMES = (("ARGMAX", "ARGMIN"), ("MAX", "MIN"), ("DESC", "ASC"), ("DESC LIMIT", "LIMIT"))
@@ -59,7 +58,7 @@ def _is_bound(row: QueryRow, word: int, comparisons: list[range]) -> bool:
         return False
     if not is_literal(row.shape[at]):
         return row.shape[at] in ("(", *row.source[word + 1 : word + 4])
-    return any(word < start <= word + 3 for start in mentions(row.query.literal(at).value, row.source))
+    return any(word < words.start <= word + 3 for words in row.places(row.query.literal(at).value))
 
 
 def _extremes(row: QueryRow, items: Sequence[int]) -> list[range]:

@@ -14,9 +14,12 @@ from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.domains.sql.english import ENDS
 from fairseq_compgen.notations.sql.clauses import Select, all_selects
 from fairseq_compgen.notations.sql.items import Shape, column_of, is_literal
-from fairseq_compgen.notations.sql.literals import Query, folded
+from fairseq_compgen.notations.sql.literals import Query, folded, mentions
+from fairseq_compgen.notations.sql.pointing import leaves
 from fairseq_compgen.notations.sql.shorthand import join_of
 from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.values.fresh import Site
+from fairseq_compgen.values.roles import Roles
 
 
 class QueryRow(NamedTuple):
@@ -24,10 +27,25 @@ class QueryRow(NamedTuple):
     words: Words
     """The same tokens, in lower case and without joiners."""
     query: Query
+    read: tuple[tuple[Words, Site], ...] = ()
+    """The literals that a reader finds in the sentence, as it finds 3 in `three`."""
 
     @classmethod
-    def of(cls, source: Words, query: Query) -> QueryRow:
-        return cls(source, folded(source), query)
+    def of(cls, source: Words, query: Query, roles: Roles | None = None) -> QueryRow:
+        both = zip(query.literals, leaves(query), strict=True) if roles else ()
+        read = (
+            (one.value, Site(leaf, source, at)) for one, leaf in both if roles for at in roles.pointers(leaf, source)
+        )
+        return cls(source, folded(source), query, tuple(read))
+
+    def places(self, value: Words) -> list[range]:
+        """Where the sentence has a literal, or else the words from which it is read."""
+        spelled = [range(start, start + len(value)) for start in mentions(value, self.source)]
+        read = (range(site.pointer.start, site.pointer.stop) for own, site in self.read if own == value)
+        return spelled or list(dict.fromkeys(read))
+
+    def site(self, words: range) -> Site | None:
+        return next((one for _, one in self.read if range(one.pointer.start, one.pointer.stop) == words), None)
 
     @property
     def shape(self) -> Shape:

@@ -7,6 +7,7 @@ from fairseq_compgen.notations.sql.items import DERIVED, PATTERNS, Shape, column
 from fairseq_compgen.notations.sql.literals import Query, mentions, uses
 from fairseq_compgen.notations.sql.schema import Schema, links, unjoined
 from fairseq_compgen.notations.sql.shorthand import expanded
+from fairseq_compgen.values.roles import Leaf, Roles
 
 SURE = 10
 """The penalty for what the schema rules out."""
@@ -26,12 +27,14 @@ def of_shape(shape: Shape, schema: Schema) -> float:
     return SURE * (unknown + sum(tables not in schema.unjoined for tables in unjoined(long))) + LIKELY * clashes
 
 
-def of_literals(query: Query, source: Words, schema: Schema) -> float:
+def of_literals(query: Query, source: Words, schema: Schema, read: Roles) -> float:
     """Penalizes literals that the sentence lacks, or that belong to another column."""
     cost = 0
     for literal, role, operator in {(query.literal(use.at), *use[1:]) for use in uses(query.shape)}:
         core = literal.core
         if not role or core in schema.constants.get(role, ()):
+            continue
+        if read.pointers(Leaf(role, core, bool(literal.opening)), source):
             continue
         if not mentions(literal.value, source):
             cost += SURE

@@ -20,7 +20,7 @@ from fairseq_compgen.notations.forms import Form, Forms
 from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.own import OwnForm
-from fairseq_compgen.notations.sql import faults
+from fairseq_compgen.notations.sql import faults, pointing
 from fairseq_compgen.notations.sql.aliases import Part, Reader
 from fairseq_compgen.notations.sql.grammar import SqlGrammar
 from fairseq_compgen.notations.sql.items import CACHED, IllFormedError, Shape, is_literal, words_in
@@ -33,6 +33,10 @@ from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortene
 from fairseq_compgen.notations.sql.style import Style
 from fairseq_compgen.notations.sql.usage import Usage, learn_style
 from fairseq_compgen.notations.sql.writing import Origin, Template
+from fairseq_compgen.values.formats import Format
+from fairseq_compgen.values.learning import learn_roles
+from fairseq_compgen.values.mention import NUMBER
+from fairseq_compgen.values.roles import Leaf, Role
 
 UNPARSED = "UNPARSED"
 """Starts the tokens of a target that does not parse. The rest of them are its text."""
@@ -68,7 +72,12 @@ class Sql(OwnForm):
                 by_database[guide.databases[pair]] |= query.names
         if len(by_database) > 1:
             sql = cls(sql.stored_style, sql.stored_schema | {"databases": list(map(sorted, by_database.values()))})
-        return replace(sql, examples=sql._unusual([" ".join(target) for _, target in train]))
+        valued = [(source, pointing.leaves(query)) for source, query in rows]
+        valued = [(source, [one for one in own if one.role]) for source, own in valued]
+        is_text = {leaf.role: leaf.is_text for _, own in valued for leaf in own}
+        declared = {name: Role([Format(NUMBER)], False) for name in (*sql.schema.numeric, "LIMIT", "COUNT")}
+        values = learn_roles(valued, guide.now, declared, guide.rows_for(is_text))
+        return replace(sql, values=values, examples=sql._unusual([" ".join(target) for _, target in train]))
 
     def _unusual(self, texts: Sequence[str]) -> dict[str, str]:
         """Takes the commonest layout of each shape. A comment that only one row has is about that row alone."""
@@ -95,16 +104,16 @@ class Sql(OwnForm):
 
     def forms(self, train: Sequence[Pair]) -> Forms:
         train = list(dict.fromkeys(train))
-        queries = [query for _, target in train if (query := self.read(target))]
         trees, model = replace(self, merges=[], for_model=False), replace(self, merges=[], for_model=True)
+        queries = [model._pointed(query, cut(source)) for source, target in train if (query := self.read(target))]
         return Forms(trees, replace(model.keeping(model.read_back(train)), merges=learn_merges(queries)))
 
     def converted(self, pair: Pair, old: Form) -> Pair | None:
         if not isinstance(old, Sql):
             return super().converted(pair, old)
-        if not (self.merges or old.merges) and single_spaced(pair.source) == pair.source:
+        if not (self.merges or old.merges or self.values) and single_spaced(pair.source) == pair.source:
             return pair
-        query = old.query(pair.target)
+        query = old.query(pair.target, pair.source)
         return self._tokens(pair.source, query) if query else Pair(self._source(pair.source), pair.target)
 
     @property
@@ -127,10 +136,11 @@ class Sql(OwnForm):
             return None
         return Query(shape, tuple([Literal.of(text, f'"{at}' in shape) for at, text in enumerate(lexed.values)]))
 
-    def query(self, tokens: Words) -> Query | None:
-        """Returns the query of a model's tokens."""
+    def query(self, tokens: Words, source: Words = ()) -> Query | None:
+        """Returns the query of some tokens. A model's need their `source`, from which values are read."""
         try:
             query = Query.of(self._merger.split(tokens))
+            query = pointing.resolved(query, source, self.read_roles) if self.for_model and self.values else query
         except IllFormedError:
             return None
         return query if self._cached(Sql._template, query.shape, "") else None
@@ -160,12 +170,19 @@ class Sql(OwnForm):
                 for one in query.literals
             )
             query = query._replace(literals=tuple(copies))
-        return Pair(plain, self._merger.merge(query))
+        return Pair(plain, self._merger.merge(self._pointed(query, plain)))
+
+    def _pointed(self, query: Query, source: Words) -> Query:
+        return pointing.pointed(query, source, self.read_roles) if self.for_model and self.values else query
+
+    def leaves(self, tokens: Pair) -> list[Leaf]:
+        query = self.query(tokens.target, tokens.source)
+        return pointing.leaves(query) if query else []
 
     def decode(self, pair: Pair) -> Pair | None:
         if pair.target[:1] == (UNPARSED,):
             return Pair(join(pair.source), join(pair.target[1:]))
-        if not (query := self.query(pair.target)):
+        if not (query := self.query(pair.target, pair.source)):
             return None
         values, example = self._values(query), self.examples and self.examples.get(_outline(query.shape))
         text = (example and self._spliced(query.shape, values, example)) or self._written(query.shape, values)
@@ -220,7 +237,7 @@ class Sql(OwnForm):
     def admits(self, made: Pair) -> bool:
         query = self.query(made.target)
         is_sound = query and self._cached(Sql._faults, query.shape) == 0
-        return bool(query and is_sound and not faults.of_literals(query, made.source, self.schema))
+        return bool(query and is_sound and not faults.of_literals(query, made.source, self.schema, self.read_roles))
 
     def reads_back(self, made: Pair, official: Pair) -> bool:
         return reads_as(cut(official.source), made.source)
@@ -232,8 +249,23 @@ class Sql(OwnForm):
         source, query = cut(official.source), self.read(official.target)
         if query is None:
             return math.inf
-        of_values = faults.of_literals(query, source, self.schema) + faults.of_copying(query, source, self.schema)
-        return of_values + (self._cached(Sql._faults, query.shape) or 0)
+        of_values = faults.of_literals(query, source, self.schema, self.read_roles)
+        return of_values + faults.of_copying(query, source, self.schema) + (self._cached(Sql._faults, query.shape) or 0)
+
+    def accepts(self, written: Pair) -> bool:
+        return self.decode(written) is not None and not (
+            self.values and self.unsupported(self.leaves(written), written.source)
+        )
+
+    def faults(self, official: Pair) -> list[str]:
+        if (query := self.read(official.target)) is None:
+            return [] if self.well_formed(official) else ["it does not parse as sql"]
+        return self.unsupported(pointing.leaves(query), self.source(official.source))
+
+    def used(self, official: Pair) -> set[int]:
+        query = self.read(official.target)
+        read = self.read_from(pointing.leaves(query), self.source(official.source)) if query else set()
+        return read | super().used(official)
 
     def well_formed(self, pair: Pair) -> bool:
         return self._lexed(" ".join(pair.target)) is not None
@@ -265,13 +297,15 @@ class Sql(OwnForm):
     def _cached(self, work: Callable[..., Result], *arguments: Shape | str) -> Result | None:
         """Returns None if the query is ill-formed."""
         key = (work.__name__, *arguments)
-        if key not in self._cache:
-            if len(self._cache) > CACHED:
-                self._cache.clear()
-            self._cache[key] = None
-            with contextlib.suppress(IllFormedError):
-                self._cache[key] = work(self, *arguments)
-        return self._cache[key]
+        with contextlib.suppress(KeyError):
+            return self._cache[key]
+        if len(self._cache) > CACHED:
+            self._cache.clear()
+        result = None
+        with contextlib.suppress(IllFormedError):
+            result = work(self, *arguments)
+        self._cache[key] = result
+        return result
 
     def _parts(self, lexemes: Shape) -> list[Part]:
         return Reader(lexemes, self.schema.types, self.style.is_numbered).parts()

@@ -1,0 +1,51 @@
+"""The check `values`: each number, duration, time and date of a new target must be what its sentence says."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+from fairseq_compgen.core.pairs import Pair, Words
+from fairseq_compgen.notations.own import OwnForm
+from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.values.mention import MOMENT, TIME
+from fairseq_compgen.values.roles import Leaf, Pointer, Roles, has_digits
+
+PLAIN: tuple[Hashable, ...] = ()
+
+
+def learn_values(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
+    """A value may be understood only as one of its role was before. `dinner at 7` does not make `dinner at 8` 08:00."""
+    form = bank.form
+    if not (isinstance(form, OwnForm) and form.values):
+        return None
+    roles = form.read_roles
+
+    @functools.lru_cache(10_000)
+    def understood(pair: Pair) -> dict[str, set[Hashable]]:
+        leaves = [one for one in form.leaves(pair) if one.role in roles and has_digits(one.text)]
+        found: dict[str, set[Hashable]] = defaultdict(set)
+        for leaf, pointer in zip(leaves, roles.pointed(leaves, pair.source), strict=True):
+            found[leaf.role].add(_how(leaf, pointer, pair.source, roles))
+        return found
+
+    def passes(made: Pair, before: Pair) -> bool:
+        new, old = understood(made), understood(before)
+        return all(own <= {PLAIN, *old.get(role, ())} for role, own in new.items())
+
+    return passes
+
+
+def _how(leaf: Leaf, pointer: Pointer | None, source: Words, roles: Roles) -> Hashable:
+    """What, besides its words, a value depends on."""
+    role = roles.by_name[leaf.role]
+    if pointer is None:
+        is_supported = roles.supports(leaf, source)
+        return PLAIN if is_supported and role.recalled[leaf.text] else (leaf.text, is_supported)
+    if not (mention := pointer.mention):
+        return PLAIN
+    if sum(one.kind == mention.kind for one in role.formats) > 1:  # `5 km` is 5000, and `5 m` is 5
+        return pointer.format, source[pointer.start - 1 : pointer.start], source[pointer.stop : pointer.stop + 1]
+    is_open = not mention.is_clear or (mention.kind in (TIME, MOMENT) and len(mention.readings) > 1)
+    return (pointer.marks, mention.shape) if pointer.marks or is_open else PLAIN

@@ -1,0 +1,207 @@
+"""Joins the values of a target to the words that say them, in both directions.
+
+A model does not write `"18:30"`. It copies `half past six`, and the role's format writes the time. Where the words
+have several readings, it adds a mark for one that is not the usual: `half past six <pm>`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fairseq_compgen.core.pairs import Words, occurrences
+from fairseq_compgen.core.text import bare, cut_text, text_of
+from fairseq_compgen.values.formats import COPY, UNITS, Format
+from fairseq_compgen.values.mention import DURATION, NUMBER, Mention, Reading
+from fairseq_compgen.values.reader import find
+from fairseq_compgen.values.today import days_that_may_give
+
+_MARK = re.compile(r"<([a-z_]+)>|<format:([0-9]{1,3})>")
+
+CODE = 3
+"""A text of this many digits is copied as it is, since a code such as `007` is not the number 7."""
+
+
+class Leaf(NamedTuple):
+    """A value of a target."""
+
+    role: str
+    text: str
+    is_text: bool
+    """Whether it is in quotes."""
+
+
+class Pointer(NamedTuple):
+    """The words that give a value."""
+
+    start: int
+    stop: int
+    marks: Words
+    mention: Mention | None
+    """None for words that are only copied."""
+    format: Format
+
+
+@dataclass(frozen=True)
+class Role:
+    formats: Sequence[Format]
+    """The usual one first."""
+    is_text: bool
+    ways: Mapping[str, str] = field(default_factory=dict)
+    """By kind and shape, as `date weekday`, the usual way, where that is not the reader's first."""
+    recalled: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The values that training has with no words to read them from, each with its cues: `full` for 100.
+    One without cues often goes unsaid, and needs none."""
+
+
+def is_mark(token: str) -> bool:
+    return token[:1] == "<" and bool(_MARK.fullmatch(token))
+
+
+def has_digits(text: str) -> bool:
+    return any(map(str.isdecimal, text))
+
+
+def way_key(mention: Mention) -> str:
+    return f"{mention.kind} {mention.shape}"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The roles whose values are read. It is falsy if there are none."""
+
+    by_name: Mapping[str, Role] = field(default_factory=dict)
+    languages: tuple[str, ...] = ("en",)
+    now: datetime = field(default_factory=datetime.now)
+    preferred: Sequence[str] = ()
+    """The ways, the commonest in training first. It decides the mark where several ways give one value."""
+    drifts: bool = False
+    """Whether the training rows count `tomorrow` from different days."""
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Roles:
+        """Opens what `learn_roles` gave. Where the rows show no `now`, it is the clock."""
+        if not stored:
+            return cls()
+        roles = {
+            name: Role(**{**own, "formats": [Format(*one) for one in own["formats"]]})
+            for name, own in stored["roles"].items()
+        }
+        now = (
+            datetime.fromisoformat(stored["now"]) if stored["now"] else datetime.now().replace(second=0, microsecond=0)
+        )
+        return cls(roles, tuple(stored["languages"]), now, stored["preferred"], stored["drifts"])
+
+    def __bool__(self) -> bool:
+        return bool(self.by_name)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.by_name
+
+    @property
+    def need_now(self) -> bool:
+        return any(
+            one.kind not in (NUMBER, DURATION, COPY.kind) for role in self.by_name.values() for one in role.formats
+        )
+
+    def mentions(self, source: Words, kind: str) -> list[Mention]:
+        return [one for one in find(source, self.languages, self.now) if one.kind == kind]
+
+    def usual(self, role: Role, mention: Mention, format: Format) -> Reading:
+        """The reading that needs no mark. A number without a unit is in the role's own."""
+        own = UNITS.get(format.factor) if mention.kind == DURATION and format.is_numeric else None
+        way = role.ways.get(way_key(mention), own if mention.shape == "bare" else None)
+        return next((one for one in mention.readings if one.way == way), mention.readings[0])
+
+    def pointers(self, leaf: Leaf, source: Words) -> list[Pointer]:
+        """Every stretch that gives the value, the plainest first."""
+        role = self.by_name.get(leaf.role)
+        if role is None or role.is_text != leaf.is_text:
+            return []
+        found = [
+            one
+            for one in self._candidates(role, leaf.text, source)
+            if self._gives(role, source[one.start : one.stop] + one.marks, source, leaf.text)
+        ]
+        found = found or (list(self._on_another_day(role, leaf.text, source)) if self.drifts else [])
+        return sorted(found, key=lambda one: (len(one.marks), bool(one.mention and not one.mention.is_clear)))
+
+    def _candidates(self, role: Role, text: str, source: Words) -> Iterator[Pointer]:
+        for number, format in enumerate(role.formats):
+            marks: Words = (f"<format:{number}>",) * bool(number)
+            if format == COPY and (words := cut_text(text)):
+                for start in occurrences(tuple(map(bare, words)), tuple(map(bare, source))):
+                    yield from (Pointer(start, start + len(words), own, None, COPY) for own in ((), marks))
+            for mention in self.mentions(source, format.kind):
+                ways = [one.way for one in mention.readings if format.writes(one.value, text)]
+                if self.usual(role, mention, format).way in ways:
+                    yield Pointer(mention.start, mention.stop, marks, mention, format)
+                elif ways:
+                    way = min(ways, key=lambda way: [*self.preferred, way].index(way))
+                    yield Pointer(mention.start, mention.stop, (*marks, f"<{way}>"), mention, format)
+
+    def _on_another_day(self, role: Role, text: str, source: Words) -> Iterator[Pointer]:
+        """Rows of different days teach which words to copy, though they cannot be read back."""
+        format = role.formats[0]
+        for mention in (one for one in self.mentions(source, format.kind) if one.uses_now):
+            words = source[mention.start : mention.stop]
+            days = days_that_may_give(text, mention, self.languages, self.now)
+            if any(replace(self, now=day)._gives(role, words, source, text) for day in days):
+                yield Pointer(mention.start, mention.stop, (), mention._replace(stands_alone=False), format)
+
+    def _gives(self, role: Role, tokens: Words, source: Words, text: str) -> bool:
+        found = self._read(role, tokens, source)
+        return found is not None and (
+            found[0] == text or (found[1] is not None and found[2].writes(found[1].value, text))
+        )
+
+    def pointed(self, leaves: Sequence[Leaf], source: Words) -> list[Pointer | None]:
+        """A pointer for each value of a target. Two equal values get two stretches, if the sentence has two."""
+        chosen: list[Pointer | None] = []
+        for leaf in leaves:
+            taken = {one.start for one in chosen if one}
+            found = self.pointers(leaf, source)
+            chosen.append(min(found, key=lambda one: (len(one.marks), one.start in taken), default=None))
+        return chosen
+
+    def read(self, name: str, tokens: Words, source: Words) -> Leaf | None:
+        """The value for the tokens that a model wrote between quotes, or None if they give none."""
+        role = self.by_name[name]
+        if found := self._read(role, tokens, source):
+            return Leaf(name, found[0], role.is_text)
+        text = text_of(tokens)
+        is_own = role.is_text or text in role.recalled
+        return Leaf(name, text, True) if is_own and not any(map(is_mark, tokens)) else None
+
+    def _read(self, role: Role, tokens: Words, source: Words) -> tuple[str, Reading | None, Format] | None:
+        """Copied words that are part of a mention, or hold one, stand for it: `five percent` for `thirty five`."""
+        marks = [found for token in tokens if token[:1] == "<" and (found := _MARK.fullmatch(token))]
+        words = tokens[: len(tokens) - len(marks)]
+        number = next((int(one[2]) for one in marks if one[2]), 0)
+        if not words or number >= len(role.formats) or not (starts := occurrences(words, source)):
+            return None
+        format, may_copy, said = role.formats[number], COPY in role.formats, text_of(words)
+        places = [(start, start + len(words)) for start in starts]
+
+        def fit(mention: Mention) -> tuple[bool, int, bool]:
+            shared = max(min(stop, mention.stop) - max(start, mention.start) for start, stop in places)
+            return (mention.start, mention.stop) in places, shared, mention.is_clear
+
+        is_code = may_copy and len(said) >= CODE and said.isascii() and said.isdecimal() and format.factor == "1"
+        mention = max(self.mentions(source, format.kind), key=fit, default=None)
+        if mention is None or is_code or fit(mention)[1] < 1 or (may_copy and not fit(mention)[0]):
+            return (said, None, COPY) if may_copy else None
+        ways = {one[1] for one in marks}
+        reading = next((one for one in mention.readings if one.way in ways), self.usual(role, mention, format))
+        return format.write(reading.value), reading, format
+
+    def supports(self, leaf: Leaf, source: Words) -> bool:
+        """Whether a sentence says this value, or training shows that it goes without saying."""
+        role = self.by_name.get(leaf.role)
+        if role is None or not has_digits(leaf.text) or self.pointers(leaf, source):
+            return True
+        cues = role.recalled.get(leaf.text)
+        return cues is not None and (not cues or any(bare(word).casefold() in cues for word in source))
