@@ -93,7 +93,7 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
 
 
 def added_spans(analysis: Analysis) -> tuple[list[Pair], Words]:
-    """What the classes hold beyond training, for the dictionaries: whole spans, and the words of values that are read."""
+    """What the classes hold beyond training, for the dictionaries: whole spans, and the words of new read values."""
     classes, form = analysis.classes, analysis.form
     has_more = WITH_VALUES in classes.name or domain_of(form).makes_spans or (isinstance(form, OwnForm) and form.values)
     rules = classes.of_rule if isinstance(classes, SlotClasses) and has_more else ()

@@ -31,6 +31,10 @@ ENOUGH = 3
 """So many rows show a convention: that texts are in a format and not just copied, or that a value goes unsaid."""
 
 
+IMPLIED = ("0", "1")
+"""Grammar alone can say these, as `the cheapest room` and `without children` do, so they need no cue."""
+
+
 class Use(NamedTuple):
     """One value of a role, with each format that gives it and the readings that it is then written from."""
 
@@ -239,7 +243,7 @@ def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[s
         together = Counter(word for source in sources for word in words(source))
         shares = {word: count / uses[word] for word, count in together.items()}
         cues = sorted(word for word, share in shares.items() if share > 0.5 or share == max(shares.values()))
-        recalled[leaf.role][leaf.text] = [] if len(sources) >= ENOUGH else cues
+        recalled[leaf.role][leaf.text] = [] if len(sources) >= ENOUGH or leaf.text in IMPLIED else cues
     for source, leaf in ((row[0], leaf) for row in given for leaf in unsaid(row)):
         if (cues := recalled[leaf.role].get(leaf.text, [""])) and (own := words(source)):
             recalled[leaf.role][leaf.text] = sorted({*cues, *own} - {""})
