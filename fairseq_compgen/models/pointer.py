@@ -104,11 +104,12 @@ class PointerDecoder(CopyDecoder):
     def _recur(
         self, tokens: Tensor, embedded: Tensor, encoded: Encoded, memory: Memory | None
     ) -> tuple[Tensor, Memory]:
-        if not memory:
-            shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
-            hidden, cell = self.start(encoded.summary).view(shape).permute(1, 2, 0, 3).contiguous()
-            memory = hidden.tanh(), cell
-        return self.lstm(embedded, memory)
+        return self.lstm(embedded, memory or self.begin(encoded.summary))
+
+    def begin(self, summary: Tensor) -> Memory:
+        shape = (-1, 2, self.lstm.num_layers, self.lstm.hidden_size)
+        hidden, cell = self.start(summary).view(shape).permute(1, 2, 0, 3).contiguous()
+        return hidden.tanh(), cell
 
 
 class GruPointerDecoder(PointerDecoder):

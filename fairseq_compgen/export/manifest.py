@@ -1,0 +1,78 @@
+"""Describes a run's model for its export, and leaves out the training sentences and the words that only they have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from fairseq_compgen.models.encoder.model import EncoderModel
+from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.stored.export import Manifest, Search, digest
+from fairseq_compgen.tasks.predictor import Predictor
+
+OF_ROWS = ("kept", "unread")
+"""The fields of a form that are about single training rows, and change the answer only to those very sentences."""
+
+
+def manifest_of(predictor: Predictor, form: Form, sentences: Iterable[str]) -> Manifest:
+    model, task, generator = predictor.model, predictor.task, predictor.generator()
+    search = Search(
+        predictor.decoding.beam,
+        predictor.decoding.unnormalized,
+        not task.cfg.no_grammar,
+        task.cfg.beam_margin,
+        generator.max_len_a,
+        generator.max_len_b,
+    )
+    words = task.tgt_dict.symbols
+    written = {*range(task.tgt_dict.nspecial), *_written(model)}
+    own: dict[str, Any]
+    if isinstance(model, EncoderModel):
+        own = {"symbols": model.decoder.symbols.learned, "prefix": getattr(model.encoder.reader, "prefix", "")}
+    else:
+        blank = {word: index for index, word in enumerate(words) if index not in written}
+        own = {"digests": {name: _digested(ids) for name, ids in ({"targets": blank} | _sources(predictor)).items()}}
+    return Manifest(
+        task.prepared.name,
+        {"name": form.name, "learned": _without_rows(asdict(form), sentences)},
+        task.types and asdict(task.types),
+        task.prepared.subwords and task.prepared.subwords | {"words": sorted(task._target_words)},
+        search,
+        [word if index in written else "" for index, word in enumerate(words)],
+        **own,
+    )
+
+
+def _written(model: Any) -> Iterable[int]:
+    """The target ids that a model can write although its sentence lacks the word."""
+    generated = model.decoder.generated_ids()
+    if generated is None or getattr(model.encoder, "copy_stems", False):
+        return range(model.decoder.width)
+    return [*generated.tolist(), *getattr(model.decoder, "tokens", generated).tolist()]
+
+
+def _sources(predictor: Predictor) -> dict[str, Mapping[str, int]]:
+    """The tables in which the LSTM looks up a source word."""
+    model, source = predictor.model, predictor.task.src_dict
+    tables = {"folded": model.encoder.shapes.by_lower_case} if model.word_shapes else {"sources": source.indices}
+    return tables | ({"stems": source.commonest_by_stem} if model.stem_backoff else {})
+
+
+def _digested(ids: Mapping[str, int]) -> dict[str, int]:
+    return {digest(word): index for word, index in ids.items()}
+
+
+def _without_rows(learned: dict[str, Any], sentences: Iterable[str]) -> dict[str, Any]:
+    """Also drops an example of SQL's layout if it quotes a sentence, as a comment may."""
+    learned = {name: value for name, value in learned.items() if name not in OF_ROWS}
+    if examples := learned.get("examples"):
+        said = set(map(_plain, sentences))
+        learned["examples"] = {
+            shape: query for shape, query in examples.items() if not any(map(_plain(query).__contains__, said))
+        }
+    return learned
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
