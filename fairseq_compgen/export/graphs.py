@@ -2,7 +2,7 @@
 
 | Graph | Takes | Gives |
 |---|---|---|
-| pieces | `ids`, 1 x P; `shares`, S x P, 1 where a piece is of a word | `sums`, S x E |
+| pieces | `ids`, 1 x P; `shares`, S x P, 1 where a piece is of a word | `sums`, S x E; the doubt's `vector` |
 | encode | one sentence's `copy_ids`, `shapes`, and `ids` or `vectors` | `read.*` and `memory.*` |
 | step | `history`, N x T; `read.*` for each of the N; `memory.*`; `prior` | `log_probs`, N x W; `next.*` |
 | rescore | N targets' `ids`, `wanted` tags and `prior`; the sentence's tags | `added`, N |
@@ -15,18 +15,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_compgen.export.tracing import Tensors, trace
 from fairseq_compgen.models.encoder.decoder import Hints, Memory
 from fairseq_compgen.models.encoder.model import TAGGER_WEIGHT, EncoderModel
 from fairseq_compgen.models.encoder.tagger import Read
+from fairseq_compgen.models.lstm_copy import LstmCopyModel
 from fairseq_compgen.models.pointer import Encoded
 from fairseq_compgen.models.word_vectors import LENGTH
 from fairseq_compgen.runtime.graphs import MEMORY, NEXT
 from fairseq_compgen.runtime.symbols import EOS, UNK
 from fairseq_compgen.stored.export import ENCODE, PIECES, RESCORE, STEP, TOKENIZER
+
+TRACEABLE = (EncoderModel, LstmCopyModel)
 
 
 class Sizes(NamedTuple):
@@ -56,6 +59,11 @@ def write_graphs(model: Any, folder: Path) -> None:
 def _write_encoder(model: EncoderModel, sizes: Sizes, folder: Path) -> None:
     encoder, decoder, reader = model.encoder, model.decoder, model.encoder.reader
 
+    def pieces(given: Tensors) -> Tensors:
+        states = reader.transformer(input_ids=given["ids"], output_hidden_states=True)
+        middle = states.hidden_states[reader.transformer.config.num_hidden_layers // 2]
+        return {"sums": given["shares"] @ states.last_hidden_state[0], "vector": middle[0].mean(dim=0)}
+
     def encode(given: Tensors) -> Tensors:
         copy_ids, words = given["copy_ids"], given["vectors"]
         padding, is_word = torch.zeros_like(copy_ids, dtype=torch.bool), copy_ids.ne(EOS)
@@ -77,8 +85,7 @@ def _write_encoder(model: EncoderModel, sizes: Sizes, folder: Path) -> None:
         own = (given[name] for name in ("read.is_word", "ids", "wanted", "prior"))
         return {"added": TAGGER_WEIGHT * encoder.tagger.judge(given["tags"], present, *own).log_prob()}
 
-    reader._packing = None
-    _write_pieces(reader, lambda ids: reader.transformer(input_ids=ids).last_hidden_state[0], sizes, folder)
+    trace(reader, pieces, _pieces(sizes), sizes.axes, folder / PIECES)
     (folder / TOKENIZER).write_text(reader.tokenizer.to_str(), "utf-8")
     sentence = _sentence(sizes) | {"vectors": torch.zeros(1, sizes.S, reader.size)}
     read = trace(model, encode, sentence, sizes.axes, folder / ENCODE)
@@ -92,6 +99,10 @@ def _write_encoder(model: EncoderModel, sizes: Sizes, folder: Path) -> None:
 def _write_lstm(model: Any, sizes: Sizes, folder: Path) -> None:
     encoder, decoder = model.encoder, model.decoder
     vectors = encoder.vectors and encoder.vectors.vectors
+    table = vectors and nn.Embedding.from_pretrained(vectors.pieces.float())
+
+    def pieces(given: Tensors) -> Tensors:
+        return {"sums": given["shares"] @ table(given["ids"][0])}
 
     def encode(given: Tensors) -> Tensors:
         ids = given["ids"]
@@ -112,16 +123,15 @@ def _write_lstm(model: Any, sizes: Sizes, folder: Path) -> None:
 
     sentence = _sentence(sizes) | {"ids": _ids(1, sizes.S)}
     if vectors:
-        _write_pieces(vectors, lambda ids: functional.embedding(ids[0], vectors.pieces.float()), sizes, folder)
+        trace(table, pieces, _pieces(sizes), sizes.axes, folder / PIECES)
         (folder / TOKENIZER).write_text(vectors._tokenizer.to_str(), "utf-8")
         sentence["vectors"] = torch.zeros(1, sizes.S, vectors.size)
     read = trace(model, encode, sentence, sizes.axes, folder / ENCODE)
     trace(model, step, _searched(read, sizes), sizes.axes, folder / STEP)
 
 
-def _write_pieces(owner: Any, embed: Any, sizes: Sizes, folder: Path) -> None:
-    example = {"ids": _ids(1, sizes.P), "shares": torch.zeros(sizes.S, sizes.P)}
-    trace(owner, lambda given: {"sums": given["shares"] @ embed(given["ids"])}, example, sizes.axes, folder / PIECES)
+def _pieces(sizes: Sizes) -> Tensors:
+    return {"ids": _ids(1, sizes.P), "shares": torch.zeros(sizes.S, sizes.P)}
 
 
 def _ids(*shape: int) -> Tensor:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from fairseq_compgen.models.encoder.model import EncoderModel
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.stored.export import Manifest, Search, digest
+from fairseq_compgen.stored.known import KNOWN
 from fairseq_compgen.tasks.predictor import Predictor
 
-OF_ROWS = ("kept", "unread")
-"""The fields of a form that are about single training rows, and change the answer only to those very sentences."""
 
-
-def manifest_of(predictor: Predictor, form: Form, sentences: Iterable[str]) -> Manifest:
+def manifest_of(predictor: Predictor, form: Form) -> Manifest:
     model, task, generator = predictor.model, predictor.task, predictor.generator()
     search = Search(
         predictor.decoding.beam,
@@ -29,13 +27,13 @@ def manifest_of(predictor: Predictor, form: Form, sentences: Iterable[str]) -> M
     written = {*range(task.tgt_dict.nspecial), *_written(model)}
     own: dict[str, Any]
     if isinstance(model, EncoderModel):
-        own = {"symbols": model.decoder.symbols.learned, "prefix": getattr(model.encoder.reader, "prefix", "")}
+        own = {"symbols": model.decoder.symbols.learned}
     else:
         blank = {word: index for index, word in enumerate(words) if index not in written}
         own = {"digests": {name: _digested(ids) for name, ids in ({"targets": blank} | _sources(predictor)).items()}}
     return Manifest(
-        task.prepared.name,
-        {"name": form.name, "learned": _without_rows(asdict(form), sentences)},
+        task.prepared.name if task.prepared.name in KNOWN else None,
+        {"name": form.name, "learned": asdict(form)},
         task.types and asdict(task.types),
         task.prepared.subwords and task.prepared.subwords | {"words": sorted(task._target_words)},
         search,
@@ -63,15 +61,19 @@ def _digested(ids: Mapping[str, int]) -> dict[str, int]:
     return {digest(word): index for word, index in ids.items()}
 
 
-def _without_rows(learned: dict[str, Any], sentences: Iterable[str]) -> dict[str, Any]:
-    """Also drops an example of SQL's layout if it quotes a sentence, as a comment may."""
-    learned = {name: value for name, value in learned.items() if name not in OF_ROWS}
+def without_rows(form: Form, sentences: Iterable[str]) -> Form:
+    """Drops what a form keeps of single training rows, which changes its answer only to those very sentences.
+
+    An example of SQL's layout goes too if it quotes a sentence, as a comment may.
+    """
+    learned = asdict(form)
+    emptied = {name: type(learned[name])() for name in ("kept", "unread") if name in learned}
     if examples := learned.get("examples"):
         said = set(map(_plain, sentences))
-        learned["examples"] = {
+        emptied["examples"] = {
             shape: query for shape, query in examples.items() if not any(map(_plain(query).__contains__, said))
         }
-    return learned
+    return replace(form, **emptied)
 
 
 def _plain(text: str) -> str:

@@ -18,7 +18,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.runtime.constraint import Prefix
 from fairseq_compgen.runtime.lexicon import by_stem, shape_of
-from fairseq_compgen.runtime.pieces import pieces_of, word_pieces
+from fairseq_compgen.runtime.pieces import Row, pieces_of, word_pieces
 from fairseq_compgen.runtime.symbols import EOS, PAD, UNK, SymbolTable
 from fairseq_compgen.stored.export import ENCODE, PIECES, RESCORE, STEP, TOKENIZER, Manifest, digest
 
@@ -72,16 +72,16 @@ class Network:
     def _inputs(self, words: Words) -> Arrays:
         raise NotImplementedError
 
-    def _means(self, rows: Sequence[tuple[list[int], list[tuple[int, int]]]], size: int) -> np.ndarray:
-        """Returns 1 x S x E, the mean of each position's pieces. A row has ids, and links from them to positions."""
+    def _means(self, rows: Sequence[Row], size: int) -> Arrays:
+        """Returns the `vectors`, 1 x S x E: the mean of each position's pieces. Other outputs are the first row's."""
         assert self._pieces
-        sums, counts = 0, np.zeros((size, 1), dtype=np.float32)
+        results, counts = [], np.zeros((size, 1), dtype=np.float32)
         for ids, links in rows:
             shares = np.zeros((size, len(ids)), dtype=np.float32)
             shares[[word for _, word in links], [piece for piece, _ in links]] = 1
-            sums += self._pieces({"ids": _ids([ids]), "shares": shares})["sums"]
+            results.append(self._pieces({"ids": _ids([ids]), "shares": shares}))
             counts += shares.sum(axis=1, keepdims=True)
-        return (sums / np.maximum(counts, 1))[None]
+        return results[0] | {"vectors": (sum(one["sums"] for one in results) / np.maximum(counts, 1))[None]}
 
 
 class Steps:
@@ -105,13 +105,12 @@ class Steps:
 class EncoderNetwork(Network):
     def __init__(self, folder: Path, manifest: Manifest, form: Form) -> None:
         super().__init__(folder)
-        self._symbols, self._prefix = SymbolTable(manifest.targets, form, **manifest.symbols or {}), manifest.prefix
+        self._symbols = SymbolTable(manifest.targets, form, **manifest.symbols or {})
         self._rescore = Graph(folder / RESCORE)
         self._tokenizer.encode_special_tokens = True  # a user's `[SEP]` is text
 
     def _inputs(self, words: Words) -> Arrays:
-        vectors = self._means(pieces_of(self._tokenizer, words, self._prefix), len(words) + 1)
-        return {"vectors": vectors, "vector": vectors[0, -1].copy()}
+        return self._means(pieces_of(self._tokenizer, words), len(words) + 1)
 
     def step(self, arrays: Arrays, prefixes: Sequence[Prefix]) -> Arrays:
         prior = self._symbols.prior[[self._symbols.owners(prefix, 1) for prefix in prefixes],]
@@ -139,8 +138,8 @@ class LstmNetwork(Network):
         inputs = {"ids": _ids([[*map(self._id, words), EOS]])}
         if self._pieces:
             cut = [(piece, at) for at, word in enumerate(words) for piece in word_pieces(self._tokenizer, word)]
-            row = [piece for piece, _ in cut], list(enumerate(at for _, at in cut))
-            inputs["vectors"] = self._means([row], len(words) + 1)
+            row = Row([piece for piece, _ in cut], list(enumerate(at for _, at in cut)))
+            return self._means([row], len(words) + 1) | inputs
         return inputs
 
     def _id(self, word: str) -> int:

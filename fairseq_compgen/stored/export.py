@@ -12,6 +12,8 @@ from fairseq_compgen.stored.versions import Format
 
 EXPORT_FORMAT = Format()
 
+ABOUT = "PKG-INFO"
+
 MODEL = "model"
 """The folder of an export's package that holds all its data."""
 
@@ -34,8 +36,8 @@ class Search:
 
 @dataclass(frozen=True)
 class Manifest:
-    data: str
-    """The name of the prepared folder, which says what forms there are."""
+    benchmark: str | None
+    """The name of the benchmark whose form it has, if that is not one of a user's."""
     form: dict[str, Any]
     """The `name` and `learned` fields of the form that the search obeys."""
     types: dict[str, Any] | None
@@ -46,8 +48,6 @@ class Manifest:
     """The target dictionary. A word that the model can only copy is left blank."""
     symbols: dict[str, Any] | None = None
     """For the encoder, the arguments of its `SymbolTable`."""
-    prefix: str = ""
-    """What the encoder's transformer reads before a sentence."""
     digests: dict[str, dict[str, int]] = field(default_factory=dict)
     """For the LSTM, ids by the `digest` of a word: of the blank `targets`, of the `sources` or of their `folded` case,
     and of their `stems`."""
@@ -65,7 +65,7 @@ class Manifest:
 def model_folder(export: Path) -> Path | None:
     """Finds the data of an export, or of its package once that is installed. None for any other folder."""
     found = [*export.glob(f"{MODEL}/{MANIFEST}"), *export.glob(f"*/{MODEL}/{MANIFEST}")]
-    is_export = len(found) == 1 and (found[0].parents[1] == export or (export / "PKG-INFO").is_file())
+    is_export = len(found) == 1 and (found[0].parents[1] == export or (export / ABOUT).is_file())
     return found[0].parent if is_export else None
 
 

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_compgen.augment.online.layers import padded
-from fairseq_compgen.augment.online.stand_ins import STAND_INS
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.runtime.copied import find_values
@@ -23,7 +22,8 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 def learn_symbols(train: Sequence[Pair], target: Any, form: Form) -> dict[str, list[Any]]:
     """Returns the arguments of `Symbols`, as ids of the target dictionary."""
-    copied, generated, labels = set(STAND_INS), set(target.symbols[: target.nspecial]), set()
+    copied = {word for word, count in zip(target.symbols, target.count, strict=True) if not count}  # as a stand-in
+    generated, labels = set(target.symbols[: target.nspecial]), set()
     inside = set(form.declared)
     for source, words in train:
         copied |= set(words) & set(source)
