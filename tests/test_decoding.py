@@ -231,13 +231,14 @@ def test_the_predictor_keeps_the_scored_lists_and_a_mask_sees_copied_words(model
     data, folder, _ = model
     plugin.load()
     predictor = Predictor(folder / "checkpoint_last.pt", data, recipe.Decoding(3, unnormalized=True))
-    found, empty = predictor.n_best(["send Ada to Bo", ""])
-    assert predictor(["send Ada to Bo", ""]) == [found[0].target, ""] == ["MAIL Bo Ada", ""]
+    parser = predictor.parser()
+    found, empty = (one.candidates for one in parser.search(["send Ada to Bo", ""], parser.form))
+    assert found[0].target == "MAIL Bo Ada"
     assert len(found) == 3 and not empty and 0 > found[0].score > found[1].score > found[2].score
 
     after = {(): ["MAIL"], ("MAIL",): ["Ada"], ("MAIL", "Ada"): ["Bo"]}
     predictor.generator().search.masks = [only(lambda _, prefix: after.get(prefix, ["</s>"]))]
-    assert predictor(["send Ada to Bo"]) == ["MAIL Ada Bo"]
+    assert parser.parse(["send Ada to Bo"])[0].target == "MAIL Ada Bo"
 
 
 @pytest.mark.parametrize(

@@ -36,10 +36,16 @@ REQUIREMENTS = {
     "text_to_num": "text2num>=3",
     "tokenizers": "tokenizers>=0.20",
     "tqdm": "tqdm>=4.66",
-    "unicode_rbnf": "unicode-rbnf>=2",
+    "unicode_rbnf": "unicode-rbnf>=2.3",
     "uvicorn": "uvicorn>=0.30",
 }
-"""What to install for a module. For one that is not listed, it is the distribution that has it here."""
+"""What to install for a module. One that is not listed is a distribution of its own name."""
+
+FIRST_YEAR = 2000
+"""A version that starts with a larger number is a date."""
+
+TAKEN = ("fairseq", "fairseq_compgen", "huggingface_hub", "packaging", "pip", "setuptools", "torch", "transformers")
+"""Names that are in use, beside those of Python's modules and of what an export imports."""
 
 _INIT = '''"""A parser that fairseq-compgen exported. `parse(["a sentence"])` answers each sentence."""
 
@@ -90,8 +96,8 @@ def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name) or keyword.iskeyword(name) or len(name) > 100:
         raise CompgenError(f"--name must be a Python package's name, such as my_parser, not {name!r:.80}")
     needed = needs_of(_entry_points(Form).values()).libraries
-    taken = {*sys.stdlib_module_names, *needed, *map(_requirement, needed), *REQUIREMENTS, "fairseq_compgen", "pip"}
-    if name.lower() in {re.split("[<>=]", one)[0].replace("-", "_").lower() for one in taken}:
+    installed = (re.split("[<>=]", _requirement(library))[0].replace("-", "_") for library in needed)
+    if name.lower() in {*map(str.lower, sys.stdlib_module_names), *needed, *installed, *TAKEN}:
         raise CompgenError(f"--name {name} is taken by Python, or by a package that an export is used with")
 
 
@@ -139,6 +145,7 @@ def _idle(model: Path) -> set[str]:
         "sentencepiece": subwords.get("bpe"),
         "sqlglot": manifest.form["name"] == "sql",
         "tokenizers": (model / TOKENIZER).exists(),
+        "unicode_rbnf": False,  # it says values in words, for augmenting
     }
     return {library for library, used in is_used.items() if not used}
 
@@ -148,4 +155,11 @@ def _requires(libraries: Iterable[str]) -> list[str]:
 
 
 def _requirement(library: str) -> str:
-    return REQUIREMENTS.get(library) or f"{library.replace('_', '-')}>={metadata.version(library)}"
+    """An export's code is never updated, so it allows no later major version than the one that it was checked with."""
+    name, _, least = REQUIREMENTS.get(library, library).partition(">=")
+    try:
+        version = metadata.version(name)
+    except metadata.PackageNotFoundError:  # the server is an extra here too
+        return REQUIREMENTS.get(library, library)
+    major = int(version.partition(".")[0])
+    return f"{name}>={least or version}" + (f",<{major + 1}" if major < FIRST_YEAR else "")

@@ -73,6 +73,11 @@ def _cummax(graph: Any, values: Any, axis: Any) -> tuple[Any, Any]:
     return graph.op("ReduceMax", graph.op("Trilu", square, upper_i=0), axes_i=[2], keepdims_i=0), values
 
 
+def _index_copy(graph: Any, target: Any, axis: Any, index: Any, source: Any) -> Any:
+    """Along the last axis. torch's own version has a dozen operators more."""
+    return graph.op("ScatterElements", target, graph.op("Expand", index, graph.op("Shape", source)), source, axis_i=-1)
+
+
 def _transposed(graph: Any, matrices: Any) -> Any:
     return graph.op("Transpose", matrices, perm_i=[0, 2, 1])
 
@@ -81,6 +86,7 @@ _SYMBOLICS: dict[str, Callable[..., Any]] = {
     "logaddexp": _logaddexp,
     "log_sigmoid": _log_sigmoid,
     "cummax": _cummax,
+    "index_copy": _index_copy,
     "mT": _transposed,
 }
-"""The operators of our models that torch does not export, or not exactly."""
+"""The operators of our models that torch does not export, or not well."""

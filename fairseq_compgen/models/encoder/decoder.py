@@ -115,7 +115,7 @@ class SpanDecoder(CopyDecoder):
         contexts = [where.type_as(states) @ read.states for where in (at_symbol.exp(), anchor)]
         features = self.dropout(self.combine(torch.cat([states, *contexts], dim=2)).tanh())
         scores = self.next_symbol(features).float() + _anywhere(at_symbol, hints) + prior
-        scores[..., self.dictionary.eos()] -= ((1 - covered) @ hints.missing).squeeze(2)
+        scores = scores - ((1 - covered) @ hints.missing) * self.symbols.ids.eq(self.dictionary.eos())
         labels = _carried(symbols, was_copied.squeeze(2).bool(), before.label)
         goes_on = (following * _by_symbol(hints.goes_on, labels)).sum(dim=2, keepdim=True)
         gate = self.gate(features).float() + goes_on
@@ -178,6 +178,8 @@ def _anywhere(at_symbol: Tensor, hints: Hints) -> Tensor:
 
 def _carried(symbols: Tensor, is_copied: Tensor, first: Tensor) -> Tensor:
     """Returns for each of B x T tokens the last symbol that was not copied, which is the label of a copied word."""
+    if symbols.size(1) == 1:
+        return torch.where(is_copied, first, symbols)
     numbers = torch.arange(1, symbols.size(1) + 1, device=symbols.device)
     return torch.cat([first, symbols], dim=1).gather(1, (numbers * ~is_copied).cummax(dim=1).values)
 
