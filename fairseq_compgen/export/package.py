@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from fairseq_compgen import __version__
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.export.modules import copy_modules, needs_of, relocated
 from fairseq_compgen.notations.forms import Form
@@ -114,7 +113,7 @@ def write_package(folder: Path, name: str, form: Form) -> None:
     about = [
         "Metadata-Version: 2.1",
         f"Name: {name}",
-        f"Version: {__version__}",
+        f"Version: {metadata.version('fairseq-compgen')}",
         "Summary: A semantic parser that fairseq-compgen exported",
         "Requires-Python: >=3.10",
         "Provides-Extra: serve",

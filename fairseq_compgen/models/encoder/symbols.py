@@ -14,7 +14,7 @@ from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.runtime.copied import find_values
-from fairseq_compgen.runtime.symbols import UNUSUAL, SymbolTable  # noqa: F401
+from fairseq_compgen.runtime.symbols import SymbolTable
 
 _NAME_PART = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
