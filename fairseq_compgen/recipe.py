@@ -167,6 +167,10 @@ class Recipe:
     def with_decoding(self, **settings: Any) -> Recipe:
         return replace(self, decoding=replace(self.decoding, **settings))
 
+    @property
+    def keeps_the_last(self) -> bool:
+        return self.best.name == "num_updates"
+
     def keeping_the_last(self) -> Recipe:
         """Takes the last checkpoint as the best, since a dev set that is unlike the test set would choose badly."""
         return replace(self, best=Best("num_updates"), save_interval_updates=1000)

@@ -55,9 +55,18 @@ def call(program, *arguments, cwd=ROOT, stdin=None, fails=False, afresh=False, e
 
 
 def compgen(*arguments, **options):
-    """Reads no pair back, unless `no_read_back=None` is given."""
+    """Reads no pair back, and `run` trains one LSTM. None for `no_read_back`, `model` or `no_refit` undoes that."""
     usual = {"no_read_back": True} if arguments and arguments[0] in ("augment", "run", "spans") else {}
+    if arguments[:1] == ("run",):
+        usual |= {} if "--model" in arguments else {"model": "lstm"}
+        usual |= {} if options.get("refit") or "--refit" in arguments else {"no_refit": True}
     return call("compgen", *arguments, **usual | options)
+
+
+def latest(save_dir):
+    """The last checkpoint, or the only one of a finished run."""
+    last = save_dir / "checkpoint_last.pt"
+    return last if last.exists() else save_dir / "checkpoint_best.pt"
 
 
 def train(data, save_dir, **options):
@@ -71,7 +80,7 @@ def train_observed(data, save_dir, **options):
 
 
 def generate(data, save_dir, **options):
-    defaults = {"path": save_dir / "checkpoint_last.pt", "scoring": "exact_match", "num_workers": 0}
+    defaults = {"path": latest(save_dir), "scoring": "exact_match", "num_workers": 0}
     return call("fairseq-generate", data, **TASK | defaults | options)
 
 
@@ -91,7 +100,7 @@ def last_score(output):
 def checkpoint(save_dir):
     import fairseq  # noqa: F401  (lets weights_only read fairseq's settings)
 
-    return torch.load(save_dir / "checkpoint_last.pt", weights_only=True)
+    return torch.load(latest(save_dir), weights_only=True)
 
 
 def weights(save_dir):

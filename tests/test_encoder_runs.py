@@ -33,7 +33,7 @@ def test_it_learns_with_l2s2(run):
     )
     assert result["tree_match"] >= 85 and result["well_formed"] == 100 and result["confident_half"] >= 90
     assert float(steps[-1]["substituted"]) > 0.1 and float(steps[-1]["augmenter_reward"]) > 0
-    assert {path.name for path in (run / "checkpoints").iterdir()} == {"checkpoint_best.pt", "checkpoint_last.pt"}
+    assert {path.name for path in (run / "checkpoints").iterdir()} == {"checkpoint_best.pt"}
 
 
 @pytest.mark.parametrize("name", ["Xavier", "McÉowyn ØSTBY", "D'Arcy", "St.\u00a0John"])
@@ -46,7 +46,7 @@ def test_json_lines_need_neither_the_network_nor_the_encoders_folder(run):
     sentences = [line.split("\t")[0] for line in (run / "predictions.tsv").read_text().splitlines()]
     output = compgen("predict", run, format="jsonl", n_best=8, stdin="\n".join(["", *sentences]), variables=OFFLINE)
     empty, *answers = map(json.loads, output.splitlines())
-    assert empty == {"source": "", "target": "", "confidence": 0, "alternatives": []}
+    assert empty == {"source": "", "target": "", "confidence": 0, "sure": False, "unused": [], "alternatives": []}
     assert [answer["target"] for answer in answers] == predict(run, sentences)
     stored = json.loads((run / "confidence.json").read_text())
     assert [answer["confidence"] for answer in answers] == pytest.approx(stored["test"], abs=0.01)

@@ -37,7 +37,9 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     test = parser.add_mutually_exclusive_group()
     test.add_argument("--test", type=Path, metavar="FILE", help="test pairs, when SOURCE is a file")
     test.add_argument(
-        "--holdout", choices=HOLDOUTS, help="keep a fifth of the file to test on (run's default: templates)"
+        "--holdout",
+        choices=HOLDOUTS,
+        help="keep a fifth of the file to test on (run's default: random for slots, else templates)",
     )
     aligner = parser.add_mutually_exclusive_group()
     aligner.add_argument(
@@ -144,7 +146,8 @@ def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
         "--encoder",
         metavar="NAME_OR_FOLDER",
         help="the encoder that reads new pairs back, and that run's --model encoder starts from:"
-        f" a Hugging Face name, or a folder of such a model (default: {DEFAULT_ENCODER})",
+        f" a Hugging Face name, or a folder of such a model"
+        f" (default: {DEFAULT_ENCODER} for English, else a multilingual one)",
     )
 
 

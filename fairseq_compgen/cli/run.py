@@ -14,7 +14,7 @@ from fairseq_compgen.cli.arguments import (
 )
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run import run
-from fairseq_compgen.pipeline.settings import METHODS, SIZES, Draws, Pieces, Run
+from fairseq_compgen.pipeline.settings import AUTO_MODEL, METHODS, SIZES, Draws, Pieces, Run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or that of a run to resume"
     )
     default = "default: %(default)s"
-    parser.add_argument("--model", choices=MODELS, default="lstm", help=default)
+    parser.add_argument(
+        "--model",
+        choices=[AUTO_MODEL, *MODELS],
+        default=AUTO_MODEL,
+        help="default: auto, which is encoder for real sentences,"
+        " and lstm for a command language or a paper's benchmark",
+    )
     parser.add_argument(
         "--method",
         choices=METHODS,
@@ -33,7 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
     )
-    parser.add_argument("--refit", action="store_true", help="after scoring, train on every row, for predict")
+    parser.add_argument(
+        "--refit",
+        action=argparse.BooleanOptionalAction,
+        help="predict's model trains on every row of SOURCE. --refit adds the rows of --dev and --test;"
+        " --no-refit trains once, without the rows that are held out",
+    )
     add_draw_arguments(parser)
     add_subword_arguments(parser)
 

@@ -10,11 +10,16 @@ from collections.abc import Hashable
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.text import cut_marks
 from fairseq_compgen.core.tokens import split_target
+from fairseq_compgen.domains.table import domain_of
+from fairseq_compgen.evaluation.slots import parts_of
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.protocol import Notation
 
 DEV_SHARE, MOST_DEV = 0.05, 500
 TEST_SHARE, MOST_TEST = 0.2, 2000
+
+ENOUGH_DEV, LARGEST_DEV_SHARE = 60, 0.3
+"""A confidence is fitted on so many rows, unless they would be more than this share of the file."""
 
 HOLDOUTS = ("templates", "length", "random")
 
@@ -49,11 +54,29 @@ def _has_several_words(pair: Pair) -> bool:
     return len(cut_marks(pair.source)) > 1
 
 
-def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[list[Pair], list[Pair]]:
-    """(train, test), each in the order of `pairs`. Test is empty if it cannot reach half of its intended size.
+def hold_out_for_a_while(pairs: list[Pair], notation: Notation, share: float, least: int = 0) -> list[Pair]:
+    """Dev rows that a final model will train on. They may have words that the others lack, as new sentences do."""
+    distinct = list(dict.fromkeys(pairs))
+    wanted = min(MOST_DEV, max(share * len(distinct), min(least, LARGEST_DEV_SHARE * len(distinct))))
+    return _held(distinct, "random", notation, wanted)
 
-    No source is in both sets. Every symbol of a test template also occurs in training, or no model could write it.
-    """
+
+def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[list[Pair], list[Pair]]:
+    """(train, test), each in the order of `pairs`. Test is empty if it cannot reach half of its intended size."""
+    wanted = min(MOST_TEST, TEST_SHARE * len(pairs))
+    held = _held(pairs, kind, notation, wanted)
+    test = set(held) if 2 * len(held) >= wanted else set()
+    return [pair for pair in pairs if pair not in test], [pair for pair in pairs if pair in test]
+
+
+def repeated(test: list[Pair], train: list[Pair]) -> list[Pair]:
+    """The test rows whose sentence training has too."""
+    known = set(map(_question, train))
+    return [pair for pair in test if _question(pair) in known]
+
+
+def _held(pairs: list[Pair], kind: str, notation: Notation, wanted: float) -> list[Pair]:
+    """The other rows have none of their sources, and every symbol of their templates, or no model could write it."""
     template_of = functools.cache(notation.template)
     key_of: dict[Hashable, Hashable] = {}
     groups: dict[Hashable, list[Pair]] = defaultdict(list)
@@ -66,8 +89,9 @@ def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[lis
     random.Random(0).shuffle(order)
     if kind == "length":
         order.sort(key=lambda group: -len(split_target(group[0].target)))
+    elif kind == "random" and domain_of(notation).is_intent_with_values:
+        order = _in_proportion(order, notation)
 
-    wanted = min(MOST_TEST, TEST_SHARE * len(pairs))
     uses = Counter(symbol for pair in pairs for symbol in template_of(pair))
     held: list[Pair] = []
     for group in order:
@@ -78,8 +102,20 @@ def hold_out_test(pairs: list[Pair], kind: str, notation: Notation) -> tuple[lis
         if fits and all(uses[symbol] > count for symbol, count in own.items()):
             uses.subtract(own)
             held += group
-    test = set(held) if 2 * len(held) >= wanted else set()
-    return [pair for pair in pairs if pair not in test], [pair for pair in pairs if pair in test]
+    return held
+
+
+def _in_proportion(groups: list[list[Pair]], notation: Notation) -> list[list[Pair]]:
+    """Interleaves the functions, so that any first part has the same share of each. Plain replies count as one."""
+    by_function: dict[Hashable, list[list[Pair]]] = defaultdict(list)
+    for group in groups:
+        is_reply = isinstance(notation, Form) and notation.is_reply(group[0])
+        function = (
+            None if is_reply else frozenset(part for part in parts_of(group[0], notation) if part.kind == "intent")
+        )
+        by_function[function].append(group)
+    placed = [((at + 0.5) / len(own), group) for own in by_function.values() for at, group in enumerate(own)]
+    return [group for _, group in sorted(placed, key=lambda one: one[0])]
 
 
 def _question(pair: Pair) -> str:

@@ -21,6 +21,7 @@ AUGMENTED = "augmented.tsv"
 PREDICTIONS = "predictions.tsv"
 PLAIN = "none"
 REFIT = "refit"
+CALIBRATION = "calibration"
 CHECKPOINT = "checkpoints/checkpoint_best.pt"
 
 

@@ -18,9 +18,11 @@ from torch.nn import functional
 
 from fairseq_compgen.augment.online.layers import padded
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.models.encoder.reader import Reader, spelled
+from fairseq_compgen.models.encoder.reader import Reader
 from fairseq_compgen.models.fluency_seams import FEATURES, KNOWN_SEAM, SeamCounts, Seams, broken
+from fairseq_compgen.models.hardware import has_bf16
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, MASKED_ENCODER
+from fairseq_compgen.runtime.pieces import spelled
 
 REACH = 12
 """How many words the encoder reads on each side of the seams in question."""
@@ -48,7 +50,7 @@ class Fluency:
         random.Random(0).shuffle(distinct)
         self._sentences = [one.words for one in _limited((Seams(one, ()) for one in distinct), COUNTED_WORDS)]
         self._counts = SeamCounts(self._sentences)
-        self._half = torch.cpu._is_avx512_bf16_supported()
+        self._half = has_bf16()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             # The default encoder's states hardly tell `a apple` from `an apple`.

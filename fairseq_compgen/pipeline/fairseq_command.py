@@ -30,7 +30,14 @@ PROGRAM = "gc.disable(); from fairseq_cli.{} import cli_main; gc.freeze(); gc.en
 """Freezes the objects that the imports make, which the garbage collector would otherwise search again and again."""
 
 
-def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | None, updates: int | None = None) -> None:
+def run_fairseq(
+    command: str,
+    arguments: list[str],
+    log: Path,
+    threads: int | None,
+    updates: int | None = None,
+    shows_dev: bool = True,
+) -> None:
     """`threads` applies unless OMP_NUM_THREADS is set. `updates` is where a progress bar ends."""
     logger.info("$ %s", shlex.join([f"fairseq-{command}", *arguments]))
     environment = (
@@ -59,7 +66,7 @@ def run_fairseq(command: str, arguments: list[str], log: Path, threads: int | No
             for line in process.stdout or ():
                 file.write(line)
                 last_line = line.strip() or last_line
-                _show(line, progress)
+                _show(line, progress, shows_dev)
         except BaseException:
             process.terminate()
             raise
@@ -73,10 +80,10 @@ def _is_hidden() -> bool | None:
     return False if "ipykernel" in sys.modules else None
 
 
-def _show(line: str, progress: tqdm) -> None:
+def _show(line: str, progress: tqdm, shows_dev: bool) -> None:
     if "| WARNING | fairseq_compgen" in line:
         tqdm.write(f"warning: {line.split(' | ', 3)[-1].strip().removeprefix('warning: ')}", file=sys.stderr)
     elif point := read_point(line):
         progress.update(point.update - progress.n)
-        if point.measure == "accuracy":
+        if point.measure == "accuracy" and shows_dev:
             tqdm.write(f"update {point.update}: dev accuracy {point.value:g}", file=sys.stderr)

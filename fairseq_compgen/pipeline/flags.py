@@ -30,6 +30,20 @@ MAY_CHANGE = frozenset(
 )
 """Stopping limits, logging, saving, worker counts and the grammar: the flags that may differ when a run is resumed."""
 
+_DECIDING = ("--max-epoch", "--stop-time-hours", "--stop-min-lr", "--patience", "--no-grammar")
+"""Those of them, besides --max-update, that can change the result of a training that has ended."""
+
+KEEPS_MORE = ("--keep-interval-updates", "--keep-best-checkpoints", "--keep-last-epochs")
+"""With one of these, a run removes no checkpoint."""
+
+OF_THE_LSTM = frozenset(
+    """
+    --encoder-embed-dim --decoder-embed-dim --encoder-hidden-size --decoder-layers --copy-dropout --rare-dropout
+    --embed-spread --lexical --stem-backoff --word-shapes --copy-runs --copy-stems --position-tokens --word-vectors
+    """.split()  # noqa: SIM905
+)
+"""The flags that `--arch lstm_copy` takes and `--arch encoder` does not."""
+
 SET_BY_RUN = {
     "--seed": "--seed",
     "--save-dir": "--out",
@@ -63,6 +77,16 @@ def as_words(flags: Flags) -> list[str]:
 def update_limit(flags: Flags) -> int | None:
     limit = "".join(flags.get("--max-update", [])).lstrip("0")
     return int(limit) if limit.isdecimal() else None
+
+
+def goes_further(flags: Flags, finished_with: Flags, usual_limit: int | None) -> bool:
+    """Whether a training that ended with other flags has anything left to do. `usual_limit` is its recipe's."""
+    if any(flags.get(name) != finished_with.get(name) for name in _DECIDING):
+        return True
+    if flags.get("--max-update") == finished_with.get("--max-update"):
+        return False
+    limit, reached = (update_limit(one) if "--max-update" in one else usual_limit for one in (flags, finished_with))
+    return limit is None or reached is None or limit > reached
 
 
 def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:

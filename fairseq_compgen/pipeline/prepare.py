@@ -10,6 +10,7 @@ from pathlib import Path
 from fairseq_compgen.augment.online.stand_ins import STAND_INS
 from fairseq_compgen.core.files import is_free, new_folder
 from fairseq_compgen.core.pairs import Pair, Words
+from fairseq_compgen.domains.given_values import added_spans
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import encode_all
@@ -17,12 +18,10 @@ from fairseq_compgen.notations.types import Types
 from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.pipeline.resuming import as_begun
 from fairseq_compgen.pipeline.settings import Data, Pieces
-from fairseq_compgen.pipeline.source import WITH_VALUES, Source, read_source
+from fairseq_compgen.pipeline.source import Source, read_source
 from fairseq_compgen.pretrained.cache import fetch_bart
 from fairseq_compgen.pretrained.folder import DEFAULT_BART, DICTIONARY
 from fairseq_compgen.spans.analysis import Analysis
-from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.derivation import Node
 from fairseq_compgen.stored.prepared import SPANS, Prepared, as_stored, by_fairseq_name
 from fairseq_compgen.subwords.codec import Subwords
 from fairseq_compgen.subwords.plan import DEFAULT_PIECES, Plan, stored_subwords
@@ -93,15 +92,19 @@ def write_prepared(source: Source, folder: Path) -> None:
         encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
         record = source.subwords.write(draft, encoded["train"])
         types = Types.learn(form, (pair.target for pair in encoded["train"]))
-        subwords = stored_subwords(Prepared.write(draft, source.name, splits, source.forms, record, types))
+        prepared = Prepared.write(draft, source.name, splits, source.forms, record, types, source.held_out)
+        subwords = stored_subwords(prepared)
         analysis.save(draft / SPANS)
         pieces = {split: list(map(subwords.split, pairs)) for split, pairs in encoded.items()}
         if subwords:
             _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
-        given = [subwords.split(source.forms.to_model(pair) or pair) for pair in _given_pairs(analysis)]
+        spans, said = added_spans(analysis)
+        given = [subwords.split(source.forms.to_model(pair) or pair) for pair in spans]
+        given += [subwords.split(Pair(said, said if subwords else ()))] if said else []
         words, symbols = ([word for pair in given for word in pair[side]] for side in (0, 1))
         more = Pair(tuple(words), (*symbols, *subwords.target.split(form.symbols)))
-        unseen = STAND_INS if domain_of(form).is_intent_with_values and not subwords else ()
+        stand_ins = STAND_INS if domain_of(form).is_intent_with_values else ()
+        unseen = () if subwords else (*stand_ins, *said)
         write_data_bin(draft, pieces, more, bart.folder / DICTIONARY if bart else None, unseen)
     logger.info(
         "prepared %s: %d training, %d dev and %d test pairs; %s explains %d of %d distinct training pairs",
@@ -116,15 +119,6 @@ def write_prepared(source: Source, folder: Path) -> None:
     if not splits.dev:
         logger.warning("warning: training can spare no pair for a dev set, so validation will use the training pairs")
     _warn_of_new_symbols(encoded, form.symbols)
-
-
-def _given_pairs(analysis: Analysis) -> list[Pair]:
-    """The spans that --values or SQL's aligner added. The dictionaries need their words, which training may lack."""
-    classes = analysis.classes
-    has_more = WITH_VALUES in classes.name or domain_of(analysis.form).makes_spans
-    rules = classes.of_rule if isinstance(classes, SlotClasses) and has_more else ()
-    used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
-    return [Node(rule).pair for rule in rules if not rule.arity and rule not in used]
 
 
 def _check_pieces(

@@ -138,6 +138,7 @@ _ENCODER = Recipe(
     batch_size=16,
     batch_size_valid=64,
     weight_decay=0.01,
+    autocast="auto",
     augmenter_warmup=40,
     augmenter_samples=0,
     clean_share=0.7,

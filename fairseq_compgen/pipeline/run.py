@@ -5,17 +5,20 @@ from __future__ import annotations
 import logging
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from fairseq_compgen.benchmarks import BENCHMARKS
-from fairseq_compgen.core.files import damaged, new_folder
+from fairseq_compgen.core.files import damaged
 from fairseq_compgen.domains import DEFAULT_ALIGNER
-from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
+from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.calibration import Calibration
 from fairseq_compgen.evaluation.comparison import Difference
+from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.predictions import read_predictions
 from fairseq_compgen.evaluation.result import (
-    AUGMENTED,
+    CALIBRATION,
+    CHECKPOINT,
     PLAIN,
     PREDICTIONS,
     REFIT,
@@ -27,57 +30,65 @@ from fairseq_compgen.evaluation.result import (
 from fairseq_compgen.evaluation.scores import as_line
 from fairseq_compgen.models.lasp.composition import find_composition
 from fairseq_compgen.notations.forms import encode_all
-from fairseq_compgen.pipeline.augment import Drawn, draw, written_out
 from fairseq_compgen.pipeline.checking import warn_if_unread, with_count
-from fairseq_compgen.pipeline.defaults import with_defaults
-from fairseq_compgen.pipeline.flags import SET_BY_RUN, parse_flags
-from fairseq_compgen.pipeline.prepare import plan_subwords, write_prepared
+from fairseq_compgen.pipeline.checkpoints import shrink
+from fairseq_compgen.pipeline.defaults import with_defaults, with_model
+from fairseq_compgen.pipeline.flags import KEEPS_MORE, SET_BY_RUN, parse_flags
+from fairseq_compgen.pipeline.plan import planned, refitted
+from fairseq_compgen.pipeline.prepare import plan_subwords
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.resuming import as_begun
-from fairseq_compgen.pipeline.run_folder import RunFolder
+from fairseq_compgen.pipeline.run_folder import RunPlan
 from fairseq_compgen.pipeline.settings import METHODS, Run
-from fairseq_compgen.pipeline.signature import fixed_settings
-from fairseq_compgen.pipeline.source import Source, read_source
-from fairseq_compgen.pipeline.survey import DRAWN
-from fairseq_compgen.pipeline.train import choose_recipe, evaluate, train
+from fairseq_compgen.pipeline.source import Source, is_users_file, read_source
+from fairseq_compgen.pipeline.stage import Stage
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.stored.known import GOLD
 from fairseq_compgen.stored.prepared import SPANS, Prepared
-from fairseq_compgen.stored.rows import write_pairs
 
 logger = logging.getLogger(__name__)
 
+NEXT_REFIT = "refit-next"
+"""Where a model on more rows trains, while `predict` still uses the one in RUN/refit."""
+
 
 def run(settings: Run) -> Iterator[str]:
-    """Yields each result as a line of text, as soon as it is known."""
+    """Yields each result as a line of text."""
     for flag in parse_flags(settings.fairseq_flags).keys() & SET_BY_RUN:
         raise CompgenError(f"{flag} cannot follow --; use fairseq-compgen run's own {SET_BY_RUN[flag]}")
-    given, settings = settings.draws, with_defaults(settings)
-    source = _source_for(settings)
+    given = settings.draws
+    settings, source = _settled(with_defaults(settings))
+    plan, source = planned(settings, source)
     if settings.method != "none":
         settings = replace(settings, draws=with_count(source, settings.draws))
         warn_if_unread(source, given)
-    everything = source.with_every_row() if settings.refit else None
-    yield _scored(settings, source)
-    if settings.compare:
-        plain = replace(settings, method="none", out=settings.out / PLAIN, compare=False)
-        yield _scored(plain, source, settings.out / "data")
-        yield from _compare(settings.out, plain.out, source)
-    if everything:
-        refit = replace(settings, out=settings.out / REFIT, compare=False)
-        _finish(refit, as_begun(everything, settings.data, Prepared.find(refit.out / "data"), ()))
-        add_refit(settings.out, rows := len(everything.splits.train))
+    scored = Stage(settings, source, plan.scores_the_final)
+    scored.folder.plan, scored.folder.source = plan, _place_of(settings)
+    scored.prepare()
+    with scored.folder.claimed():
+        plain = _plain(scored, plan) if settings.compare else None
+        final = _finish(plan, scored, plain)
+        for stage in filter(None, (scored, plain)):
+            result = read_result(stage.out)
+            with damaged(stage.out / RESULT):
+                yield f"{source.name}, {stage.run.method}: {as_line(result)}"
+        if plain:
+            yield from _compare(scored, plain, is_shipped=not final)
+    if final:
+        rows = len(final.source.splits.train)
         yield f"predict uses a model refitted on all {rows} rows. The score is the held-out one, from before that."
     if settings.method != "none" and not source.benchmark:
         Analysis.load(settings.out / "data" / SPANS).warn_if_unexplained()
 
 
-def _source_for(settings: Run) -> Source:
-    """Reads the data. Raises if the model cannot take the data or the method, before anything is written."""
-    model, data = MODELS[settings.model], settings.data
+def _settled(settings: Run) -> tuple[Run, Source]:
+    """Reads the data, and chooses the model. Raises if that cannot take the data or the method."""
+    data = settings.data
     source = read_source(data, needs_test=True)
     if not source.splits.test:
         raise CompgenError(f"{data.name} has no test pairs to score; prepare it with --test FILE or --holdout")
+    settings = with_model(settings, source)
+    model = MODELS[settings.model]
     subwords = plan_subwords(settings.pieces, data, for_bart=model.pretrained)
     if subwords.name and (model.has_encoder or not model.online):
         raise CompgenError(f"--model {settings.model} reads whole words, not the subwords {subwords.name}")
@@ -89,78 +100,110 @@ def _source_for(settings: Run) -> Source:
             )
         if source.aligner == GOLD and not data.aligner:
             source = read_source(replace(data, aligner=DEFAULT_ALIGNER), needs_test=True)
-    source = _as_begun(settings, replace(source.with_dev(model.dev_share), subwords=subwords))
     if model.splits:
         form = source.forms.model
         find_composition([pair.target for pair in encode_all(form, source.splits.train)], form)
-    return source
+    return settings, replace(source, subwords=subwords)
 
 
-def _as_begun(settings: Run, source: Source) -> Source:
+def _place_of(settings: Run) -> dict[str, Any] | None:
     data = settings.data
-    has_splits = isinstance(data.source, str) and (data.source in BENCHMARKS or Prepared.find(Path(data.source)))
-    given = {"dev": data.dev, "test": data.test or has_splits}
-    return as_begun(source, data, Prepared.find(settings.out / "data"), filter(given.get, given))
+    return {"path": str(Path(data.name).resolve()), "layout": asdict(data.layout)} if is_users_file(data) else None
 
 
-def _scored(settings: Run, source: Source, prepared: Path | None = None) -> str:
-    _finish(settings, source, prepared)
-    result = read_result(settings.out)
-    with damaged(settings.out / RESULT):
-        return f"{source.name}, {settings.method}: {as_line(result)}"
+def _finish(plan: RunPlan, scored: Stage, plain: Stage | None) -> Stage | None:
+    """Does what is left, and returns the stage in RUN/refit, if there is one.
 
-
-def _finish(settings: Run, source: Source, prepared: Path | None = None) -> None:
-    """Does the stages that are left. `prepared` is a folder of the same source, which is copied if it is given."""
-    out, flags = settings.out, list(settings.fairseq_flags)
-    # A source caches its analysis, which is large. This copy is dropped before training, and the analysis with it.
-    analysed = replace(source)
-    folder = RunFolder.open(out, fixed_settings(settings, source))
-    drawn = _augment(settings, analysed)
-    offline = METHODS[settings.method].offline
-    generated = written_out(analysed, offline, drawn.pairs) if drawn and offline else None
-    with folder.claimed():
-        if drawn:
-            drawn.tally.save(out)
-        if generated:
-            logger.info("made %d new pairs", write_pairs(out / AUGMENTED, generated))
-        if prepared and not (out / "data").exists():
-            with new_folder(out / "data") as draft:
-                shutil.copytree(prepared, draft, dirs_exist_ok=True)
-        if not (out / "data").exists():
-            write_prepared(analysed, out / "data")
-        del analysed, drawn, generated
-        if folder.finished_with != flags:
-            folder.recipe = folder.recipe or choose_recipe(settings, source)
-            with folder.training(flags):
-                train(settings, source, folder.recipe)
-        if source.splits.test and not (out / RESULT).exists():
-            evaluate(settings, source, folder.recipe or choose_recipe(settings, source))
-
-
-def _augment(settings: Run, source: Source) -> Drawn | None:
-    """The offline pairs, unless the run has them or needs none. Raises if the method can substitute nothing.
-
-    An online method alone exchanges the same spans as SpanSub, so for a user's data a few pairs are drawn on trial.
+    Every training comes before the first score. So a new run has no result until its final model is there, and this
+    process holds no model while fairseq needs the memory.
     """
-    offline, augmenter = METHODS[settings.method]
-    try:
-        if offline and not (settings.out / AUGMENTED).exists():
-            return draw(source, offline, settings.draws)
-        if augmenter != "none" and not (offline or (settings.out / "data").exists()):
-            source.analysis.bank.require_substitutions()
-            if not source.benchmark:
-                return draw(source, "spansub", replace(settings.draws, count=DRAWN))
-    except NothingToSubstituteError as error:
-        raise NothingToSubstituteError(f"{settings.data.name}: {error}. --method none trains without it") from None
-    return None
+    due = [stage for stage in (scored, plain) if stage and not stage.is_scored]
+    first = _calibrating(scored) if plan.scores_the_final and scored in due else None
+    for stage in due:
+        stage.train(after=first)
+    final = _final(scored, plan)
+    is_final_due = final and not (final.is_trained and final.has_weights and _is_shipped(final, scored, due))
+    if final and is_final_due:
+        logger.info("training the model that predict will use, on all %d rows", len(final.source.splits.train))
+        final.prepare()
+        final.train(after=scored)
+
+    for stage in due:
+        if not plan.scores_the_final:
+            stage.score(stage.calibration())
+        else:
+            stage.score(first.calibration() if first and stage is scored else _stored(scored.out))
+    if final and is_final_due:
+        _ship(final, scored, plan)
+    if plan.scores_the_final:
+        shutil.rmtree(scored.out / CALIBRATION, ignore_errors=True)
+    if plan.is_small and parse_flags(scored.run.fairseq_flags).keys().isdisjoint(KEEPS_MORE):
+        if final:
+            shutil.rmtree((scored.out / CHECKPOINT).parent, ignore_errors=True)
+        shrink(scored.out / REFIT if final else scored.out)
+        if plain:
+            shrink(plain.out)
+    return final
 
 
-def _compare(augmented: Path, plain: Path, source: Source) -> Iterator[str]:
-    test = source.splits.test
-    with_it, without = (read_predictions(folder / PREDICTIONS, test, is_ours=True) for folder in (augmented, plain))
-    difference = Difference.of(with_it, without, source.notation)
-    add_comparison(augmented, without, source.notation, difference)
+def _plain(scored: Stage, plan: RunPlan) -> Stage:
+    """The model of --compare, which has the scored model's rows."""
+    settings = replace(scored.run, method="none", out=scored.out / PLAIN, compare=False)
+    stage = Stage(settings, scored.source, plan.scores_the_final)
+    stage.prepare(like=scored.out / "data")
+    return stage
+
+
+def _calibrating(scored: Stage) -> Stage:
+    """Trains a model without the dev rows. It needs no augmentation, unless it must also show when to stop a BART."""
+    settings, source, out = scored.run, scored.source, scored.out / CALIBRATION
+    logger.info("training a first model without %d rows, to fit the confidence on them", len(source.splits.dev))
+    source = replace(source, splits=replace(source.splits, test=[], cases={})).without(source.splits.dev)
+    method = settings.method if MODELS[settings.model].pretrained else "none"
+    source = as_begun(source, settings.data, Prepared.find(out / "data"), ())
+    stage = Stage(replace(settings, method=method, out=out, compare=False), source)
+    stage.prepare()
+    stage.train()
+    logger.info(
+        "training the model that is scored and that predict will use, on all %d rows", len(scored.source.splits.train)
+    )
+    return stage
+
+
+def _final(scored: Stage, plan: RunPlan) -> Stage | None:
+    source, out = refitted(scored.run, plan, scored.source), scored.out / REFIT
+    if source is None:
+        return None
+    if (before := Prepared.find(out / "data")) and len(before.pairs("train")) < len(source.splits.train):
+        out = scored.out / NEXT_REFIT
+    return Stage(replace(scored.run, out=out, compare=False), source, is_final=True)
+
+
+def _is_shipped(final: Stage, scored: Stage, due: list[Stage]) -> bool:
+    return scored not in due and final.out.name == REFIT and "refit" in read_result(scored.out)
+
+
+def _ship(final: Stage, scored: Stage, plan: RunPlan) -> None:
+    """Calibrates the final model on every row that the scored one lacks, and hands it to `predict`."""
+    refit, can_calibrate = scored.out / REFIT, scored.has_weights and not plan.scores_the_final
+    final.finish(scored.calibration(with_test=True) if can_calibrate else _stored(refit, scored.out))
+    if final.out != refit:
+        shutil.rmtree(refit)
+        final.out.rename(refit)
+    add_refit(scored.out, len(final.source.splits.train))
+
+
+def _stored(*folders: Path) -> Calibration:
+    """The calibration in the first of these folders that has one."""
+    return next((found.calibration for found in map(Confidence.find, folders) if found), Calibration())
+
+
+def _compare(scored: Stage, plain: Stage, is_shipped: bool) -> Iterator[str]:
+    test, notation = scored.source.splits.test, scored.source.notation
+    with_it, without = (read_predictions(stage.out / PREDICTIONS, test, is_ours=True) for stage in (scored, plain))
+    difference = Difference.of(with_it, without, notation)
+    add_comparison(scored.out, without, notation, difference)
     yield f"{difference}\n{difference.verdict}"
     if difference.points < 0:
-        yield f"The model without it is in {plain}."
+        advice = "" if is_shipped else " It lacks the held-out rows; --method none trains one on every row."
+        yield f"The model without it is in {plain.out}.{advice}"

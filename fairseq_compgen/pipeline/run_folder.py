@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import portalocker
 from fairseq_compgen.core.files import damaged, is_free, read_bytes, write_bytes
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.confidence import CONFIDENCE
-from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, RESULT
+from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, REFIT, RESULT
 from fairseq_compgen.recipe import Recipe
 from fairseq_compgen.stored.versions import RUN_FORMAT
 
@@ -22,6 +22,24 @@ logger = logging.getLogger(__name__)
 
 RECORD = "run.json"
 LAST = "checkpoints/checkpoint_last.pt"
+
+TRAINING, SOURCE, ALL = "training", "source", "all"
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """Which models a run trains. `plan.py` has the cases."""
+
+    rows: str
+    """Those of the model that `predict` uses: the TRAINING split, every row of SOURCE, or ALL with dev and test."""
+    scores_the_final: bool = False
+    """Whether the scored model trains on its dev rows too, so that another model must calibrate it."""
+    is_small: bool = True
+    """Whether the finished run keeps only the weights that `predict` uses."""
+
+    def __post_init__(self) -> None:
+        if self.rows not in (TRAINING, SOURCE, ALL):
+            raise ValueError(self.rows)
 
 
 @dataclass
@@ -33,6 +51,10 @@ class RunFolder:
     """The extra flags with which training last came to its end."""
     recipe: Recipe | None = None
     """The recipe that its checkpoints are trained by."""
+    plan: RunPlan | None = None
+    source: dict[str, Any] | None = None
+    """The `path` and `layout` of SOURCE at the last start, if it is a user's file. Only a run's top folder has it."""
+    _is_claimed: bool = False
 
     @classmethod
     def open(cls, path: Path, settings: dict[str, str]) -> RunFolder:
@@ -48,7 +70,8 @@ class RunFolder:
                 f"cannot resume {path}, since it was begun on other training pairs; choose another --out"
             )
         # Until there is a checkpoint nothing depends on fairseq's flags, so one that was mistyped can be put right.
-        trained = any((path / "checkpoints").glob("*.pt"))
+        is_replaced = record.plan and record.plan.is_small and (path / REFIT / CHECKPOINT).exists()
+        trained = is_replaced or any((path / "checkpoints").glob("*.pt"))
         changed = [
             f"{name} (was {before.get(name, 'not set')}, is {settings.get(name, 'not set')})"
             for name in {**before, **settings}
@@ -65,6 +88,9 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Keeps a second run out of the folder."""
+        if self._is_claimed:
+            yield
+            return
         if is_free(self.path):
             self.save()
         with (self.path / ".lock").open("w") as lock:
@@ -75,13 +101,19 @@ class RunFolder:
             now = self.open(self.path, self.settings)  # another run may have come and gone
             self.finished_with, self.recipe = now.finished_with, now.recipe
             self.save()
-            yield
+            self._is_claimed = True
+            try:
+                yield
+            finally:
+                self._is_claimed = False
 
     @contextmanager
     def training(self, flags: list[str]) -> Iterator[None]:
         """Surrounds training. Earlier results stay until a checkpoint has changed, so a mistyped flag loses none."""
-        if (self.path / CHECKPOINT).exists() and not (self.path / LAST).exists():
-            logger.warning("warning: %s is missing, so training resumes from the best checkpoint", self.path / LAST)
+        is_copied = (self.path / CHECKPOINT).exists() and not (self.path / LAST).exists()
+        if is_copied:
+            if self.finished_with is None:
+                logger.warning("warning: %s is missing, so training resumes from the best checkpoint", self.path / LAST)
             write_bytes(self.path / LAST, read_bytes(self.path / CHECKPOINT, limited=False))
         before, finished_with, self.finished_with = self._checkpoints(), self.finished_with, None
         self.save()
@@ -93,6 +125,8 @@ class RunFolder:
             elif finished_with is not None:
                 self.finished_with = finished_with
                 self.save()
+                if is_copied:
+                    (self.path / LAST).unlink()
             raise
         self._drop_results()
         self.finished_with = flags
@@ -107,6 +141,7 @@ class RunFolder:
 
     def save(self) -> None:
         record = {"settings": self.settings, "finished_with": self.finished_with}
+        record |= {"plan": self.plan and asdict(self.plan), "source": self.source}
         RUN_FORMAT.write(self.path / RECORD, record | {"recipe": self.recipe and self.recipe.to_json()})
 
 
@@ -117,4 +152,5 @@ def read_record(path: Path) -> RunFolder:
     record = RUN_FORMAT.read(path / RECORD)
     with damaged(path / RECORD):
         recipe = record["recipe"] and Recipe.from_json(record["recipe"])
-        return RunFolder(path, dict(record["settings"]), record["finished_with"], recipe)
+        plan = record["plan"] and RunPlan(**record["plan"])
+        return RunFolder(path, dict(record["settings"]), record["finished_with"], recipe, plan, record["source"])

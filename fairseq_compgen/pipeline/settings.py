@@ -39,6 +39,8 @@ METHODS = {
 
 SIZES = ("small", "paper")
 
+AUTO_MODEL = "auto"
+
 
 class Default(int):
     """A number that the user did not give, so a model or a paper may have its own."""
@@ -141,10 +143,11 @@ class Run:
     data: Data
     method: str = ""
     """If it is empty, the model's default method is used."""
-    model: str = "lstm"
+    model: str = AUTO_MODEL
     size: str = SIZES[0]
     compare: bool = False
-    refit: bool = False
+    refit: bool | None = None
+    """By default the final model has every row of SOURCE. True adds the dev and test rows, and False trains once."""
     draws: Draws = Draws()
     pieces: Pieces = Pieces()
     fairseq_flags: tuple[str, ...] = ()

@@ -6,7 +6,8 @@ import difflib
 import functools
 import hashlib
 import logging
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
@@ -16,11 +17,11 @@ from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold
 from fairseq_compgen.checks.closed import has_real_sentences
 from fairseq_compgen.core.pairs import Pair, Splits, fingerprint
 from fairseq_compgen.domains import CLASSES, DEFAULT_ALIGNER, Aligner, find_aligner, learn_classes
-from fairseq_compgen.domains.given_values import warn_of_unsaid, with_values
+from fairseq_compgen.domains.given_values import WITH_VALUES, warn_of_unsaid, with_values
 from fairseq_compgen.domains.supplied import Alignments
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.holdout import DEV_SHARE, HOLDOUTS, hold_out, hold_out_test
+from fairseq_compgen.evaluation.holdout import DEV_SHARE, hold_out, hold_out_test, repeated
 from fairseq_compgen.formats.corpus import Corpus
 from fairseq_compgen.formats.readers import files_of, open_corpus, read_pairs
 from fairseq_compgen.notations import AUTO, learn_notation, stored_notation
@@ -38,10 +39,8 @@ from fairseq_compgen.subwords.plan import Plan
 
 logger = logging.getLogger(__name__)
 
-WITH_VALUES = ", with the values "
-
 WATCHED = 50
-"""With --refit, about so many training rows serve as the dev set."""
+"""About so many of a refitted model's training rows serve as its dev set."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +60,20 @@ class Source:
     class_file: ClassFile | None = None
     guide: Guide = field(default_factory=Guide)
     subwords: Plan = field(default_factory=Plan)
+    held_out: tuple[str, ...] = ()
+    """Of `dev` and `test`, those that come out of the training file, and not from a file of their own."""
 
     def with_dev(self, share: float = DEV_SHARE) -> Source:
-        """Sets dev rows aside if there are none. The notation and its schema are then learned again without them."""
+        """Sets dev rows aside for good, if there are none."""
         if self.splits.dev:
             return self
         form = self.forms.trees if self.forms.trees.is_own else None
-        train, dev = hold_out(self.splits.train, form, share)
+        return self.without(hold_out(self.splits.train, form, share)[1])
+
+    def without(self, dev: list[Pair]) -> Source:
+        """Makes these training rows the dev set. The notation and its schema are learned again without them."""
+        held = set(dev)
+        train = [pair for pair in self.splits.train if pair not in held]
         source = replace(self, splits=replace(self.splits, train=train, dev=dev))
         if self.stored or not dev:
             return source
@@ -76,22 +82,38 @@ class Source:
         notation = learn_notation(self.notation.title, train, self.guide)
         return replace(source, notation=notation, forms=notation.forms(train))
 
-    def with_every_row(self) -> Source:
-        """Joins all splits, for --refit. The dev set is then a part of training, and only shows that training works."""
-        if self.benchmark:
-            raise CompgenError(f"--refit is for your own pairs; the test set of {self.name} is never trained on")
-        if self.aligner.startswith("alignments ") or (self.stored and self.classes not in CLASSES):
-            raise CompgenError(
-                "--refit takes the dev and test rows apart too, so it goes neither with --alignments nor with a folder"
-                " that was prepared with --values or a file of classes. Pass the files themselves"
-            )
-        train, dev, test = self.splits.train, self.splits.dev, self.splits.test
-        known = set(train)
-        rows = train + [pair for pair in dict.fromkeys(dev + test) if pair not in known]
+    def joined(self, names: Sequence[str]) -> Source:
+        """Adds the rows of these splits to training. It is this very source if training has them all.
+
+        Rows that a prepared folder held out join under its own notation and spans, since the files that those were
+        learned with, such as a schema, are not at hand.
+        """
+        known = set(self.splits.train)
+        added = dict.fromkeys(pair for name in names for pair in getattr(self.splits, name) if pair not in known)
+        if not added:
+            return self
+        source = replace(self, splits=replace(self.splits, train=(rows := [*self.splits.train, *added])))
+        if self.stored and set(names) <= set(self.held_out):
+            return source
         guide = replace(self.guide, tools=getattr(self.notation, "tools", {}))
         notation = learn_notation(self.notation.title, rows, guide)
-        splits = Splits(rows, rows[:: len(rows) // WATCHED + 1], [])
-        return replace(self, splits=splits, notation=notation, forms=notation.forms(rows), stored=None, guide=guide)
+        return replace(source, notation=notation, forms=notation.forms(rows), stored=None, guide=guide)
+
+    def watching_itself(self) -> Source:
+        """Drops the dev and test rows. Some training rows become the dev set, which only shows that training works."""
+        rows = self.splits.train
+        return replace(self, splits=Splits(rows, rows[:: len(rows) // WATCHED + 1], []))
+
+    def require_refittable(self) -> None:
+        """Raises if --refit cannot add the dev and test rows."""
+        if self.benchmark:
+            raise CompgenError(f"--refit is for your own pairs; the test set of {self.name} is never trained on")
+        is_given = self.aligner.startswith("alignments ") or self.classes not in CLASSES
+        if self.stored and is_given and self.held_out != ("dev", "test"):
+            raise CompgenError(
+                "--refit takes the dev and test rows apart too, so it does not go with a folder that was prepared with"
+                " --alignments, --values or a file of classes. Pass the files themselves"
+            )
 
     @functools.cached_property
     def analysis(self) -> Analysis:
@@ -101,6 +123,7 @@ class Source:
             derivations = self.stored.derivations
         else:
             gold, links = self.gold, self.alignments and self.alignments(self.forms.trees)
+            links = links and replace(links, links=defaultdict(set, links.links))  # rows that --refit adds have none
             aligner: Aligner = links or (gold.read(self.root) if gold else find_aligner(self.aligner))
             derivations = aligner.align(list(dict.fromkeys(self.tokens)), self.notation)
         name, own = (
@@ -160,13 +183,18 @@ class Source:
         return {split: fingerprint(pairs) for split, pairs in by_fairseq_name(self.splits).items()}
 
 
+def is_users_file(data: Data) -> bool:
+    """Whether SOURCE is a path, and neither a benchmark nor a prepared folder."""
+    return isinstance(data.source, str) and data.source not in BENCHMARKS and not Prepared.find(Path(data.source))
+
+
 def open_source(data: Data) -> Corpus | None:
     """Reads the user's training rows. Returns None for a benchmark, a prepared folder or bare pairs."""
     if not isinstance(data.source, str):
         return data.source if isinstance(data.source, Corpus) else None
-    path = Path(data.source)
-    if data.source in BENCHMARKS or Prepared.find(path):
+    if not is_users_file(data):
         return None
+    path = Path(data.source)
     if files_of(path, data.layout) == (path,) and not path.exists():
         near = difflib.get_close_matches(path.name, [file.name for file in path.parent.glob("*")], 1, 0.8)
         hint = f"; did you mean {path.with_name(near[0])}?" if near else f" ({LISTED})"
@@ -188,9 +216,11 @@ def read_source(data: Data, needs_test: bool = False, corpus: Corpus | None = No
         notation, kept = learn_notation(title, whole.train, guide), None
         check_targets(data, corpus, whole.train, notation, guide)
 
-    splits = whole
+    splits, held_out = whole, prepared.held_out if prepared else () if whole.dev else ("dev",)
+    if data.test:
+        _warn_of_repeats(whole)
     if data.holdout or (needs_test and not (whole.test or prepared)):
-        splits = _with_test(whole, data.holdout, notation, data.name)
+        splits, held_out = _with_test(whole, data.holdout, notation, data.name), (*held_out, "test")
         notation = learn_notation(notation.title, splits.train, guide)
 
     known = [kind.name for kind in (benchmark.forms if benchmark else (Form,))]
@@ -205,7 +235,9 @@ def read_source(data: Data, needs_test: bool = False, corpus: Corpus | None = No
     usual = stored.aligner if stored else benchmark.gold.name if benchmark and benchmark.gold else DEFAULT_ALIGNER
     aligner = alignments(forms.trees).name if alignments else data.aligner or usual
     stored = stored if stored and stored.aligner == aligner else None
-    source = Source(name, splits, notation, forms, aligner, "", data.root, stored, alignments, guide=guide)
+    source = Source(
+        name, splits, notation, forms, aligner, "", data.root, stored, alignments, guide=guide, held_out=held_out
+    )
     if aligner in OWN_ALIGNERS and not source.gold:
         raise CompgenError(f"--aligner {aligner} reads a benchmark's own annotation, and {name} has none for it")
     if not (stored or alignments or source.gold):
@@ -249,10 +281,19 @@ def _pairs(given: Path | tuple[Pair, ...] | None, data: Data) -> list[Pair]:
     return read_pairs(given, data.layout) if isinstance(given, Path) else list(given or ())
 
 
+def _warn_of_repeats(splits: Splits) -> None:
+    if found := repeated(splits.test, splits.train):
+        logger.warning(
+            "warning: %d of %d test sentences are also in training, such as %r. They say nothing about new ones",
+            *(len(found), len(splits.test), f"{' '.join(found[0].source):.80}"),
+        )
+
+
 def _with_test(splits: Splits, wanted: str | None, notation: Notation, name: str) -> Splits:
-    """Holds out a test set: by default of new templates, or of random rows if there are too few templates."""
+    """Holds out a test set: by default of new templates, or of random rows for slots and where templates are few."""
+    usual = ["random"] if domain_of(notation).is_intent_with_values else ["templates", "random"]
     test: list[Pair] = []
-    for kind in [wanted] if wanted else [HOLDOUTS[0], "random"]:
+    for kind in [wanted] if wanted else usual:
         train, test = hold_out_test(splits.train, kind, notation)
         if test:
             logger.info("--holdout %s keeps %d of %d rows to test on", kind, len(test), len(splits.train))

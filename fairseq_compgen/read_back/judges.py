@@ -17,6 +17,7 @@ from fairseq_compgen.core.pairs import Pair, fingerprint
 from fairseq_compgen.models.fluency import Fluency
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, fetch_encoder, weights_fingerprint
+from fairseq_compgen.pretrained.language import encoder_for
 from fairseq_compgen.read_back import needing_encoder
 from fairseq_compgen.read_back.reader import PairReader
 
@@ -33,7 +34,7 @@ def trained_judges(train: Sequence[Pair], forms: Forms, encoder: str | None) -> 
     """`train` and the pairs that will be judged are in the form of derivations."""
     rows = sorted({pair for pair in map(forms.to_model, train) if pair and all(pair)})
     with needing_encoder():
-        fluency, reader = _cached(rows, forms, encoder or DEFAULT_ENCODER)
+        fluency, reader = _cached(rows, forms, encoder or encoder_for(rows))
 
     def as_read(pairs: Sequence[Pair]) -> list[Pair]:
         return [forms.to_model(pair) or pair for pair in pairs]

@@ -23,6 +23,7 @@ from fairseq_compgen.core.progress import progress
 from fairseq_compgen.decoding.vocabulary import OpenDictionary, Outputs
 from fairseq_compgen.models.encoder.model import EncoderModel
 from fairseq_compgen.models.encoder.reader import PRETRAINED
+from fairseq_compgen.models.hardware import has_bf16
 from fairseq_compgen.notations.forms import Form, Forms
 
 MARGIN = 2.5
@@ -51,7 +52,7 @@ class PairReader:
             torch.default_generator.manual_seed(0)
             self._model = EncoderModel.build_model(Namespace(encoder=encoder), task).eval()
         self._weights = {name: weight for name, weight in self._model.named_parameters() if weight.requires_grad}
-        self._autocast = torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+        self._autocast = torch.autocast("cpu", torch.bfloat16, enabled=has_bf16())
 
     def learn(self) -> None:
         """Trains as the `encoder`'s recipe does, for fewer updates."""

@@ -38,6 +38,7 @@ def recovered_recipe(recipe: Recipe, cfg: Any) -> Recipe:
     recipe = replace(recipe, **{name: task[name] for name in _OF_TASK if name in task})
     recipe = replace(recipe, lr=optimization["lr"][0], max_update=optimization["max_update"] or None)
     recipe = replace(recipe, batch_size=cfg["dataset"]["batch_size"], augmenter_pick=dict(task).get("augmenter_pick"))
+    recipe = replace(recipe, autocast=None) if str(dict(task).get("autocast", "off")) == "off" else recipe
     if not (isinstance(recipe.arch, Lstm) and getattr(model, "arch", "").startswith(Lstm.FAMILY)):
         return recipe
     own = {field.name: getattr(model, field.name, field.default) for field in fields(Lstm)} | {"name": model.arch}

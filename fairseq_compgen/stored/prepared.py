@@ -50,6 +50,8 @@ class Prepared:
     types: Types | None = None
     """What decoding knows of the functions, if the targets are programs. A folder of an earlier release has none."""
     is_respelled: bool = False
+    held_out: tuple[str, ...] = ()
+    """Of `dev` and `test`, those that were taken from the training file. An older folder does not say."""
 
     @classmethod
     def find(cls, folder: Path) -> Prepared | None:
@@ -59,7 +61,8 @@ class Prepared:
         with damaged(folder / MANIFEST):
             splits, forms, cases = (dict(manifest[key]) for key in ("splits", "forms", "cases"))
             subwords, types = manifest.get("subwords"), Types(**manifest["types"]) if manifest.get("types") else None
-            return cls(folder, manifest["name"], splits, forms, cases, subwords, types, "respelled" in manifest)
+            is_respelled, held_out = "respelled" in manifest, tuple(manifest.get("held_out", ()))
+            return cls(folder, manifest["name"], splits, forms, cases, subwords, types, is_respelled, held_out)
 
     @classmethod
     def write(
@@ -70,15 +73,16 @@ class Prepared:
         forms: Forms,
         subwords: dict[str, Any] | None,
         types: Types | None = None,
+        held_out: tuple[str, ...] = (),
     ) -> Prepared:
         named = by_fairseq_name(splits)
         for split, pairs in named.items():
             write_pairs(folder / f"{split}.tsv", pairs)
         fingerprints = {split: fingerprint(pairs) for split, pairs in named.items()}
         stored = as_stored(forms)
-        manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases}
+        manifest = {"name": name, "splits": fingerprints, "forms": stored, "cases": splits.cases, "held_out": held_out}
         MANIFEST_FORMAT.write(folder / MANIFEST, manifest | {"subwords": subwords, "types": types and asdict(types)})
-        return cls(folder, name, fingerprints, stored, splits.cases, subwords, types)
+        return cls(folder, name, fingerprints, stored, splits.cases, subwords, types, held_out=held_out)
 
     @property
     def data_set(self) -> DataSet:

@@ -68,6 +68,11 @@ def _add_reader(run: Content) -> None:
     settings.update(dict.fromkeys(digests) | {"the reader": "none"})
 
 
+def _add_plan(run: Content) -> None:
+    """A run before version 4 trains a second model only with --refit, and keeps every checkpoint."""
+    run.update(plan={"rows": "training", "scores_the_final": False, "is_small": False}, source=None)
+
+
 def _add_tree_match(result: Content) -> None:
     """Release 0.2.0 has only notations in which a tree match is an exact match, and does not store it."""
     plain = [result["comparison"]["none"]] if "comparison" in result else []
@@ -77,11 +82,13 @@ def _add_tree_match(result: Content) -> None:
 
 MANIFEST_FORMAT = Format(6, {3: lambda manifest: manifest.update(respelled=True)})
 """compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), 5 the
-types of programs and the databases of SQL, and 6 the readers of values and the plain replies."""
+types of programs and the databases of SQL, and 6 the readers of values, plain replies and `held_out`."""
 
 SPANS_FORMAT = Format(2, {1: _add_roles})
-RUN_FORMAT = Format(3, {1: _add_recipe, 2: _add_reader}, indent=2)
+RUN_FORMAT = Format(4, {1: _add_recipe, 2: _add_reader, 3: _add_plan}, indent=2)
 RESULT_FORMAT = Format(2, {1: _add_tree_match}, indent=2)
-CONFIDENCE_FORMAT = Format()
+CONFIDENCE_FORMAT = Format(2, {1: lambda stored: stored.update(doubt=None)})
+"""confidence.json. Version 2 adds what the doubt has learned from training. An older run learns that as it loads."""
+
 SPLITS_FORMAT = Format()
 CHECKS_FORMAT = Format()

@@ -17,18 +17,15 @@ from torch import Tensor
 
 from fairseq_compgen.augment.online.batches import Batch
 from fairseq_compgen.augment.online.choosers import LearnedChooser
-from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.criterions.adversarial_nll import AdversarialNll
 from fairseq_compgen.criterions.logs import log_ratio
-from fairseq_compgen.decoding.constraint import Constraint, PieceConstraint
 from fairseq_compgen.decoding.decoder import Hypotheses
 from fairseq_compgen.decoding.search import FirstToken, Mask, MaskedSearch
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.errors import CompgenError, exit_on_error
-from fairseq_compgen.notations.arities import Arities
-from fairseq_compgen.notations.forms import Form, encode_all
-from fairseq_compgen.notations.grammar import Grammar
-from fairseq_compgen.subwords.codec import build_bpe
+from fairseq_compgen.notations.forms import encode_all
+from fairseq_compgen.runtime.constraint import Constraint, constraint_for
+from fairseq_compgen.subwords.bpe import build_bpe
 from fairseq_compgen.tasks import config
 from fairseq_compgen.tasks.l2s2_training import L2S2Training
 from fairseq_compgen.tasks.precision import Autocast, overflowed
@@ -149,32 +146,14 @@ class L2S2AugmentTask(WordsTask):
 
     def constraint(self) -> Constraint | None:
         """The form's grammar and schema. A folder from fairseq-preprocess has neither."""
-        if self.cfg.no_grammar or type(self.forms.model) is Form:
+        if self.cfg.no_grammar:
             return None
-        form, eos = self._decoded_form, self.tgt_dict.eos()
-        grammar = form.grammar(any_text=bool(self.subwords))
-        grammar = Arities(grammar, self.types) if self.types else grammar
-        if not self.subwords:
-            constraint = Constraint(form, grammar, self.subwords, eos)
-        elif self.subwords.target.moses:  # it may join a word to the ones before, so only the whole target is judged
-            constraint = PieceConstraint(form, Grammar(), self.subwords, eos, ())
-        else:
-            constraint = PieceConstraint(form, grammar, self.subwords, eos, self._target_words)
-        constraint.types = self.types
-        return constraint
+        return constraint_for(self._decoded_form, self.subwords, self.types, lambda: self._target_words)
 
     @functools.cached_property
     def _target_words(self) -> set[str]:
         form = self.forms.model
         return {word for pair in encode_all(form, self._stored_pairs()) for word in pair.target}.union(form.symbols)
-
-    @functools.cached_property
-    def _decoded_form(self) -> Form:
-        return self.forms.model.for_decoding(self._stored_pairs)
-
-    def _stored_pairs(self) -> list[Pair]:
-        """The training pairs, or none if the run was shipped without its train.tsv."""
-        return self.prepared.pairs("train") if self.prepared and (self.folder / "train.tsv").exists() else []
 
     def masks(self, models: list[Any]) -> list[Mask]:
         if not all(isinstance(model, BARTModel) for model in models):

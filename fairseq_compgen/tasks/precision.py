@@ -9,14 +9,9 @@ import torch
 from fairseq import utils
 from fairseq.optim.amp_optimizer import AMPOptimizer
 
+from fairseq_compgen.models.hardware import has_bf16
+
 Result = TypeVar("Result")
-
-
-def has_bf16(device: torch.device) -> bool:
-    """Whether the hardware has bfloat16. Otherwise torch emulates it, which is slower than full precision."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 class Autocast:

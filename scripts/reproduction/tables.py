@@ -75,6 +75,11 @@ _REAL = {
 
 _ARMS = (" --method none", "", f" {_LEARNED}")
 
+_ONCE = "--no-refit"
+"""Data without a dev set was measured with one training, without the rows that became its dev set."""
+
+_FULL_PRECISION = "-- --autocast off"
+
 _ENCODER = {
     # The published figure, and whether the table has a run without augmentation.
     "topv2/reminder-500": (71.9, False),
@@ -84,21 +89,24 @@ _ENCODER = {
 
 
 def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell | None]:
-    run, others = f"{data} --model encoder {_LEARNED}", ("well_formed", ERROR, "confident_half", "cpu_minutes")
-    plain = Cell(f"{data} --model encoder --method none", TREE) if has_plain else None
+    run = f"{data} --model encoder {_LEARNED} {_FULL_PRECISION}"
+    others = ("well_formed", ERROR, "confident_half", "cpu_minutes")
+    plain = Cell(f"{data} --model encoder --method none {_FULL_PRECISION}", TREE) if has_plain else None
     return [plain, Cell(run, TREE, published), *(Cell(run, measure) for measure in others)]
 
 
 def _checked(data: str) -> list[Cell | None]:
-    plain, usual, learned = (f"{data} --model encoder{flag} -- --autocast auto" for flag in _ARMS)
+    once = f" {_ONCE}" if data == "shaw/tmcd" else ""
+    plain, usual, learned = (f"{data} --model encoder{once}{flag}" for flag in _ARMS)
     others = (Cell(usual, measure) for measure in ("well_formed", ERROR, "confident_half", GENERATED))
     return [*(Cell(run, TREE) for run in (plain, usual, learned)), *others]
 
 
 def _real(data: str, measures: tuple[str, ...]) -> list[Cell | None]:
-    learned = f"{data} {_LEARNED}"
-    default = [Cell(data, measure) if measure in measures else None for measure in (TREE, "slot_f1")]
-    return [Cell(f"{data} --method none", TREE), *default, Cell(learned, TREE), Cell(learned, GENERATED)]
+    run = f"{data} --model lstm"
+    learned = f"{run} {_LEARNED}"
+    default = [Cell(run, measure) if measure in measures else None for measure in (TREE, "slot_f1")]
+    return [Cell(f"{run} --method none", TREE), *default, Cell(learned, TREE), Cell(learned, GENERATED)]
 
 
 def _timed(flags: str, *papers: float) -> list[Cell | None]:
@@ -171,7 +179,7 @@ TABLES = {
     ),
     "grammars": Table(
         ["Seeds of the languages", *(f"+{offset}" for offset in range(10))],
-        {f"{UNSEEN[at]} on": _across(_GRAMMARS[at : at + 10], "") for at in (0, 10)},
+        {f"{UNSEEN[at]} on": _across(_GRAMMARS[at : at + 10], f"--model lstm {_ONCE}") for at in (0, 10)},
     ),
     "scan": Table(
         ["Split", "Exact match", "Generated"],
