@@ -6,18 +6,25 @@ Usage: .venv/bin/python scripts/benchmark.py [GROUP ...] [--from ROOT] [--baseli
 from __future__ import annotations
 
 import argparse
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from speed.commands import ROOT, Code, Cost
+from speed.export import Measured, measured
 from speed.notations import rows_by_notation
 from speed.tool_calls import tool_calls
 
 from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.errors import exit_on_error
+from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.evaluation.result import read_result
+from fairseq_compgen.evaluation.tree_match import is_same
+from fairseq_compgen.pipeline.export import DEFAULT_NAME
+from fairseq_compgen.pipeline.predict import prepared_in
 
 
 class Figure(NamedTuple):
@@ -103,7 +110,36 @@ def start(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure
     yield Figure("`fairseq-compgen predict`, from its start to the first answer", seconds, 4, " s")
 
 
-GROUPS = {group.__name__: group for group in (start, augment, run, growth, values, steps)}
+def export(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    """Times the dev sentences, and scores the test rows, with a run and with its installed export."""
+    if not (trained := args.run and args.run.resolve()):
+        code.cost("run", "sgd", *_source(args), "--model", "encoder", "--out", trained := folder / "run")
+    code.cost("export", trained, "--out", folder / "export")
+    flags = ["--quiet", "--no-index", "--no-deps", "--target", folder / "installed"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *flags, folder / "export"], check=True)
+    prepared = prepared_in(trained)
+    dev, test, notation = prepared.pairs("valid"), prepared.pairs("test"), prepared.notation()
+    sentences = [[" ".join(pair.source) for pair in rows] for rows in (dev, test)]
+    before, after = measured(trained, None, *sentences), measured(folder / "installed", DEFAULT_NAME, *sentences)
+
+    def accuracy(one: Measured) -> float:
+        return 100 * sum(is_same(Row.of(*row), notation) for row in zip(test, one.targets, strict=True)) / len(test)
+
+    for name, one in (("the run", before), ("its export", after)):
+        yield Figure(f"{name}: size", one.megabytes, 35 if one is after else None, " MB")
+        yield Figure(f"{name}: memory", one.memory, 200 if one is after else None, " MB")
+        yield Figure(f"{name}: one sentence, warm", one.milliseconds, unit=" ms")
+        yield Figure(f"{name}: from its start to the first answer", one.start, unit=" s")
+        if test:
+            yield Figure(f"{name}: tree match", accuracy(one), unit="%")
+    yield Figure("the export's graphs, of its time", 100 * after.in_graphs, unit="%")
+    yield Figure("the export against the run: one sentence, warm", after.milliseconds / before.milliseconds, 0.2)
+    yield Figure("the export against the run: to the first answer", after.start / before.start, 0.2)
+    if test:
+        yield Figure("the export against the run: tree match lost", accuracy(before) - accuracy(after), 1, " points")
+
+
+GROUPS = {group.__name__: group for group in (start, augment, run, growth, values, steps, export)}
 WITH_BASELINE = (start, augment, run)
 """The others measure ratios, each with its own baseline."""
 
@@ -120,6 +156,7 @@ def main() -> None:
     parser.add_argument("--data", nargs="+", default=["scan/mcd1", "geoquery/query", "cogs"], help="for steps")
     parser.add_argument("--updates", type=int, default=200, help="that steps times (default: %(default)s)")
     parser.add_argument("--rows", type=int, default=50_000, help="the larger size for values (default: %(default)s)")
+    parser.add_argument("--run", type=Path, metavar="RUN", help="a finished run for export (default: it trains on sgd)")
     parser.add_argument("--baseline", metavar="COMMIT", help="also time this commit's commands")
     args = parser.parse_args()
     for unknown in set(args.groups) - GROUPS.keys():
