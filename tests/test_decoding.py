@@ -227,6 +227,22 @@ def test_reranking_updates_the_scores_that_it_sorts_by(normalized):
     assert [score for _, score in found] == pytest.approx(scores)
 
 
+def test_a_prediction_with_a_fault_is_printed_with_a_mark():
+    class Limited(Form):
+        def faults(self, official):
+            return ["out of range"] * (official.target == ("a",))
+
+    (found,) = searched(one_word({"a": 0.5, "b": 0.3, "c": 0.2}), form=Limited())
+    assert [target for target, _ in found] == ["<unsure>a", "b", "c"]
+
+
+def test_unseen_words_can_be_forgotten():
+    words = OpenDictionary()
+    first = words.open_index("Ada")
+    words.forget_unseen()
+    assert words.open_index("Bo") == first and words[first] == "Bo"
+
+
 def test_the_predictor_keeps_the_scored_lists_and_a_mask_sees_copied_words(model):
     data, folder, _ = model
     plugin.load()

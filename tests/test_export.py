@@ -168,11 +168,7 @@ def test_only_an_export_is_replaced_and_only_by_a_whole_one(copied, tmp_path):
         export(run, copied)
     assert contents(tmp_path) | {Path("parser/notes.txt"): b"mine"} == before
     export(SAMPLES / "json", copied, "other")
-    assert {*os.listdir(tmp_path), *(one.name for one in copied.iterdir() if one.is_dir())} == {
-        "parser",
-        "run",
-        "other",
-    }
+    assert {one.name for one in (*tmp_path.iterdir(), *copied.iterdir()) if one.is_dir()} == {"parser", "run", "other"}
 
 
 def test_load_runs_none_of_the_folders_code(copied):

@@ -44,7 +44,7 @@ class Sizes(NamedTuple):
     def unlike(cls, model: Any) -> Sizes:
         """Takes sizes that no weight has, so that a size tells which axis it is."""
         taken = {size for tensor in (*model.parameters(), *model.buffers()) for size in tensor.shape}
-        taken.add(getattr(model.decoder.lstm, "num_layers", 1))
+        taken |= {model.decoder.lstm.num_layers, *(2 * size + 1 for size in taken)}  # as the tags have
         return cls(*[size for size in range(3, 100) if size not in taken][:4])
 
     @property
@@ -53,7 +53,11 @@ class Sizes(NamedTuple):
 
 
 def write_graphs(model: Any, folder: Path) -> None:
-    (_write_encoder if isinstance(model, EncoderModel) else _write_lstm)(model, Sizes.unlike(model), folder)
+    write, device = _write_encoder if isinstance(model, EncoderModel) else _write_lstm, next(model.parameters()).device
+    try:
+        write(model.cpu(), Sizes.unlike(model), folder)
+    finally:
+        model.to(device)
 
 
 def _write_encoder(model: EncoderModel, sizes: Sizes, folder: Path) -> None:
@@ -108,7 +112,7 @@ def _write_lstm(model: Any, sizes: Sizes, folder: Path) -> None:
         ids = given["ids"]
         words, padding = encoder.embedded(ids, given["shapes"]), torch.zeros_like(ids, dtype=torch.bool)
         if vectors:
-            centred = LENGTH * functional.normalize(given["vectors"] - vectors._known[1], dim=2)
+            centred = LENGTH * functional.normalize(given["vectors"] - vectors._known[1].cpu(), dim=2)
             words = words + encoder.vectors.project(centred * ids.ne(EOS).unsqueeze(2))
         states, summary = encoder.lstm(words, (~padding).sum(dim=1))
         copy_ids = encoder.copied_as(ids, given["copy_ids"])
