@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import cast
@@ -39,7 +41,8 @@ def write_model(run: Parser, folder: Path) -> list[str]:
 
     sentences = sentences_to_compare(prepared.pairs("valid"), train)
     logger.info("comparing with the run on %d sentences", len(sentences))
-    wanted = Parser(predictor, form, run.doubt, run.types).parse(sentences, now)
+    with _in_full_precision(predictor):
+        wanted = Parser(predictor, form, run.doubt, run.types).parse(sentences, now)
 
     def agreement() -> Agreement:
         with failing_as("the model's ONNX graphs do not run"):
@@ -57,3 +60,14 @@ def write_model(run: Parser, folder: Path) -> list[str]:
     if not (found := agreement()).is_close:
         raise CompgenError(f"the model's ONNX graphs do not answer as it does, so nothing is written: {found}")
     return [*lines, f"full precision: {found}"]
+
+
+@contextmanager
+def _in_full_precision(predictor: Predictor) -> Iterator[None]:
+    """A run may compute in bfloat16. That rounding is not the export's, and must not count against it."""
+    settings = predictor.task.cfg
+    before, settings.autocast = settings.autocast, "off"
+    try:
+        yield
+    finally:
+        settings.autocast = before
