@@ -100,10 +100,3 @@ class Subwords:
     def merge(self, pair: Pair) -> Pair | None:
         source, target = self.source.merge(pair.source), self.target.merge(pair.target)
         return None if source is None or target is None else Pair(source, target)
-
-
-def __getattr__(name: str) -> Any:
-    """These have moved to `bpe.py`."""
-    if name in ("build_bpe", "load_bpe"):
-        return getattr(__import__("fairseq_compgen.subwords.bpe", fromlist=[name]), name)
-    raise AttributeError(name)
