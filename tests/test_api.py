@@ -83,7 +83,7 @@ def test_an_object_is_a_json_target_and_a_file_can_be_imitated(tmp_path):
 def test_json_in_every_orientation_of_pandas(orient, index, order, tmp_path):
     FRAME.set_axis(index).iloc[:, ::order].to_json(tmp_path / "pairs.json", orient=orient)
     assert read_pairs(tmp_path / "pairs.json") == PAIRS
-    assert [text for _, text in read_sentences(tmp_path / "pairs.json", Layout())] == [one for one, _ in PAIRS]
+    assert [text for _, text, _ in read_sentences(tmp_path / "pairs.json", Layout())] == [one for one, _ in PAIRS]
 
 
 @pytest.mark.parametrize("header", ["", "source,target\n"])
@@ -115,12 +115,12 @@ def test_a_tab_inside_a_cell_of_a_csv(header, tmp_path):
 )
 def test_the_sentences_of_a_file(name, text, tmp_path):
     (tmp_path / name).write_text(text, newline="")
-    assert [sentence for _, sentence in read_sentences(tmp_path / name, Layout())] == ["hi, Ann", "call Bo"]
+    assert [sentence for _, sentence, _ in read_sentences(tmp_path / name, Layout())] == ["hi, Ann", "call Bo"]
 
 
 def test_a_file_that_is_only_lines_keeps_them_all_and_one_in_doubt_gets_a_warning(tmp_path, caplog):
     (tmp_path / "lines.csv").write_text("call Sam\n\ntext Bo\n")
-    assert [text for _, text in read_sentences(tmp_path / "lines.csv", Layout())] == ["call Sam", "", "text Bo"]
+    assert [text for _, text, _ in read_sentences(tmp_path / "lines.csv", Layout())] == ["call Sam", "", "text Bo"]
     (tmp_path / "doubt.csv").write_text("hi, call Sam\nplease, text Bo\n")
     read_sentences(tmp_path / "doubt.csv", Layout())
     assert "whose first sentence is 'hi'" in caplog.text
@@ -204,7 +204,7 @@ def test_fairseqs_own_ways_in_copy_unseen_words():
     ("keywords", "error", "message"),
     [
         ({"modle": "lstm"}, TypeError, "unexpected keyword argument 'modle'"),
-        ({"model": "gru"}, CompgenError, "model must be one of lstm, "),
+        ({"model": "gru"}, CompgenError, "model must be one of auto, lstm, "),
         ({"test": PAIRS, "holdout": "random"}, CompgenError, "do not go together"),
         ({"test": [("a", "")]}, CompgenError, "test pair 1: the target is empty"),
         ({"test": PAIRS, "fairseq_flags": "--lr 1"}, CompgenError, "must be a list"),

@@ -9,7 +9,7 @@ from cafe import cafe, target_of, tool_call
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_compgen.evaluation.calibration import Calibration
+from fairseq_compgen.evaluation.calibration import ENCODER, Calibration
 from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.notations import learn_notation
@@ -38,6 +38,11 @@ def test_a_fit_on_some_rows_calibrates_others():
 
     assert fitted.rows == 1500 and fitted.sharpness == pytest.approx(0.25, abs=0.1)
     assert error(fitted) < 0.04 and error(Calibration(1, 1, 0)) > 0.15
+
+
+def test_a_few_lucky_rows_do_not_make_an_unlikely_target_sure():
+    fitted = Calibration.fit([[-0.5]] * 6, [0] * 6, ENCODER)
+    assert fitted.confidences([-0.05])[0] > 0.8 and fitted.confidences([-12])[0] < 0.2
 
 
 @given(SCORES, SCORES, st.lists(st.tuples(SCORES, st.booleans()), max_size=5))

@@ -12,7 +12,7 @@ from typing import cast
 
 from fairseq_compgen.cli.arguments import add_layout_arguments, at_least, filled
 from fairseq_compgen.core.progress import progress
-from fairseq_compgen.core.sentences import Sentence, sentence_of
+from fairseq_compgen.core.sentences import Sentence
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.columns import Layout
 from fairseq_compgen.formats.readers import read_sentences
@@ -53,7 +53,7 @@ def main(args: argparse.Namespace) -> None:
     now = None if args.now is None else moment(args.now)
     batches: Iterable[Sequence[Sentence]]
     if args.input:
-        batches = _in_batches([sentence_of(*one) for one in read_sentences(args.input, filled(Layout, args))])
+        batches = _in_batches(read_sentences(args.input, filled(Layout, args)))
     else:
         batches = arriving(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input")
     parser = load_parser(args.run)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,36 +18,49 @@ LEAST_LEFT = 1e-4
 
 LOWEST = -50.0
 
-PRIOR_ROWS = 4.0
-"""How firmly a fit keeps to the default values. A dev set of a dozen rows would otherwise give any line at all."""
+
+class Prior(NamedTuple):
+    """What the sharpness, the slope and the bias are expected to be. A dozen rows would otherwise give any line."""
+
+    means: tuple[float, float, float]
+    spreads: tuple[float, float, float]
+
+
+ANY_MODEL = Prior((0.5, 0.6, -0.8), (0.5, 0.5, 0.5))
+
+ENCODER = Prior((0.3, 0.55, -0.9), (0.1, 0.2, 0.5))
+"""The fits of `--model encoder` differ little from one data set to another, so few rows are needed."""
 
 LEAST_SHARPNESS = 0.05
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The defaults are near the fits on several dev sets. With 1, 1 and 0 a confidence is the model's probability."""
+    """With 1, 1 and 0 a confidence is the model's probability."""
 
-    sharpness: float = 0.5
-    slope: float = 0.6
-    bias: float = -0.8
+    sharpness: float = ANY_MODEL.means[0]
+    slope: float = ANY_MODEL.means[1]
+    bias: float = ANY_MODEL.means[2]
     rows: int = 0
     """The number of rows that it was fitted on."""
 
     @classmethod
-    def fit(cls, lists: Sequence[Sequence[float]], right: Sequence[int | None]) -> Calibration:
-        """Fits by maximum likelihood, from each list's scores and the place of its first right entry, if any."""
+    def fit(
+        cls, lists: Sequence[Sequence[float]], right: Sequence[int | None], prior: Prior = ANY_MODEL
+    ) -> Calibration:
+        """Finds the likeliest values, from each list's scores and the place of its first right entry, if any."""
         features = [_features(scores) for scores in lists]
         outcomes = [-1 if place is None else place for place in right]
+        means, firmness = np.array(prior.means), np.array(prior.spreads) ** -2
 
         def loss(weights: np.ndarray) -> float:
             logits = (own @ weights for own in features)
             surprise = sum(np.logaddexp.reduce(own) - own[at] for own, at in zip(logits, outcomes, strict=True))
-            return float(surprise + PRIOR_ROWS / 2 * np.sum((weights - prior) ** 2))
+            return float(surprise + firmness @ (weights - means) ** 2 / 2)
 
-        weights = prior = cls()._weights
+        weights = means
         for _ in range(25):  # Newton's method, on a convex loss
-            gradient, hessian = PRIOR_ROWS * (weights - prior), PRIOR_ROWS * np.eye(3)
+            gradient, hessian = firmness * (weights - means), np.diag(firmness)
             for own, outcome in zip(features, outcomes, strict=True):
                 chances = _softmax(own @ weights)
                 centred = own - chances @ own
@@ -86,6 +100,3 @@ def _features(scores: Sequence[float]) -> np.ndarray:
 def _softmax(logits: np.ndarray) -> np.ndarray:
     chances: np.ndarray = np.exp(logits - np.logaddexp.reduce(logits))
     return chances
-
-
-distinct = list  # until pipeline/train.py calls pipeline/evaluate.py

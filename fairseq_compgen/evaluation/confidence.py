@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,11 @@ BINS = 10
 @dataclass(frozen=True)
 class Confidence:
     calibration: Calibration
-    """It is fitted on the dev set."""
+    """It is fitted on rows that were held out of training."""
     test: list[float]
     """The confidence of each test row's prediction."""
+    doubt: dict[str, Any] | None = None
+    """What `runtime.doubt.Doubt` has learned from training. A run of an earlier release has none."""
 
     @classmethod
     def find(cls, run: Path) -> Confidence | None:
@@ -33,7 +35,7 @@ class Confidence:
         with damaged(run / CONFIDENCE):
             fitted = {name: float(value) for name, value in stored["calibration"].items()}
             calibration = Calibration(fitted["sharpness"], fitted["slope"], fitted["bias"], int(fitted["rows"]))
-            return cls(calibration, list(map(float, stored["test"])))
+            return cls(calibration, list(map(float, stored["test"])), stored["doubt"])
 
     def save(self, run: Path) -> None:
         CONFIDENCE_FORMAT.write(run / CONFIDENCE, asdict(self))

@@ -19,6 +19,7 @@ from fairseq_compgen.formats.messages import (
     Message,
     is_message,
     is_messages,
+    is_result,
     message_of,
     turns_in,
     with_calls,
@@ -83,7 +84,7 @@ def chat_corpus(records: Records, keys: Keys) -> Corpus:
     """Takes each row whose first answer depends on nothing but the user's words, and warns of the others."""
     rows = [(where, row, _messages(row, keys, where)) for where, row in records.rows]
     if not records.file.needs_targets:
-        requests = ((where, next((m.text for m in all[::-1] if m.role == "user"), ""), "") for where, _, all in rows)
+        requests = ((where, _last_request(messages), "") for where, _, messages in rows)
         return records.corpus(requests, lambda: ChatWriter([], keys))
     found = [_exchange(*row) for row in rows]
     # A greeting that opens every row tells nothing of any one of them. A question (`Which city?`) does.
@@ -103,6 +104,12 @@ def chat_corpus(records: Records, keys: Keys) -> Corpus:
         return Guide(offered_schemas((where, _offered(row, messages)) for where, row, messages in rows))
 
     return records.corpus((one.texts for one in kept), lambda: ChatWriter(kept, keys), guide)
+
+
+def _last_request(messages: Sequence[Message]) -> str:
+    """What `predict` answers. Some providers give a tool's result the user's role, and that is no request."""
+    texts = (one.text for one in reversed(messages) if one.role == "user" and not is_result(one))
+    return next(texts, "")
 
 
 def _messages(row: Record, keys: Keys, where: str) -> list[Message]:

@@ -31,6 +31,7 @@ ROLES = {
     **dict.fromkeys(("tool", "function", "observation", "tool_response", "function_response", "ipython"), "tool"),
 }
 
+_RESULTS = frozenset(("toolResult", "functionResponse", "function_response"))
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _SPEAKER = re.compile(r"^(USER|ASSISTANT|FUNCTION RESPONSE): ", re.MULTILINE)
 
@@ -57,6 +58,13 @@ def is_message(value: Any) -> bool:
 
 def is_messages(value: Any) -> bool:
     return isinstance(value, list) and any(map(is_message, value))
+
+
+def is_result(message: Message) -> bool:
+    """Whether a message holds only what a tool returned, as a user's may for Anthropic, Bedrock, Gemini and Hermes."""
+    parts = [part for part in _parts(message.form) if isinstance(part, dict)]
+    has_result = any(part.get("type") == "tool_result" or not _RESULTS.isdisjoint(part) for part in parts)
+    return message.text.lstrip().startswith("<tool_response>") or (has_result and not message.text)
 
 
 def turns_in(cell: Any) -> Any:

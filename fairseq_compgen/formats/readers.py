@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.sentences import Sentence, sentence_of
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.chat import read_chat
 from fairseq_compgen.formats.columns import Layout
@@ -15,6 +16,7 @@ from fairseq_compgen.formats.corpus import Corpus, File, Records
 from fairseq_compgen.formats.inline import read_inline, read_marked_sentences
 from fairseq_compgen.formats.json_files import read_json
 from fairseq_compgen.formats.keyed import read_keyed
+from fairseq_compgen.formats.lenient import LenientFile, each_row, sentences_of
 from fairseq_compgen.formats.marked import read_marked
 from fairseq_compgen.formats.parallel import parallel_files, read_parallel
 from fairseq_compgen.formats.parquet import read_parquet
@@ -58,14 +60,13 @@ def read_pairs(path: str | os.PathLike[str], layout: Layout = UNSAID) -> list[Pa
     return open_corpus(path, layout).pairs
 
 
-def read_sentences(path: Path, layout: Layout = UNSAID) -> list[tuple[str, str]]:
-    """Returns a sentence for every row, even an empty one, after its place. In plain text, every line is a row."""
-    file = File(path, layout, needs_targets=False)
+def read_sentences(path: Path, layout: Layout = UNSAID) -> list[Sentence]:
+    """Returns a sentence for every row, even an empty or unreadable one. In plain text, every line is a row."""
+    file = LenientFile(path, layout, needs_targets=False)
     found = _found(file)
     if found is None:
-        return [(f"{path}, line {number}", line) for number, line in enumerate(file.lines, 1)]
-    corpus = _corpus(found)
-    return [(where, source.strip()) for where, source, _ in corpus.texts] if corpus else []
+        return [sentence_of(f"{path}, line {number}", line) for number, line in enumerate(file.lines, 1)]
+    return file.with_refused(each_row(found, pairs_among) if isinstance(found, Records) else sentences_of(found))
 
 
 def files_of(path: Path, layout: Layout = UNSAID) -> tuple[Path, ...]:

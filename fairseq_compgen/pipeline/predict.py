@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from fairseq_compgen.core.files import damaged
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.calibration import Calibration
 from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.result import CHECKPOINT, REFIT, RESULT, read_result
-from fairseq_compgen.pipeline.doubting import dev_rows, fit_calibration
+from fairseq_compgen.pipeline.doubting import dev_rows, fit_calibration, learn_doubt
 from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.recipe import Decoding
 from fairseq_compgen.runtime.doubt import Doubt
 from fairseq_compgen.runtime.parser import Parser
+from fairseq_compgen.stored.export import MANIFEST, model_folder
 from fairseq_compgen.stored.prepared import Prepared
 
 if TYPE_CHECKING:
@@ -30,8 +30,10 @@ _LOADING = threading.Lock()
 
 def load_parser(folder: Path) -> Parser:
     """The last two parsers stay loaded."""
-    weights = weights_of(folder)
     with _LOADING:
+        if model := model_folder(folder):
+            return _exported(model.resolve(), (model / MANIFEST).stat().st_mtime_ns)
+        weights = weights_of(folder)
         return _loaded(folder.resolve(), weights.resolve(), (weights / CHECKPOINT).stat().st_mtime_ns)
 
 
@@ -68,14 +70,16 @@ def _loaded(run: Path, weights: Path, saved_at: int) -> Parser:
     with damaged(run / RESULT):
         signature = read_result(run)["signature"]
         decoding, flags = Decoding(signature["beam"], signature["unnormalized"], BATCH), signature["flags"].split()
-    stored = Confidence.find(weights) or Confidence.find(run)
-    predictor = open_model(weights, decoding, flags)
-    calibration = stored.calibration if stored else calibrate(predictor, prepared)
-    return predictor.parser(Doubt(calibration))
+    own, predictor = Confidence.find(weights), open_model(weights, decoding, flags)
+    if own and own.doubt:
+        return predictor.parser(Doubt.load(weights))
+    stored = own or Confidence.find(run)  # a run of an earlier release
+    calibration = stored.calibration if stored else fit_calibration(predictor, prepared, dev_rows(prepared))
+    return predictor.parser(learn_doubt(predictor, calibration))
 
 
-def calibrate(predictor: Predictor, prepared: Prepared) -> Calibration:
-    return fit_calibration(predictor.parser(), prepared, dev_rows(prepared))
+@functools.lru_cache(2)
+def _exported(model: Path, saved_at: int) -> Parser:
+    from fairseq_compgen.export.loading import load_export  # it imports ONNX Runtime
 
-
-load_predictor = load_parser  # until tests/test_samples.py calls `load`
+    return load_export(model)

@@ -8,14 +8,17 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from fairseq_compgen.core.limits import fault
 from fairseq_compgen.core.pairs import Pair, Words, words_of
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.evaluation.exact_match import NEVER_RIGHT
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.runtime.answer import Alternative, Answer
 from fairseq_compgen.runtime.backend import Backend, Found
-from fairseq_compgen.runtime.doubt import Doubt
+from fairseq_compgen.runtime.doubt import Doubt, Judgement
 from fairseq_compgen.runtime.ranking import Candidate, ranked
 
 MIN_CONFIDENCE = 0.5
@@ -87,15 +90,26 @@ class Parser:
         more = [one for one in wider if one.target not in known and one.score > -math.inf]
         more.sort(key=lambda one: -one.score)
         chances = self.doubt.calibration.confidences(*([one.score for one in part] for part in (candidates, more)))
-        is_broken = candidates[0].score == -math.inf
-        faults = [] if is_broken else form.faults(Pair.as_written(sentence, searched.target))
-        confidence = 0.0 if faults else _rounded(chances[0])
+        faults, judged = self.checked(sentence, candidates[0], form, found.vector)
+        confidence = 0.0 if faults else _rounded(judged.share * chances[0])
         alternatives: list[Alternative] = []
         for one, chance in zip((candidates + more)[1:], chances[1:], strict=True):
-            if len(alternatives) + 1 < n_best and not form.faults(Pair.as_written(sentence, one.target)):
-                alternatives.append(Alternative(one.target, min(_rounded(chance), confidence)))
-        is_sure = confidence >= min_confidence and not is_broken
-        return Answer(sentence, searched.target, confidence, is_sure, [], alternatives, None, faults, found.vector)
+            if len(alternatives) + 1 < n_best:
+                own_faults, own = self.checked(sentence, one, form, found.vector)
+                before = alternatives[-1].confidence if alternatives else confidence
+                if not own_faults:
+                    alternatives.append(Alternative(one.target, min(_rounded(own.share * chance), before)))
+        is_sure, unused = confidence >= min_confidence and candidates[0].score > -math.inf, list(judged.unused)
+        return Answer(sentence, searched.target, confidence, is_sure, unused, alternatives, None, faults, found.vector)
+
+    def checked(
+        self, sentence: str, candidate: Candidate, form: Form, vector: np.ndarray | None
+    ) -> tuple[list[str], Judgement]:
+        """A candidate's faults, and what the doubt makes of it."""
+        if not candidate.target or not NEVER_RIGHT.isdisjoint(candidate.target.split()):
+            return [], Judgement(0.0)
+        prediction = Pair.as_written(sentence, candidate.target)
+        return form.faults(prediction), self.doubt.judge(prediction, form, vector)
 
 
 def check_options(n_best: int, min_confidence: float) -> None:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -23,9 +21,16 @@ from fairseq_compgen.runtime.backend import Found, Hypothesis
 from fairseq_compgen.runtime.doubt import Doubt
 from fairseq_compgen.runtime.parser import Parser
 from fairseq_compgen.tasks.lasp import _shown
+from fairseq_compgen.tasks.precision import Autocast
+from fairseq_compgen.tasks.vectors import sentence_vectors
 
 HYPOTHESES = 640
 """The most hypotheses in a batch, which bounds the memory of a wide beam."""
+
+FEW_BATCHES = 4
+"""Up to this many get no progress bar. `predict` hands over no more at a time, and has a bar of its own."""
+
+Result = TypeVar("Result")
 
 
 class Predictor:
@@ -45,26 +50,12 @@ class Predictor:
             self.task.cfg.no_grammar = True
         self.task.keep_model_form()
         self.decoding = decoding
+        self.reader = getattr(getattr(self.model, "encoder", None), "reader", None)
         self._generators: dict[int, Any] = {}
         self._lock = threading.Lock()  # the search, the grammar and the dictionaries all keep state
 
     def parser(self, doubt: Doubt | None = None) -> Parser:
         return Parser(self, self.task._decoded_form, doubt, self.task.types)
-
-    # The next three go once pipeline/train.py and the tests call `parser`.
-
-    def decode(self, sentences: Sequence[str]) -> list[Any]:
-        parser = self.parser()
-        return [
-            SimpleNamespace(target=one.target, n_best=one.candidates, spans=one.target and one.candidates[0][2].spans)
-            for one in parser.search(sentences, parser.form)
-        ]
-
-    def __call__(self, sentences: Sequence[str]) -> list[str]:
-        return [one.target for one in self.decode(sentences)]
-
-    def n_best(self, sentences: Sequence[str]) -> list[Any]:
-        return [one.n_best for one in self.decode(sentences)]
 
     def generator(self, beam: int = 0) -> Any:
         """The run's own generator, or with a `beam` one that also keeps the hypotheses that are far behind."""
@@ -76,46 +67,52 @@ class Predictor:
         return self._generators[beam]
 
     def search(self, sources: Sequence[Words], beam: int = 0) -> list[Found]:
-        rows = sorted(range(len(sources)), key=lambda row: len(sources[row]))
         size = min(self.decoding.batch_size, max(1, HYPOTHESES // (beam or self.decoding.beam)))
+        return self._in_batches(lambda batch: self._search(batch, beam), sources, size, "decoding")
+
+    def vectors(self, sources: Sequence[Words]) -> np.ndarray | None:
+        """The vectors that `search` would give, without a search."""
+
+        def read(batch: Sequence[Words]) -> list[np.ndarray]:
+            with sentence_vectors(self.reader) as vectors:
+                Autocast(str(self.task.cfg.autocast), self.model)(self.reader)(batch)
+            return vectors
+
+        return np.stack(self._in_batches(read, sources, self.decoding.batch_size, "reading")) if self.reader else None
+
+    def _in_batches(
+        self, run: Callable[[list[Words]], list[Result]], sources: Sequence[Words], size: int, stage: str
+    ) -> list[Result]:
+        """Runs batches of sentences of like length, one at a time whatever the number of threads."""
+        rows = sorted(range(len(sources)), key=lambda row: len(sources[row]))
         batches = [rows[start : start + size] for start in range(0, len(rows), size)]
-        found: dict[int, Found] = {}
-        for batch in progress(batches, "decoding", "batches") if batches[1:] else batches:
+        results: dict[int, Result] = {}
+        for batch in progress(batches, stage, "batches") if len(batches) > FEW_BATCHES else batches:
             with self._lock, torch.inference_mode():
-                found.update(zip(batch, self._search([sources[row] for row in batch], beam), strict=True))
-        return [found[row] for row in range(len(sources))]
+                try:
+                    results.update(zip(batch, run([sources[row] for row in batch]), strict=True))
+                finally:
+                    self.task.src_dict.forget_unseen()
+                    self.task.tgt_dict.forget_unseen()
+        return [results[row] for row in range(len(sources))]
 
     def _search(self, sources: Sequence[Words], beam: int) -> list[Found]:
-        task = self.task
+        task, generator = self.task, self.generator(beam)
         tokens = [task.src_dict.encode(task.subwords.source.split(source)) for source in sources]
         dataset = task.build_dataset_for_inference(tokens, list(map(len, tokens)))
         batch = dataset.collater([dataset[row] for row in range(len(tokens))])
         batch = utils.apply_to_sample(lambda tensor: tensor.to(self._device), batch)
-        with self._vectors() as vectors:
-            lists = task.inference_step(self.generator(beam), [self.model], batch)
-        found = {
-            row: Found(list(map(self._hypothesis, lists[at])), vectors[at] if vectors else None)
-            for at, row in enumerate(batch["id"].tolist())
-        }
+        with sentence_vectors(self.reader) as vectors:
+            lists = task.inference_step(generator, [self.model], batch)
+        found, widest = {}, max(map(len, tokens))
+        for at, row in enumerate(batch["id"].tolist()):
+            # fairseq takes its length limit from the batch's longest sentence, so what passed its own is redone.
+            limit = getattr(generator, "max_len_a", 0) * len(tokens[row]) + getattr(generator, "max_len_b", math.inf)
+            if len(tokens[row]) < widest and any(len(one["positional_scores"]) > limit for one in lists[at]):
+                (found[row],) = self._search([sources[row]], beam)
+            else:
+                found[row] = Found(list(map(self._hypothesis, lists[at])), vectors[at] if vectors else None)
         return [found[row] for row in range(len(sources))]
-
-    @contextmanager
-    def _vectors(self) -> Iterator[list[np.ndarray]]:
-        """Collects the sentence vectors that the pre-trained encoder computes meanwhile, if the model has one."""
-        vectors: list[np.ndarray] = []
-
-        def keep(_: Any, inputs: Any, words: torch.Tensor) -> None:
-            vectors.extend(
-                words[row, len(sentence)].float().cpu().numpy().copy() for row, sentence in enumerate(inputs[0])
-            )
-
-        reader = getattr(getattr(self.model, "encoder", None), "reader", None)
-        hook = reader and reader.register_forward_hook(keep)
-        try:
-            yield vectors
-        finally:
-            if hook:
-                hook.remove()
 
     def _hypothesis(self, found: dict[str, Any]) -> Hypothesis:
         length = 1 if self.decoding.unnormalized else len(found["positional_scores"])

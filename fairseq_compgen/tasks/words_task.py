@@ -147,7 +147,7 @@ class WordsTask(TranslationTask):
         found = self.inference_step(self.build_generator([model], GenerationConfig(beam=1)), [model], sample)
         sources = map(self.src_dict.decode, sample["net_input"]["src_tokens"].tolist())
         references = map(Pair, sources, map(self.tgt_dict.decode, sample["target"].tolist()))
-        predictions = (self.tgt_dict.decode(best["tokens"].tolist()) for best, *_ in found)
+        predictions = (best.get("words") or self.tgt_dict.decode(best["tokens"].tolist()) for best, *_ in found)
         return sum(map(cast(Notation, self.forms.trees).same, references, predictions))
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
