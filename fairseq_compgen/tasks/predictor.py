@@ -50,9 +50,13 @@ class Predictor:
             self.task.cfg.no_grammar = True
         self.task.keep_model_form()
         self.decoding = decoding
-        self.reader = getattr(getattr(self.model, "encoder", None), "reader", None)
         self._generators: dict[int, Any] = {}
         self._lock = threading.Lock()  # the search, the grammar and the dictionaries all keep state
+
+    @property
+    def reader(self) -> Any:
+        """The model's pre-trained encoder, or None."""
+        return getattr(getattr(self.model, "encoder", None), "reader", None)
 
     def parser(self, doubt: Doubt | None = None) -> Parser:
         return Parser(self, self.task._decoded_form, doubt, self.task.types)
