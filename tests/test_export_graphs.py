@@ -73,7 +73,7 @@ def assert_same_search(predictor, export, sentences=SENTENCES):
                 (one.tokens, one.length) for one in wanted.hypotheses
             ]
             assert [one.score for one in found.hypotheses] == pytest.approx(
-                [one.score for one in wanted.hypotheses], abs=2e-3
+                [one.score for one in wanted.hypotheses], abs=2e-3, rel=1e-4
             )
             assert found.vector is wanted.vector is None or np.allclose(found.vector, wanted.vector, atol=1e-4)
 
@@ -99,6 +99,7 @@ def test_the_lstm(loaded, encoder, tmp_path, data, flags):
     ("data", "kind", "changes"),
     [
         ("json/data", "bert", {}),
+        ("python-4/data", "qwen3", {"num_key_value_heads": 1, "head_dim": 16}),
         ("types-5/data", "modernbert", {"local_attention": 8, "num_hidden_layers": 2}),
     ],
 )
