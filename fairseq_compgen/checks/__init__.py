@@ -61,8 +61,8 @@ def _syntax(bank: SpanBank) -> Test | None:
 
 def _types(bank: SpanBank) -> Test | None:
     """A file of classes is the user's own word on what goes where, so it is not overruled."""
-    types = Types.learn(bank.form, (example.target for example in bank.examples))
-    if types is None or bank.classes.name.startswith(FILE):
+    targets = (example.target for example in bank.examples)
+    if bank.classes.name.startswith(FILE) or (types := Types.learn(bank.form, targets)) is None:
         return None
     return lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program)
 

@@ -76,7 +76,7 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
         takes.update({slot: takes[slot] | {number} for slot in slots})
     classes, offers, rng = SlotClasses(of_rule, takes, classes.name), [], random.Random(0)
     for sites in styles_of(derivations, form).values() if read_as and isinstance(form, Typed) else ():
-        own = list(sites.values())
+        own = [site for _, site in sites]
         for name, argument in read_as.get(own[0].leaf.role, {}).items():
             fitting = (given for given in wanted[name] if _fits(given.value, argument, rules))
             said_as = {given: wordings(given.value, given.wording, own, read, rng) for given in fitting}

@@ -6,6 +6,7 @@ reason. It may allow too much, since the whole target is parsed again at its end
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any
 
 from fairseq_compgen.core.pairs import Words
@@ -43,14 +44,17 @@ class Balanced(Grammar):
 class OrUnparsed(Grammar):
     """Allows any tokens after the mark of an unparsed target. A model has that mark only if training has it."""
 
-    def __init__(self, grammar: Grammar, mark: str) -> None:
-        self._grammar, self._mark = grammar, mark
+    def __init__(self, grammar: Grammar, mark: str, only: Container[str] = ()) -> None:
+        """With `only`, one of those tokens follows the mark, and nothing more."""
+        self._grammar, self._mark, self._only = grammar, mark, only
 
     def start(self, source: Words) -> State:
         return True, self._grammar.start(source)
 
     def after(self, state: State, token: str) -> State | None:
         is_first, inner = state
+        if inner is None and self._only:
+            return (False, None) if is_first and token in self._only else None
         if inner is None or (is_first and token == self._mark):
-            return False, None
+            return True, None
         return None if (inner := self._grammar.after(inner, token)) is None else (False, inner)

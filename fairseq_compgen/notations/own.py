@@ -54,11 +54,6 @@ class OwnForm(Form):
         unsaid = (one for one in leaves if not self.read_roles.supports(one, source))
         return [f"{one.role.lstrip('.')}: the sentence does not say {one.text}" for one in unsaid]
 
-    def read_from(self, leaves: Sequence[Leaf], source: Words) -> set[int]:
-        """The positions of the words that give any of these values."""
-        pointers = (one for leaf in leaves for one in self.read_roles.pointers(leaf, source))
-        return {at for one in pointers for at in range(one.start, one.stop)}
-
     def with_spaces(self, prediction: Pair) -> Words:
         """The target, with the sentence's own white space inside each value that it copies."""
         return prediction.target

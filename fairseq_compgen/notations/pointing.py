@@ -6,7 +6,7 @@ set_alarm ( time = " 06:30 " )        set_alarm ( time = " half past six " )
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -78,18 +78,12 @@ def resolved_leaf(node: Tree, role: str, source: Words, roles: Roles) -> Tree:
 
 def declared(tools: Mapping[str, Any]) -> dict[str, Role]:
     """The roles that JSON Schemas describe as numbers, dates or times. A key such as `delay_seconds` names its unit."""
-
-    def inside(owner: str, given: Any) -> Iterator[tuple[str, Role]]:
-        named = dict(schema.properties({"": given}, ""))
-        if isinstance(given, dict) and isinstance(given.get("items"), dict):
-            named[schema.ITEM] = given["items"]
-        for key, own in ((key, own) for key, own in named.items() if isinstance(own, dict)):
-            if own.get("type") in ("integer", "number"):
-                ending = re.split(r"_|(?=[A-Z])", key)[-1].casefold()
-                unit = next((size for size, name in UNITS.items() if ending == name), None)
-                yield f"{owner}.{key}", Role([Format(DURATION, factor=unit) if unit else Format(NUMBER)], False)
-            elif format := _BY_FORMAT.get(str(own.get("format"))):
-                yield f"{owner}.{key}", Role([format], True)
-            yield from inside(f"{owner}.{key}", own)
-
-    return dict(one for name, given in tools.items() for one in inside(name, given))
+    roles = {}
+    for name, own in schema.declared_roles(tools):
+        if own.get("type") in ("integer", "number"):
+            ending = re.split(r"[._]|(?=[A-Z])", name)[-1].casefold()
+            unit = next((size for size, unit in UNITS.items() if unit == ending), None)
+            roles[name] = Role([Format(DURATION, factor=unit) if unit else Format(NUMBER)], False)
+        elif format := _BY_FORMAT.get(str(own.get("format"))):
+            roles[name] = Role([format], True)
+    return roles

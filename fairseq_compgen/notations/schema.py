@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fairseq_compgen.core.trees import ATOM, CALL, LIST, TEXT, Tree
@@ -103,9 +103,20 @@ def learn_schema(trees: Iterable[Tree], tools: dict[str, Any]) -> Schema:
     return schema
 
 
-def properties(tools: dict[str, Any], function: str) -> dict[str, Any]:
+def properties(tools: Mapping[str, Any], function: str) -> dict[str, Any]:
     found = tools[function].get("properties") if isinstance(tools.get(function), dict) else None
     return found if isinstance(found, dict) else {}
+
+
+def declared_roles(tools: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each role that some JSON Schemas describe, at any depth, with its own schema."""
+    for owner, given in tools.items():
+        inner = dict(properties(tools, owner))
+        if isinstance(given, dict) and "items" in given:
+            inner[ITEM] = given["items"]
+        roles = {f"{owner}.{key}": own for key, own in inner.items() if isinstance(own, dict)}
+        yield from roles.items()
+        yield from declared_roles(roles)
 
 
 def declared_keys(given: Any) -> Iterator[str]:

@@ -17,7 +17,7 @@ from fairseq_compgen.core.terms import Term, parse_terms
 from fairseq_compgen.core.text import cut, cut_text, join, reads_as, single_spaced, spaced_as, text_of
 from fairseq_compgen.core.tokens import closed, opened
 from fairseq_compgen.core.trees import ATOM, CALL, LIST, TEXT, Tree, from_tokens, to_tokens
-from fairseq_compgen.notations import copying, pointing, replies, schema, short
+from fairseq_compgen.notations import choices, copying, pointing, replies, schema, short
 from fairseq_compgen.notations.affixes import cut_affixes
 from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.forms import Form, Forms
@@ -75,6 +75,11 @@ class Typed(OwnForm):
     replies: list[str] = field(default_factory=list)
     lists_one_call: bool | None = None
     """Whether most rows that make one call have it in a list. None if there are no such rows."""
+    lists_calls: bool = False
+    """Whether some row has several calls in a list. A model then always opens one, and decides after each call."""
+    has_faulty_rows: bool = False
+    enums: dict[str, Any] = field(default_factory=dict)
+    """What `learn_choices` found."""
     unenforced: list[str] = field(default_factory=list)
     """The tools whose schema a search does not obey."""
 
@@ -151,12 +156,22 @@ class Typed(OwnForm):
         ]
         checked = [learned.checked(tree) for _, tree in trees if tree]
         texts = {text for source, tree in trees if tree for text in _unsaid(tree, source)}
-        plain_texts = (" ".join(one.target) for one in train if rows and cls.has_tool_calls and not plain.tree(one))
-        listed = [tree.kind == LIST for _, tree in parsed if cls.has_tool_calls and _unlisted(tree).kind == CALL]
+        others = [
+            " ".join(one.target)
+            for one in train
+            if cls.has_tool_calls and 0 < len(rows) < len(train) and not plain.tree(one)
+        ]
+        tops = [tree for _, tree in parsed if cls.has_tool_calls]
+        listed = [tree.kind == LIST for tree in tops if _unlisted(tree).kind == CALL]
         return replace(
             learned,
             values={} if learned.has_words else _learn_values(parsed, guide or Guide()),
-            replies=list(dict.fromkeys(filter(replies.may_be_reply, plain_texts))),
+            replies=list(dict.fromkeys(filter(replies.may_be_reply, others))),
+            has_faulty_rows=not all(map(replies.may_be_reply, others)),
+            lists_calls=any(
+                tree.kind == LIST and [one.kind for one in tree.children[:2]] == [CALL, CALL] for tree in tops
+            ),
+            enums={} if learned.has_words else choices.learn_choices(parsed, tools),
             lists_one_call=2 * sum(listed) > len(listed) if listed else None,
             roles=schema.learn_schema(checked, tools),
             tools=tools,
@@ -275,13 +290,21 @@ class Typed(OwnForm):
             return Pair(source, (UNPARSED, reply) if reply else target)
         if tree := from_tokens(target):
             spaced = tree if source == full.source else copying.single_spaced_copies(tree, full.source)
-            usual = self._as_usual(pointing.pointed(spaced, source, self.read_roles) if self.values else spaced)
+            usual = choices.pointed(spaced, source, self.enums) if self.enums else spaced
+            usual = pointing.pointed(usual, source, self.read_roles) if self.values else usual
+            usual = Tree(LIST, "", (usual,)) if self.lists_calls and usual.kind == CALL else usual
+            usual = usual if self.lists_calls else self._as_usual(usual)
             target = target if usual is tree else to_tokens(usual)
         return Pair(source, opened(short.shortened(target) if self.has_slots else target))
 
     def leaves(self, tokens: Pair) -> list[Leaf]:
         tree = from_tokens(tokens.target)
         return pointing.leaves(tree) if tree else []
+
+    def places(self, leaf: Leaf, source: Words) -> list[tuple[int, int]]:
+        """The stretches from which a value is read, or which name it as a member of an enum."""
+        named = (one[:2] for one in choices.named(self.enums, leaf.role, source) if one.member == leaf.text)
+        return [*(one[:2] for one in self.read_roles.pointers(leaf, source)), *named]
 
     def _in_full(self, tokens: Words) -> Words:
         return closed(short.lengthened(tokens) if self.has_slots else tokens)
@@ -332,6 +355,7 @@ class Typed(OwnForm):
             tree = pointing.resolved(tree, pair.source, self.read_roles) if tree and self.values else tree
         except ValueError:
             return None
+        tree = choices.resolved(tree, pair.source, self.enums) if tree and self.enums else tree
         return tree and self._as_usual(tree)
 
     def _spelled_reply(self, target: Words) -> Words | None:
@@ -378,8 +402,7 @@ class Typed(OwnForm):
             words = self._spelled_reply(pair.target)
             return self._for_model(pair) if self.for_model else words and Pair(pair.source, words)
         if not self.for_model:
-            model = old if isinstance(old, Typed) and old.for_model and old.values else None
-            tree = model and model._from_model(pair)
+            tree = old._from_model(pair) if isinstance(old, Typed) and old.for_model else None
             return Pair(pair.source, to_tokens(tree) if tree else self._in_full(pair.target))
         tree = from_tokens(pair.target)
         return tree and self._for_model(Pair(pair.source, to_tokens(self.sorted(tree))))
@@ -403,7 +426,8 @@ class Typed(OwnForm):
         return read_expression(closed(target), s_expressions=False)
 
     def grammar(self, any_text: bool = False) -> Grammar:
-        return OrUnparsed(TreeGrammar(self, self.allowed_texts(any_text), self.has_slots), UNPARSED)
+        only = set(self._reply_tokens.values()) if self.for_model and not self.has_faulty_rows else ()
+        return OrUnparsed(TreeGrammar(self, self.allowed_texts(any_text), self.has_slots), UNPARSED, only)
 
     def allowed_texts(self, any_text: bool) -> Texts:
         if self.has_words:
@@ -431,6 +455,8 @@ class Typed(OwnForm):
                 return False
         elif node.words and is_mark(node.words[-1]):
             return False
+        elif self.enums and self.for_model:
+            node = choices.resolved_leaf(node, pointing.role_at(path, node), source, self.enums)
         if not self.tools or self._enforced.may_close(path, node):
             return True
         return node.kind == TEXT and bool(copying.stretches(node.text, source))
@@ -465,7 +491,7 @@ class Typed(OwnForm):
             return float("inf")
         faults = schema.faults(self.checked(tree), self.roles, only_keys=not self.has_slots, lenient=True)
         leaves = pointing.leaves(tree)
-        read = {one.text for one in leaves if self.read_roles.pointers(one, source)}
+        read = {one.text for one in leaves if self.places(one, source)}
         not_said = sum(text not in self.texts and text not in read for text in _unsaid(tree, source))
         forbidden = self._enforced_faults(self.with_texts(tree, source), source) if self.tools else ()
         off_enum = sum(isinstance(one.value, str) for one in forbidden)
@@ -482,7 +508,10 @@ class Typed(OwnForm):
             return set()
         source = self.source(official.source)
         leaves = pointing.leaves(self.checked(self.with_words(tree, source)) if self.has_words else tree)
-        said, used = copying.folded(source), self.read_from(leaves, source)
+        said, used = (
+            copying.folded(source),
+            {at for one in leaves for place in self.places(one, source) for at in range(*place)},
+        )
         for words in (
             copying.folded(cut_text(one.text)) for one in leaves if one.text and one.role not in self.read_roles
         ):

@@ -16,7 +16,8 @@ from fairseq_compgen.domains.slots.wordings import Wordings, drop_doubtful
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.pointing import leaf_of
 from fairseq_compgen.notations.schema import Argument, arguments
-from fairseq_compgen.values.roles import Roles, has_digits
+from fairseq_compgen.notations.typed import Typed
+from fairseq_compgen.values.roles import has_digits
 
 MAX_ENDING = 2
 """A word of four letters or more may differ from a symbol by this many at its end, as `olives` from OLIVE."""
@@ -24,11 +25,11 @@ MAX_ENDING = 2
 _PIECE = re.compile(r"[^\W_]+")
 
 
-def find_anchors(rows: Sequence[tuple[Words, Tree]], roles: Roles) -> list[list[Value]]:
+def find_anchors(rows: Sequence[tuple[Words, Tree]], notation: Typed) -> list[list[Value]]:
     """Returns the values of each (source, tree). Those with a learned wording get their words last."""
     sources = [folded(source) for source, _ in rows]
     found = [
-        [_value(one, source, words, roles) for one in arguments(tree) if _is_value(one.tree)]
+        [_value(one, source, words, notation) for one in arguments(tree) if _is_value(one.tree)]
         for words, (source, tree) in zip(progress(sources, "finding values"), rows, strict=True)
     ]
     _drop_parts_of_words(found, [source for source, _ in rows])
@@ -50,10 +51,11 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]], roles: Roles) -> list[list[
     return found
 
 
-def _value(argument: Argument, source: Words, words: Words, roles: Roles) -> Value:
-    if argument.role not in roles or not has_digits(argument.tree.text):
-        return Value(argument, _spelled(argument.tree, words))
-    found = roles.pointers(leaf_of(argument.tree, argument.role), source)
+def _value(argument: Argument, source: Words, words: Words, notation: Typed) -> Value:
+    leaf = leaf_of(argument.tree, argument.role)
+    if leaf.role not in notation.read_roles or not has_digits(leaf.text):
+        return Value(argument, _spelled(argument.tree, words) or notation.places(leaf, source))
+    found = notation.read_roles.pointers(leaf, source)
     plainest = [one for one in found if len(one.marks) == len(found[0].marks)]
     is_fixed = any(one.mention and not one.mention.stands_alone for one in plainest)
     return Value(argument, list(dict.fromkeys((one.start, one.stop) for one in plainest)), is_fixed=is_fixed)

@@ -91,7 +91,7 @@ def align(pairs: Sequence[Pair], notation: Typed) -> list[Node]:
         whole = set(trees)
     else:
         rows = [(pair.source, tree) for pair, tree in trees.items()]
-        values = dict(zip(trees, find_anchors(rows, notation.read_roles), strict=True))
+        values = dict(zip(trees, find_anchors(rows, notation), strict=True))
         parts = {pair: _anchored(own) for pair, own in values.items()}
         whole = {pair for pair, own in values.items() if not own}
     shared = functools.cache(Node)

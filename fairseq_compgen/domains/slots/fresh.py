@@ -16,12 +16,12 @@ from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole
 from fairseq_compgen.values.fresh import READ, Said, Site, for_each_style
 
-Styles = dict[tuple[object, ...], dict[Hole, Site]]
+Styles = dict[tuple[object, ...], list[tuple[Hole, Site]]]
 """The holes whose values are read, grouped by the words that they take."""
 
 
 def styles_of(derivations: Sequence[Node], notation: Typed) -> Styles:
-    styles: Styles = defaultdict(dict)
+    styles: Styles = defaultdict(list)
     for tree in dict.fromkeys(derivations) if notation.values else ():
         top = from_tokens(tree.target) if tree.children else None
         read = [one for one in (arguments(top) if top else ()) if one.tree.is_leaf and one.role in notation.read_roles]
@@ -30,23 +30,23 @@ def styles_of(derivations: Sequence[Node], notation: Typed) -> Styles:
                 leaf = pointing.leaf_of(argument.tree, argument.role)
                 sites = (Site(leaf, tree.source, one) for one in notation.read_roles.pointers(leaf, tree.source))
                 for site in (one for one in sites if one.words == child.source and not child.children):
-                    styles[site.style][tree.rule, number] = site
+                    styles[site.style].append(((tree.rule, number), site))
     return styles
 
 
 def with_new_values(classes: SlotClasses, derivations: Sequence[Node], notation: Typed) -> SlotClasses:
     styles = styles_of(derivations, notation)
-    new = for_each_style([list(own.values()) for own in styles.values()], notation.read_roles)
+    new = for_each_style([[site for _, site in own] for own in styles.values()], notation.read_roles)
     return with_said(classes, zip(styles.values(), new, strict=True))
 
 
-def with_said(classes: SlotClasses, offers: Iterable[tuple[dict[Hole, Site], list[Said]]]) -> SlotClasses:
+def with_said(classes: SlotClasses, offers: Iterable[tuple[list[tuple[Hole, Site]], list[Said]]]) -> SlotClasses:
     """Makes a class of each list of wordings, and lets its holes take it."""
     of_rule, takes = dict(classes.of_rule), dict(classes.takes)
     for number, (sites, found) in enumerate(offers, max(of_rule.values(), default=0) + 1):
-        is_text = next(iter(sites.values())).leaf.is_text
+        is_text = sites[0][1].leaf.is_text
         for words, text in found:
             target = ('"', *cut_text(text), '"') if is_text else (text,)
             of_rule.setdefault(Rule(words, target, f"{READ} {number}", types=(VALUE,)), number)
-        takes.update({hole: takes[hole] | {number} for hole in sites if found})
+        takes.update({hole: takes[hole] | {number} for hole, _ in sites if found})
     return SlotClasses(of_rule, takes, classes.name)

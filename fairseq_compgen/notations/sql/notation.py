@@ -263,9 +263,11 @@ class Sql(OwnForm):
         return self.unsupported(pointing.leaves(query), self.source(official.source))
 
     def used(self, official: Pair) -> set[int]:
-        query = self.read(official.target)
-        read = self.read_from(pointing.leaves(query), self.source(official.source)) if query else set()
-        return read | super().used(official)
+        query, source = self.read(official.target), self.source(official.source)
+        read = (
+            one for leaf in (pointing.leaves(query) if query else ()) for one in self.read_roles.pointers(leaf, source)
+        )
+        return {at for one in read for at in range(one.start, one.stop)} | super().used(official)
 
     def well_formed(self, pair: Pair) -> bool:
         return self._lexed(" ".join(pair.target)) is not None

@@ -6,6 +6,7 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.domains.slots.derivations import SENTENCE
 from fairseq_compgen.domains.slots.edits.filler import Filler
+from fairseq_compgen.domains.slots.edits.joins import Joins
 from fairseq_compgen.domains.slots.edits.lists import Lists
 from fairseq_compgen.domains.slots.edits.optional import OptionalSlots
 from fairseq_compgen.domains.slots.edits.sentences import Part, Sentence, remembered
@@ -39,6 +40,7 @@ class Editor:
         optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
         lists = Lists(self._train, usage, notation.roles, self._varied)
         self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
+        self._edits += [joins.joined] if (joins := Joins(sentences)) else []
 
     def __bool__(self) -> bool:
         return bool(self._train)
