@@ -8,6 +8,9 @@ from fairseq_compgen.core.pairs import Pair
 
 LEAD_INS = ["", "", "please ", "can you ", "hello , "]
 COUNTS = {"two": 2, "three": 3, "six": 6, "nine": 9, "12": 12}
+WORDS = "two three four five six seven eight nine ten eleven twelve"
+ALL_COUNTS = {said: n for n, word in enumerate(WORDS.split(), 2) for said in (word, str(n))}
+"""Substitution says the numbers between those of training too."""
 SIZES = {"small": "S", "big": "L", "regular": "M"}
 FILLINGS = ["ham", "egg", "goat cheese", "olives", "tuna", "roast beef"]
 NAMES = ["Ada", "Chen Wei", "O'Neill", "Mary Ann", "Ivo", "Noor", "Jean-Luc", "Olga", "Sam", "Zoë", "Bo", "Dr. Lund"]
@@ -20,7 +23,7 @@ def _one_of(words):
 
 _FILLING = f"(?:{_one_of(FILLINGS)})"
 _SENTENCE = re.compile(
-    f"(?:{_one_of(LEAD_INS)})(?:(?P<order>make|get me) (?P<count>{_one_of(COUNTS)}) "
+    f"(?:{_one_of(LEAD_INS)})(?:(?P<order>make|get me) (?P<count>{_one_of(ALL_COUNTS)}) "
     f"(?:(?P<size>{_one_of(SIZES)}) )?rolls"
     f"(?: with (?P<fillings>{_FILLING}(?:(?: , | and ){_FILLING})*))?|cancel the order)"
     f"(?: for (?P<name>[A-Z].*?))?(?: at (?P<time>{_one_of(TIMES)}))?"
@@ -57,7 +60,7 @@ def arguments(text, found):
         if slot == "filling":
             values.setdefault("fillings", []).append(said)
         else:
-            values[slot] = {"count": COUNTS, "size": SIZES}.get(slot, {}).get(said, said)
+            values[slot] = {"count": ALL_COUNTS, "size": SIZES}.get(slot, {}).get(said, said)
     return values
 
 
@@ -96,7 +99,7 @@ def bare_tree(text, function, found):
 
 
 def sorted_expression(text, function, found):
-    symbols = {**COUNTS, **SIZES}
+    symbols = {**ALL_COUNTS, **SIZES}
     items = (f"({slot} {symbols.get(text[a:b], text[a:b].upper().replace(' ', '_'))} )" for slot, a, b in found)
     return f"({' '.join([function, *sorted(items)])} )"
 

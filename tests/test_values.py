@@ -79,7 +79,7 @@ CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
             '"2027-05-03T09:00:00Z"',
         ),
         ([("stell die Heizung auf 20", 20)], "stell sie auf zweiundzwanzig", "zweiundzwanzig", "22"),
-        ([("mets le chauffage à 20", 20)], "mets le four à quatre-vingt-dix", "quatre", "90"),
+        ([("mets le chauffage à 20", 20)], "mets le four à quarante cinq", "cinq", "45"),
         ([("pon la luz al 20", 20)], "pon la luz al treinta y cinco", "treinta y cinco", "35"),
         ([("run 5 km", 5000), ("run 300 m", 300), ("run 80 m", 80)], "run 7 km", "7 <format:1>", "7000"),
         ([("for four", '"4"')], "for six", "six", '"6"'),
@@ -275,8 +275,8 @@ def test_new_values_in_sql_are_what_their_questions_say():
 
 
 def test_a_sentence_in_another_language_gets_no_english_words():
-    made = spansub([(f"音量を {n} にして", f"volume(to={n})") for n in (10, 25, 40, 80)], 50)
-    assert len(made) > 5 and all(said == f"音量を {Decimal(call[10:-1])} にして" for said, call in made)
+    made = spansub([(f"音量を {n}% にして", f"volume(to={n / 100})") for n in (10, 25, 40, 80)], 50)
+    assert len(made) > 5 and all(said == f"音量を {Decimal(call[10:-1]) * 100:.0f}% にして" for said, call in made)
 
 
 def test_an_hour_that_its_words_leave_open_keeps_its_half_of_the_day():

@@ -32,6 +32,8 @@ class Guide:
     """The database that each row is about, where its file says so."""
     now: datetime | None = None
     """What the rows count `tomorrow` from, if `--now` says."""
+    reads_values: bool = True
+    """False on a trial of whether a notation parses the rows, which is quicker without the values' readers."""
 
     def rows_for(self, is_text: Mapping[str, bool]) -> Iterator[tuple[Words, list[Leaf]]]:
         """Yields each listed wording with its value, for every one of these roles that its slot may name."""

@@ -139,7 +139,8 @@ class Typed(OwnForm):
 
     @classmethod
     def learn(cls, train: Sequence[Pair], guide: Guide | None = None) -> Typed:
-        train, tools = list(dict.fromkeys(train)), guide.tools if guide else {}
+        guide = guide or Guide()
+        train, tools = list(dict.fromkeys(train)), guide.tools
         plain = cls({name: ways[0] for name, ways in cls.STYLES.items()} | cls.structure(train))
         rows = [
             (one, plain.source(one.source), tree) for one in progress(train, "parsing") if (tree := plain.tree(one))
@@ -165,7 +166,7 @@ class Typed(OwnForm):
         listed = [tree.kind == LIST for tree in tops if _unlisted(tree).kind == CALL]
         return replace(
             learned,
-            values={} if learned.has_words else _learn_values(parsed, guide or Guide()),
+            values=_learn_values(parsed, guide) if guide.reads_values and not learned.has_words else {},
             replies=list(dict.fromkeys(filter(replies.may_be_reply, others))),
             has_faulty_rows=not all(map(replies.may_be_reply, others)),
             lists_calls=any(

@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.core.text import JOINER, bare, cut_text
+from fairseq_compgen.core.text import JOINER, bare, cut_text, text_of
 from fairseq_compgen.values.formats import Format
 from fairseq_compgen.values.languages import common_words, likeliest
 from fairseq_compgen.values.mention import NUMBER, Value
@@ -21,14 +21,14 @@ from fairseq_compgen.values.writer import say
 OPEN = 4
 """A role gets new values if training has this many. With fewer it may be a closed set, such as 2.4 and 5."""
 
-TRIES = 3
+TRIES = 2
 """How many values are tried for each one that is wanted. `Friday` has no like for most dates."""
 
 WORDINGS = 4
 """A value of `--values` is said in up to this many ways."""
 
 
-IN_ALL, FEWEST, MOST, MOST_STYLES = 700, 10, 60, 80
+IN_ALL, FEWEST, MOST, MOST_STYLES = 600, 8, 30, 80
 """About IN_ALL wordings are made, from FEWEST to MOST for each of the commonest styles."""
 
 READ = "read"
@@ -45,6 +45,11 @@ class Site(NamedTuple):
     @property
     def words(self) -> Words:
         return self.source[self.pointer.start : self.pointer.stop]
+
+    @property
+    def is_spelled(self) -> bool:
+        """Whether the sentence has the value as the target writes it, but for the commas of `200,000`."""
+        return text_of(self.words).replace(",", "") == self.leaf.text.replace(",", "")
 
     @property
     def stands_alone(self) -> bool:
@@ -86,10 +91,14 @@ class Said(NamedTuple):
 
 
 def for_each_style(styles: Sequence[Sequence[Site]], roles: Roles) -> list[list[Said]]:
-    """New values for each group of sites. They are the same for every seed, as the dictionaries must have them."""
+    """New values for each group of sites. They are the same for every seed, as the dictionaries must have them.
+
+    A role whose rows all spell their values as the target does, as with years or room numbers, keeps to its own.
+    """
+    worded = {site.leaf.role for sites in styles for site in sites if not site.is_spelled}
     seen: dict[str, list[Value]] = defaultdict(list)
     for site in (site for sites in styles for site in sites):
-        seen[site.leaf.role] += [] if site.value is None else [site.value]
+        seen[site.leaf.role] += [site.value] if site.value is not None and site.leaf.role in worded else []
     commonest = sorted(range(len(styles)), key=lambda at: -len(styles[at]))[:MOST_STYLES]
     count, rng = min(max(IN_ALL // max(len(commonest), 1), FEWEST), MOST), Random(0)
     return [

@@ -7,7 +7,7 @@ Such a row is no sentence, so it is made in training batches only.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import Pair, Words, occurrences
@@ -40,14 +40,20 @@ class StandIns:
     """The share of the changed rows that get stand-ins."""
 
     def __init__(self, train: Iterable[Pair], read: Collection[str] = ()) -> None:
-        """The roles that are `read`, such as `set_timer.minutes`, take no text but a value's."""
+        """Of the roles that are `read`, such as `dim.level`, those with only digits get stand-ins for number words.
+
+        The others have such words of their own.
+        """
         values: dict[Words, set[Words]] = defaultdict(set)
-        for pair in train:
-            for value in _copied(pair):
-                values[value.slot].add(value.words)
         parts = [role.rpartition(".") for role in read]
-        closed = {(owner, OPENS) if name.isdecimal() else ("", name + OPENS) for owner, _, name in parts}
-        self._open = {slot for slot, seen in values.items() if len(seen) >= OPEN and slot not in closed}
+        self._read = {(owner, OPENS) if name.isdecimal() else ("", name + OPENS) for owner, _, name in parts}
+        for pair in train:
+            for value in _copied(pair, self._read):
+                values[value.slot].add(value.words)
+        worded = {
+            slot for slot in self._read if any(word.isalpha() for words in values.get(slot, ()) for word in words)
+        }
+        self._open = {slot for slot, seen in values.items() if len(seen) >= OPEN} - worded
         self._inner = sorted(w for slot in self._open for words in values[slot] for w in words[:-1] if w.islower())
 
     def __bool__(self) -> bool:
@@ -55,20 +61,24 @@ class StandIns:
 
     def replaced(self, pair: Pair, chance: Chance) -> Pair | None:
         """A value that follows another is left alone, since no word would show where the new one starts."""
-        copied = list(_copied(pair))
+        copied = list(_copied(pair, self._read))
         ends = {value.in_source + len(value.words) for value in copied}
         options = [value for value in copied if value.slot in self._open and value.in_source not in ends]
         if not options:
             return None
-        _, old, *starts = pick(options, chance)
-        new = list((CAPITALISED if old[-1][0].isupper() else LOWER)[: 1 + int(chance.random() * len(LOWER))])
+        slot, old, *starts = pick(options, chance)
+        new = list(
+            (CAPITALISED if old[-1][0].isupper() else LOWER)[
+                : 1 + int(chance.random() * (3 if slot in self._read else len(LOWER)))
+            ]
+        )
         for at in range(1, len(new) - 1):
             if chance.random() < KNOWN_INSIDE:
                 new[at] = pick(self._inner, chance) if self._inner and chance.random() < 0.5 else LOWER[at]
         return Pair(*((*side[:at], *new, *side[at + len(old) :]) for side, at in zip(pair, starts, strict=True)))
 
 
-def _copied(pair: Pair) -> Iterator[Copied]:
+def _copied(pair: Pair, read: Container[Words]) -> Iterator[Copied]:
     """Yields the values in plain words that each side has once. A slot is named by its key or the last label."""
     source, target = pair
     label, start = "", 0
@@ -77,9 +87,11 @@ def _copied(pair: Pair) -> Iterator[Copied]:
             start = at + 1
         elif token == CLOSES and start:
             words, opener = target[start:at], target[start - 1]
-            found = occurrences(words, source) if words and all(word[0].isalpha() for word in words) else []
+            slot = (label if opener == OPENS else "", opener)
+            is_plain = slot in read or all(word[0].isalpha() for word in words)
+            found = occurrences(words, source) if words and is_plain else []
             if len(found) == 1 == len(occurrences(words, target)):
-                yield Copied((label if opener == OPENS else "", opener), words, found[0], start)
+                yield Copied(slot, words, found[0], start)
             start = 0
         elif not start and token not in "([{}])":
             label = token

@@ -76,7 +76,7 @@ class Sql(OwnForm):
         valued = [(source, [one for one in own if one.role]) for source, own in valued]
         is_text = {leaf.role: leaf.is_text for _, own in valued for leaf in own}
         declared = {name: Role([Format(NUMBER)], False) for name in (*sql.schema.numeric, "LIMIT", "COUNT")}
-        values = learn_roles(valued, guide.now, declared, guide.rows_for(is_text))
+        values = learn_roles(valued, guide.now, declared, guide.rows_for(is_text)) if guide.reads_values else {}
         return replace(sql, values=values, examples=sql._unusual([" ".join(target) for _, target in train]))
 
     def _unusual(self, texts: Sequence[str]) -> dict[str, str]:
