@@ -93,13 +93,16 @@ def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, g
 
 
 def added_spans(analysis: Analysis) -> tuple[list[Pair], Words]:
-    """What the classes hold beyond training, for the dictionaries: whole spans, and the words of new read values."""
+    """What the classes hold beyond training, for the dictionaries: whole spans, and the words that may say a value."""
     classes, form = analysis.classes, analysis.form
     has_more = WITH_VALUES in classes.name or domain_of(form).makes_spans or (isinstance(form, OwnForm) and form.values)
     rules = classes.of_rule if isinstance(classes, SlotClasses) and has_more else ()
     used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
     added = [rule for rule in rules if not rule.arity and rule not in used]
     said = [word for rule in added if rule.label.startswith(READ) for word in rule.words]
+    if isinstance(form, OwnForm) and (form.values or getattr(form, "enums", None)):
+        # In a new pair, any word may become part of a value's words, as `coming` does before `Friday`.
+        said += dict.fromkeys(word for tree in analysis.derivations for word in form.source(form.sentence(tree.source)))
     return [Node(rule).pair for rule in added if not rule.label.startswith(READ)], tuple(said)
 
 

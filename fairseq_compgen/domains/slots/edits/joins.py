@@ -29,6 +29,7 @@ class Joins:
         word, uses = max(words.items(), key=lambda item: (item[1], item[0]), default=("", 0))
         self._word = word if uses >= max(ENOUGH, len(several) / 2) else ""
         self._spellings = {word for one in train for word in one.words[1:] if isinstance(word, str)}
+        self._words = self._spellings | {one.words[0] for one in train}
         self._alone = [one for one in train if self._word and self._is_clause(one)]
 
     def __bool__(self) -> bool:
@@ -45,8 +46,12 @@ class Joins:
             return None
         first, second = (sentence, other) if chance.random() < 0.5 else (other, sentence)
         opening, *rest = second.words
-        if isinstance(opening, str) and opening not in self._spellings:
-            opening = opening.lower()
+        if (
+            isinstance(opening, str)
+            and opening not in self._spellings
+            and (opening := opening.lower()) not in self._words
+        ):
+            return None
         tokens: Items = ("[", *first.tokens, ",", *second.tokens, "]")
         return Sentence((*first.words, self._word, opening, *rest), tokens)
 
