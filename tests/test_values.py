@@ -79,7 +79,7 @@ CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
             '"2027-05-03T09:00:00Z"',
         ),
         ([("stell die Heizung auf 20", 20)], "stell sie auf zweiundzwanzig", "zweiundzwanzig", "22"),
-        ([("mets le chauffage à 20", 20)], "mets le four à quarante cinq", "cinq", "45"),
+        ([("règle le chauffage à 20 dans la chambre pour nous", 20)], "mets le four à quarante cinq", "cinq", "45"),
         ([("pon la luz al 20", 20)], "pon la luz al treinta y cinco", "treinta y cinco", "35"),
         ([("run 5 km", 5000), ("run 300 m", 300), ("run 80 m", 80)], "run 7 km", "7 <format:1>", "7000"),
         ([("for four", '"4"')], "for six", "six", '"6"'),

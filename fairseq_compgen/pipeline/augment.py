@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 Written = TypeVar("Written")
 """A pair in the data's own notation, or its line in a TSV."""
 
-SPARE, FEWEST_SPARE, MOST_SPARE = 2, 1_000, 20_000
+SPARE, FEWEST_SPARE, FEWEST_TO_JUDGE, MOST_SPARE = 2, 250, 1_000, 20_000
 """For the mix and the trained checks to choose from, SPARE more pairs are drawn for each that is wanted."""
 
 
@@ -106,7 +106,8 @@ def draw(
     has_slots = domain_of(bank.form).is_intent_with_values
     is_free_form = any(tree.rule.has_surroundings for tree in bank.examples)
     mix = Mix(list(dict.fromkeys(source.tokens)), has_slots, is_free_form) if is_mixed else None
-    spare = min(max(SPARE * count, FEWEST_SPARE), MOST_SPARE) if mix or checks.has_judges else 0
+    fewest = FEWEST_TO_JUDGE if checks.has_judges else FEWEST_SPARE
+    spare = min(max(SPARE * count, fewest), MOST_SPARE) if mix or checks.has_judges else 0
     if method == "geca":
         if source.guide.values:
             logger.warning("warning: --method geca does not draw on listed values, so they are unused")
