@@ -117,7 +117,7 @@ def test_a_chat_layout_is_read_and_written_with_the_tools_that_it_calls(tmp_path
     assert read_pairs(tmp_path / "old.jsonl") == pairs_of(OLD) and read_pairs(tmp_path / "new.jsonl") == pairs_of(NEW)
     schemas = {} if layout is xlam else {"pay": SCHEMA, "ring": SCHEMA}  # xLAM's are learned from the calls
     assert open_corpus(tmp_path / "old.jsonl").guide().tools == schemas
-    assert [text for _, text in read_sentences(tmp_path / "new.jsonl")] == [text for text, _ in NEW]
+    assert [text for _, text, _ in read_sentences(tmp_path / "new.jsonl")] == [text for text, _ in NEW]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -391,7 +391,7 @@ def test_white_space_is_kept(tmp_path_factory, pairs, ending):
 @pytest.mark.parametrize("text", ['text\ncall Bo\n""\ncall Al\n', "id,text\n1,call Bo\n,\n3,call Al\n \n,\n"])
 def test_an_empty_cell_is_a_row_to_predict(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
-    assert [sentence for _, sentence in read_sentences(tmp_path / "a.csv")] == ["call Bo", "", "call Al"]
+    assert [sentence for _, sentence, _ in read_sentences(tmp_path / "a.csv")] == ["call Bo", "", "call Al"]
 
 
 def test_each_unused_value_is_named(tmp_path, caplog):

@@ -98,6 +98,7 @@ RESULT = [{"type": "tool_result", "content": "done"}]
     [
         ("plain.txt", [b"one", b"t\xffo", b"three"]),
         ("table.csv", [b"id,text", b"1,one", b"2,t\xffo", b"3,three"]),
+        ("wide.csv", [b"id,text", b"1,one", b"2,t,o", b"3,three"]),
         ("cut.jsonl", [b'{"text": "one"}', b'{"text": "tw', b'{"text": "three"}']),
         ("hollow.jsonl", [b'{"text": "one"}', b"{}", b'{"text": "three"}']),
         ("object.jsonl", [b'{"text": "one"}', b'{"text": {"a": 1}}', b'{"text": "three"}']),

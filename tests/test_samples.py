@@ -10,13 +10,12 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, WITH_POSITIONS, in_notation
 from unread import new_pairs
 
-from fairseq_compgen import predict
+from fairseq_compgen import load, predict
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.notations.calls import Calls
 from fairseq_compgen.pipeline.defaults import with_defaults
-from fairseq_compgen.pipeline.predict import load_predictor
 from fairseq_compgen.pipeline.run_folder import read_record
 from fairseq_compgen.pipeline.settings import Data, Run
 from fairseq_compgen.pipeline.source import read_source
@@ -49,7 +48,8 @@ def test_a_run_predicts(run):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_checkpoint_decodes_its_training_pairs(arch):
-    assert Predictor(SAMPLES / f"{arch}.pt", SAMPLES / "lstm/data", Decoding(2))(SOURCES[:-1]) == TARGETS[:-1]
+    parser = Predictor(SAMPLES / f"{arch}.pt", SAMPLES / "lstm/data", Decoding(2)).parser()
+    assert [one.target for one in parser.parse(SOURCES[:-1])] == TARGETS[:-1]
 
 
 def test_a_run_with_positions_stems_and_word_vectors_predicts():
@@ -145,8 +145,8 @@ def test_a_run_that_stored_its_recipe_predicts_its_test_set(run):
 @pytest.mark.parametrize("run", [*RUNS, "encoder"])
 def test_a_run_gives_confidences_whether_or_not_it_stored_a_calibration(run):
     source, target, _ = (SAMPLES / run / "predictions.tsv").read_text().splitlines()[0].split("\t")
-    ((best, *others),) = load_predictor(SAMPLES / run).answers([source], 2)
-    assert best.target == target and best.confidence > 0.5 > sum(other.confidence for other in others)
+    (best,) = load(SAMPLES / run).parse([source], n_best=2)
+    assert best.target == target and best.confidence > 0.5 > sum(other.confidence for other in best.alternatives)
 
 
 @pytest.mark.parametrize("name", PARSED_TARGETS)

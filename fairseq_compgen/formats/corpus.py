@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from fairseq_compgen.core.files import decoded_lines, extension, read_bytes, write_lines
 from fairseq_compgen.core.limits import checked
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.columns import Layout, choose
 from fairseq_compgen.formats.json_text import values
 from fairseq_compgen.notations.guide import Guide
@@ -106,6 +107,10 @@ class File:
     def ends(self) -> list[str]:
         """What ends each line."""
         return [end.decode() for end in re.findall(rb"\r\n?|\n", self.content)]
+
+    def refuse(self, line: int, error: CompgenError) -> None:
+        """Raises for a row that cannot be read. The input of `predict` only notes it, and the row is left out."""
+        raise error
 
     def saver(
         self, document: Callable[[Iterable[Any]], Iterable[str]], line_ends: int = 1, has_cells: bool = False

@@ -120,7 +120,7 @@ def table_records(file: File, table: Table, saver: Callable[[Header], Save]) -> 
         if file.layout.header is not False and (again := _repeated_header(file, header, row)):
             order = again
         elif not fewest <= len(row) <= most:
-            raise table.wrong_columns(file.path, line, width)
+            file.refuse(line, table.wrong_columns(file.path, line, width))
         else:
             rows[line] = dict(zip(order, row, strict=False))
     blank = dict.fromkeys(header.keys, "")
