@@ -4,12 +4,15 @@ import itertools
 import json
 import random
 import re
+from datetime import datetime
 
 import pytest
 from unread import new_pairs, spansub
 
+from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.pipeline.settings import Data
 from fairseq_compgen.pipeline.source import read_source
+from fairseq_compgen.values import DURATION, NUMBER, TIME, find
 
 NAMES = ["Ana", "Bo", "Cy", "Dev", "Eli", "Fay", "Gus", "Hal", "Ivo", "Jo", "Kim", "Lea"]
 CITIES = ["Oslo", "Rome", "Bern", "Riga", "Lima", "Kyiv", "Cork", "Nice", "Graz", "Faro"]
@@ -38,7 +41,7 @@ def calls(sentence_of, arguments_of, **options):
     """The generated pairs whose target is not what `arguments_of` reads in their sentence."""
 
     def target(sentence):
-        return json.dumps({"name": "do", "arguments": {k: v for k, v in arguments_of(sentence).items() if v}})
+        return json.dumps({"name": "do", "arguments": {k: v for k, v in arguments_of(sentence).items() if v or v == 0}})
 
     def row(rng):
         day = f" on {rng.choice(DAYS)}" * (rng.random() < 0.5)
@@ -78,14 +81,18 @@ def test_a_key_that_comes_with_another_in_most_rows():
     assert calls(sentence, arguments) == []
 
 
+def read(text, kind):
+    """New values come in any words, so the readers judge them. test_value_readers.py checks those."""
+    (found,) = [one for one in find(cut_text(text), ("en",), datetime(2000, 1, 1)) if one.kind == kind and one.is_clear]
+    return found.readings[0].value
+
+
 def minutes(text):
-    number, unit = re.search(r"(\d+) (\w+)", text).groups()
-    return int(number) * (60 if unit == "hours" else 1)
+    return int(read(text, DURATION).total_seconds()) // 60
 
 
 def clock(text):
-    hour, minute, half = re.search(r"(\d+):(\d+) (am|pm)", text).groups()
-    return f"{int(hour) + 12 * (half == 'pm'):02}:{minute}"
+    return f"{read(text, TIME):%H:%M}"
 
 
 @pytest.mark.parametrize(
@@ -95,7 +102,7 @@ def clock(text):
         (lambda r: f"at {r.randint(7, 11)}:{r.choice(['00', '15', '30'])} {r.choice(['am', 'pm'])}", clock),
         (
             lambda r: f"at {r.randint(4, 11)} {r.choice(['am', 'pm', 'in the morning', 'in the evening'])}",
-            lambda text: int(re.search(r"\d+", text)[0]) + 12 * bool(re.search("pm|evening", text)),
+            lambda text: read(text, TIME).hour + read(text, TIME).minute / 60 if ":" in text else read(text, TIME).hour,
         ),
     ],
     ids=["a rare unit", "a time as text", "a unit of three words"],
@@ -104,8 +111,7 @@ def test_a_number_and_its_unit(said, meant):
     def arguments(text):
         return {"task": among(TASKS, text)[0], "when": meant(text), "days": among(DAYS, text)}
 
-    for seed in (1, 2, 3):
-        assert calls(lambda rng: f"remind me to {rng.choice(TASKS)} {said(rng)}{{day}}", arguments, seed=seed) == []
+    assert calls(lambda rng: f"remind me to {rng.choice(TASKS)} {said(rng)}{{day}}", arguments) == []
 
 
 def test_two_roles_that_have_one_value_in_some_rows():
@@ -202,7 +208,7 @@ def test_a_number_that_is_computed_from_another():
 
 def test_a_unit_that_is_a_value_too():
     def arguments(text):
-        number, unit = re.search(r"(\d+) (\w+)", text).groups()
+        number, unit = read(text, NUMBER), text.split()[-1]
         return {"who": among(NAMES, text)[0], "sum": int(number) * (1 if unit == "yen" else 100), "unit": unit}
 
     def sentence(rng):

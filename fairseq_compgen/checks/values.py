@@ -41,8 +41,11 @@ def _how(leaf: Leaf, pointer: Pointer | None, source: Words, roles: Roles) -> Ha
     """What, besides its words, a value depends on."""
     role = roles.by_name[leaf.role]
     if pointer is None:
-        is_supported = roles.supports(leaf, source)
-        return PLAIN if is_supported and role.recalled[leaf.text] else (leaf.text, is_supported)
+        if role.recalled.get(leaf.text) == []:  # it often goes unsaid
+            return leaf.text
+        # A sum is not read, and holds while its terms stay. `full` gives 100 in any sentence.
+        terms = [source[one.start : one.stop] for one in roles.mentions(source, role.formats[0].kind) if one.is_clear]
+        return PLAIN if not terms and roles.supports(leaf, source) else (leaf.text, *terms)
     if not (mention := pointer.mention):
         return PLAIN
     if sum(one.kind == mention.kind for one in role.formats) > 1:  # `5 km` is 5000, and `5 m` is 5

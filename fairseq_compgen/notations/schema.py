@@ -24,6 +24,8 @@ COMPUTED = object()
 VARIED = 0.3
 """Targets are made of slots if this share of them has a call whose arguments differ from one use to another."""
 
+OFTEN_USED = 10
+
 DEEP = 0.2
 """Otherwise they are programs if this share nests calls three deep."""
 
@@ -101,6 +103,16 @@ def learn_schema(trees: Iterable[Tree], tools: dict[str, Any]) -> Schema:
             least = int(name in tools[owner].get("required", ()))
         schema[owner][name] = (least, most + (most > 1), sorted(seen))
     return schema
+
+
+def never_empty(trees: Iterable[Tree]) -> list[str]:
+    """The functions that always have an argument, in enough uses to tell, and "" if no whole target is empty."""
+    sizes: dict[str, list[int]] = defaultdict(list)
+    for tree in trees:
+        sizes[""].append(len(tree.children) or tree.kind == CALL)
+        for node in tree.walk():
+            sizes[node.text] += [len(node.children)] * (node.kind == CALL)
+    return sorted(name for name, own in sizes.items() if len(own) >= OFTEN_USED and all(own))
 
 
 def properties(tools: Mapping[str, Any], function: str) -> dict[str, Any]:

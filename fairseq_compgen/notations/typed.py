@@ -77,6 +77,7 @@ class Typed(OwnForm):
     """Whether most rows that make one call have it in a list. None if there are no such rows."""
     lists_calls: bool = False
     """Whether some row has several calls in a list. A model then always opens one, and decides after each call."""
+    never_empty: list[str] = field(default_factory=list)
     has_faulty_rows: bool = False
     enums: dict[str, Any] = field(default_factory=dict)
     """What `learn_choices` found."""
@@ -168,6 +169,7 @@ class Typed(OwnForm):
             learned,
             values=_learn_values(parsed, guide) if guide.reads_values and not learned.has_words else {},
             replies=list(dict.fromkeys(filter(replies.may_be_reply, others))),
+            never_empty=schema.never_empty(tops),
             has_faulty_rows=not all(map(replies.may_be_reply, others)),
             lists_calls=any(
                 tree.kind == LIST and [one.kind for one in tree.children[:2]] == [CALL, CALL] for tree in tops
@@ -448,6 +450,8 @@ class Typed(OwnForm):
 
     def may_close(self, path: Path, node: Tree, source: Words) -> bool:
         """What the sentence says may break the schema. It is then marked unsure, and not bent to fit."""
+        if not (path or node.children or node.kind == CALL) and "" in self.never_empty:
+            return False
         if node.is_leaf and (role := self._role(path, node)):
             node = pointing.resolved_leaf(node, role, source, self.read_roles)
             if self.read_roles.pointers(leaf := pointing.leaf_of(node, role), source):
@@ -496,6 +500,7 @@ class Typed(OwnForm):
         not_said = sum(text not in self.texts and text not in read for text in _unsaid(tree, source))
         forbidden = self._enforced_faults(self.with_texts(tree, source), source) if self.tools else ()
         off_enum = sum(isinstance(one.value, str) for one in forbidden)
+        faults += sum(one.kind == CALL and not one.children and one.text in self.never_empty for one in tree.walk())
         return OFF_SCHEMA * faults + NOT_SAID * not_said + OFF_ENUM * off_enum
 
     def faults(self, official: Pair) -> list[str]:

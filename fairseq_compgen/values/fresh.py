@@ -114,7 +114,10 @@ def _new_values(sites: Sequence[Site], seen: Sequence[Value], count: int, roles:
         site = rng.choice(sites)
         if len(found) < count and (old := site.value) is not None:
             alike = [one for one in seen if type(one) is type(old)]
-            found |= dict.fromkeys(_said(_near(old, alike, rng), site, roles, rng))
+            value = _near(old, alike, rng)
+            if site.pointer.format.is_partial and isinstance(value, time) and isinstance(old, time):
+                value = value.replace(minute=old.minute)  # the role has only the hour
+            found |= dict.fromkeys(_said(value, site, roles, rng))
     return list(found)
 
 
