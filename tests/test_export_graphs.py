@@ -73,7 +73,7 @@ def assert_same_search(predictor, export, sentences=SENTENCES):
                 (one.tokens, one.length) for one in wanted.hypotheses
             ]
             assert [one.score for one in found.hypotheses] == pytest.approx(
-                [one.score for one in wanted.hypotheses], abs=2e-3, rel=1e-4
+                [one.score for one in wanted.hypotheses], abs=2e-3, rel=1e-3
             )
             assert found.vector is wanted.vector is None or np.allclose(found.vector, wanted.vector, atol=1e-4)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,6 +13,8 @@ from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.stored.export import Manifest, Search, digest
 from fairseq_compgen.stored.known import KNOWN
 from fairseq_compgen.tasks.predictor import Predictor
+
+_NAME = re.compile(r"\w+")
 
 
 def manifest_of(predictor: Predictor, form: Form) -> Manifest:
@@ -24,7 +28,7 @@ def manifest_of(predictor: Predictor, form: Form) -> Manifest:
         generator.max_len_b,
     )
     words = task.tgt_dict.symbols
-    written = {*range(task.tgt_dict.nspecial), *_written(model)}
+    written = {*range(task.tgt_dict.nspecial), *_written(model), *_named(words, form)}
     own: dict[str, Any]
     if isinstance(model, EncoderModel):
         own = {"symbols": model.decoder.symbols.learned}
@@ -48,6 +52,12 @@ def _written(model: Any) -> Iterable[int]:
     if generated is None or getattr(model.encoder, "copy_stems", False):
         return range(model.decoder.width)
     return [*generated.tolist(), *getattr(model.decoder, "tokens", generated).tolist()]
+
+
+def _named(words: Sequence[str], form: Form) -> list[int]:
+    """The ids of the words that the form holds anyway. Its grammar may demand one, such as a function's name."""
+    held = set(_NAME.findall(json.dumps(asdict(form), ensure_ascii=False)))
+    return [index for index, word in enumerate(words) if held.issuperset(_NAME.findall(word))]
 
 
 def _sources(predictor: Predictor) -> dict[str, Mapping[str, int]]:
