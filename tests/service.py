@@ -25,11 +25,11 @@ def tool(name, strict=None, **parameters):
     return {"type": "function", "function": {"name": name, "parameters": schema, "strict": strict}}
 
 
-TOOLS = [tool("light"), tool("lock")]
+TOOLS = [tool("light"), tool("lock"), tool("send_message", properties={"to": {"type": "string"}}, required=["to"])]
 
 
-def chat_row(sentence, *names, room=None):
-    functions = [{"name": name, "arguments": json.dumps({"room": room})} for name in names]
+def chat_row(sentence, *names, **arguments):
+    functions = [{"name": name, "arguments": json.dumps(arguments)} for name in names]
     calls = [{"id": f"call_{at}", "type": "function", "function": one} for at, one in enumerate(functions)]
     answer = {"content": None, "tool_calls": calls} if calls else {"content": GREETING}
     messages = [{"role": "system", "content": "You are a hub."}, {"role": "user", "content": sentence}]
@@ -40,6 +40,7 @@ ROWS = [
     *(chat_row(f"light the {room}", "light", room=room) for room in ROOMS),
     *(chat_row(f"lock the {room}", "lock", room=room) for room in ROOMS),
     *(chat_row(f"secure the {room}", "light", "lock", room=room) for room in ROOMS),
+    *(chat_row(f"Text {name}", "send_message", to=name) for name in ("Sam", "Ada", "Ivo", "Noor", "Olga", "Emil")),
     *(chat_row(hello) for hello in ("hello", "hello there", "hi", "hi there")),
 ]
 
@@ -54,8 +55,10 @@ def hub(tmp_path_factory):
         if not (folder / "run/result.json").exists():
             (rows := folder / "hub.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in ROWS))
             sizes = [f"--{side}-{name}=32" for side in ("encoder", "decoder") for name in ("embed-dim", "hidden-size")]
-            flags = ["--", *sizes, "--max-update", 80, "--warmup-updates", 10, "--lr", 0.02, "--dropout", 0]
+            flags = ["--", *sizes, "--max-update", 160, "--warmup-updates", 10, "--lr", 0.02, "--batch-size", 16]
+            flags += ["--dropout", 0, "--rare-dropout", 0]
             compgen("run", rows, *flags, dev=rows, test=rows, model="lstm", method="none", out=folder / "run")
+    assert json.loads((folder / "run/result.json").read_text())["correct"] == len(ROWS)
     return folder / "run"
 
 

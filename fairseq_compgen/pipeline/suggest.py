@@ -105,8 +105,8 @@ def _new_sentences(path: Path, layout: Layout, labelled: Iterable[Pair]) -> list
     """Each sentence that has words and no label yet, once."""
     known = {(), *(plain_words(" ".join(pair.source)) for pair in labelled)}
     new, errors = [], []
-    for where, sentence, *unread in read_sentences(path, layout):
-        if error := next(iter(unread), None) or error_in(sentence):
+    for where, sentence, unread in read_sentences(path, layout):
+        if error := unread or error_in(sentence):
             errors.append(f"{where}: {error}")
         elif (words := plain_words(sentence)) not in known:
             known.add(words)
