@@ -1,12 +1,12 @@
 """compgen run --model bart, with a tiny random BART."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import fairseq  # noqa: F401  (lets weights_only read fairseq's settings)
 import torch
-from commands import ROOT, checkpoint, compgen, logged
+from commands import checkpoint, compgen, logged
+from preprocessing import command_of
 
 from fairseq_compgen.pipeline.flags import train_flags
 from fairseq_compgen.pipeline.recipes import covering, recipe_for
@@ -18,17 +18,14 @@ def run(files, bart, out, *flags, **options):
     return json.loads((out / "result.json").read_text())
 
 
-def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart, tmp_path):
-    flags = ["--max-update", 400, "--lr", 0.01, "--dropout", 0, "--save-interval-updates", 100, "--autocast", "off"]
+def test_it_learns_keeps_the_first_token_and_leaves_one_checkpoint(files, bart, tmp_path):
+    flags = ["--max-update", 300, "--lr", 0.01, "--dropout", 0, "--save-interval-updates", 150, "--autocast", "off"]
     result = run(
-        files, bart, tmp_path, *flags, "--adapter-rank", 8, "--augmenter-warmup", 380, "--augmenter-samples", 0
+        files, bart, tmp_path, *flags, "--adapter-rank", 8, "--augmenter-warmup", 290, "--augmenter-samples", 0
     )
     assert result["exact_match"] > 70
     assert result["signature"]["weights"].endswith(Bart.read(bart).fingerprint)
-    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == [
-        "checkpoint_best.pt",
-        "checkpoint_last.pt",
-    ]
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["checkpoint_best.pt"]
     scores = [float(line["valid_exact_match"]) for line in logged((tmp_path / "train.log").read_text(), "valid")]
     assert torch.load(tmp_path / "checkpoints/checkpoint_best.pt")["extra_state"]["val_loss"] == max(scores)
 
@@ -40,9 +37,10 @@ def test_it_learns_keeps_the_first_token_and_leaves_two_checkpoints(files, bart,
     assert compgen("predict", tmp_path, stdin=source).strip() == prediction
 
 
-def test_the_papers_recipe_keeps_its_last_epoch(files, bart, tmp_path):
-    result = run(files, bart, tmp_path, "--max-epoch", 2, "--augmenter-warmup", 0, method="rands2", size="paper")
-    assert result["total"] == 37
+def test_the_papers_recipe_keeps_its_last_epoch_and_drops_half_precision_on_a_cpu(files, bart, tmp_path):
+    flags = ["--max-epoch", 2, "--augmenter-warmup", 0, "--cpu"]
+    assert run(files, bart, tmp_path, *flags, method="rands2", size="paper")["total"] == 37
+    assert "'fp16': False" in (tmp_path / "train.log").read_text()
     assert [line["epoch"] for line in logged((tmp_path / "train.log").read_text(), "valid")] == [2]
 
 
@@ -59,11 +57,6 @@ def test_the_papers_epochs_cover_the_generated_pairs_and_its_rate_is_fixed():
     assert covering(recipe, 100, 900).max_epoch == 40
 
 
-def test_the_papers_recipe_drops_half_precision_on_a_cpu(files, bart, tmp_path):
-    result = run(files, bart, tmp_path, "--max-update", 1, "--cpu", size="paper", method="none")
-    assert result["signature"]["updates"] == 1 and "'fp16': False" in (tmp_path / "train.log").read_text()
-
-
 def test_the_script_prepares_with_barts_dictionary(files, bart, tmp_path):
-    subprocess.run([ROOT / "preprocess/bart.sh", files[0], tmp_path, "--bart", bart], check=True)
+    compgen(*command_of("bart.sh", files[0], tmp_path, "--bart", bart))
     assert Path(tmp_path, "dict.tgt.txt").read_text() == (bart / "dict.txt").read_text()

@@ -1,10 +1,12 @@
+import functools
 import hashlib
+import itertools
 import json
-import subprocess
 from dataclasses import replace
 
 import pytest
-from commands import ROOT, compgen
+from commands import compgen
+from preprocessing import command_of
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.augment.spansub import substitute_spans
@@ -13,6 +15,8 @@ from fairseq_compgen.benchmarks.download import PinnedFile
 from fairseq_compgen.benchmarks.scan import grammar as scan_grammar
 from fairseq_compgen.domains import analyse
 from fairseq_compgen.formats.readers import read_pairs
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.stored.prepared import Prepared
 
 SIZES = {
@@ -25,32 +29,45 @@ SIZES = {
 }
 
 
+EVERY = {"induced": 3, "simple-align": 1}
+"""An aligner gets one training row in so many."""
+
+
+@functools.cache
+def splits_of(name, root):
+    return BENCHMARKS[name].read(root)
+
+
+def assert_right_pairs(analysis):
+    generated = substitute_spans(analysis.bank, 1000, depth=2, seed=1)
+    assert len(generated) == 1000
+    assert set(generated) <= set(scan_grammar.language())
+
+
 @pytest.mark.parametrize("split", SIZES)
 def test_scan_has_its_published_sizes(benchmarks, split):
-    splits = BENCHMARKS[f"scan/{split}"].read(benchmarks)
+    splits = splits_of(f"scan/{split}", benchmarks)
     assert (len(splits.train), len(splits.dev), len(splits.test)) == SIZES[split]
 
 
 def test_the_grammar_builds_the_published_jump_split(benchmarks):
-    built, published = scan_grammar.jump_split(), BENCHMARKS["scan/jump"].read(benchmarks)
+    built, published = scan_grammar.jump_split(), splits_of("scan/jump", benchmarks)
     assert sorted(built.train) == sorted(published.train)
     assert sorted(built.test) == sorted(published.test)
 
 
-@pytest.mark.parametrize("split", ["mcd1", "mcd2", "mcd3"])
-def test_both_aligners_generate_right_pairs_on_the_mcd_splits(benchmarks, split):
-    train, language = BENCHMARKS[f"scan/{split}"].read(benchmarks).train, set(scan_grammar.language())
-    for aligner, rows in (("induced", train[::3]), ("simple-align", train)):
-        generated = substitute_spans(analyse(rows, aligner).bank, 3000, depth=2, seed=1)
-        assert len(generated) == 3000
-        assert set(generated) <= language
+@pytest.mark.parametrize(("split", "aligner"), list(itertools.product(["mcd1", "mcd2", "mcd3"], EVERY))[1:])
+def test_both_aligners_generate_right_pairs_on_the_mcd_splits(benchmarks, split, aligner):
+    """The next test has the first case."""
+    assert_right_pairs(analyse(splits_of(f"scan/{split}", benchmarks).train[:: EVERY[aligner]], aligner))
 
 
 def test_the_preprocess_script(benchmarks, tmp_path):
-    subprocess.run([ROOT / "preprocess/scan.sh", "mcd1", "bin", "--from", benchmarks], cwd=tmp_path, check=True)
+    compgen(*command_of("scan.sh", "mcd1", "bin", "--from", benchmarks), cwd=tmp_path)
     assert Prepared.find(tmp_path / "bin").pairs("test") == read_pairs(
         benchmarks / "scan/mcd_split/tasks_test_mcd1.txt"
     )
+    assert_right_pairs(read_source(Data(str(tmp_path / "bin"))).analysis)
 
 
 @pytest.fixture
@@ -94,7 +111,7 @@ ONLY_READ = {
 
 @pytest.mark.parametrize("name", ONLY_READ)
 def test_real_data_has_its_sizes_and_no_recipe(benchmarks, name):
-    splits = BENCHMARKS[name].read(benchmarks)
+    splits = splits_of(name, benchmarks)
     assert (len(splits.train), len(splits.dev), len(splits.test)) == ONLY_READ[name]
     assert BENCHMARKS[name].recipe is None
 
@@ -130,7 +147,7 @@ def test_sql_rows_have_their_variables_filled_in(upstream):
 
 def test_snips_is_derived_from_three_parallel_files(benchmarks, upstream):
     """The imitation is made from the derived file, so this checks the layout and the sample's row numbers."""
-    train = BENCHMARKS["snips"].read(benchmarks).train
+    train = splits_of("snips", benchmarks).train
     for name, column in (
         ("seq.in", lambda p: p.source),
         ("seq.out", lambda p: p.target[1:]),

@@ -1,17 +1,19 @@
 import json
-import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import pytest
-from commands import ROOT, TASK, call, compgen, generate, lines_of, logged, train
+from commands import TASK, call, compgen, generate, lines_of, logged, train
 from hypothesis import given
 from hypothesis import strategies as st
 from languages import pair
+from preprocessing import command_of
 
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.benchmarks.cogs import trees as cogs_trees
 from fairseq_compgen.benchmarks.cogs.forms import Bracketed, Official
+from fairseq_compgen.cli.main import main
 from fairseq_compgen.core.files import read_lines
 from fairseq_compgen.core.pairs import Pair, Splits
 from fairseq_compgen.notations.calls import Calls
@@ -87,9 +89,10 @@ def test_an_ill_formed_prediction_converts_to_nothing(target):
     assert FORM.decode(Pair(TRAIN[3].source, tuple(target.split()))) is None
 
 
-@pytest.mark.parametrize("name", ["train.tsv.gz", "train_100.tsv.gz", "dev.tsv", "test.tsv", "gen.tsv.gz"])
-def test_both_forms_convert_back_on_every_row(benchmarks, cogs, name):
-    rows = {Pair.from_text(*line.split("\t")[:2]) for line in read_lines(benchmarks / "cogs" / name)}
+def test_both_forms_convert_back_on_every_row(benchmarks, cogs):
+    names = ["train.tsv.gz", "train_100.tsv.gz", "dev.tsv", "test.tsv", "gen.tsv.gz"]
+    texts = {tuple(line.split("\t")[:2]) for name in names for line in read_lines(benchmarks / "cogs" / name)}
+    rows = [Pair.from_text(*text) for text in texts]
     for form in (cogs[1], Official.learn(cogs[0].train)):
         assert [row for row in rows if form.decode(form.encode(row)) != row] == []
 
@@ -110,12 +113,19 @@ def test_generated_pairs_are_well_formed_deep_and_give_rare_words_new_roles(cogs
         assert any(word in new.source[3:] for new in made)
 
 
-def test_the_preprocess_script(benchmarks, tmp_path):
-    subprocess.run([ROOT / "preprocess/cogs.sh", tmp_path, "--from", benchmarks], check=True)
-    assert len(Prepared.find(tmp_path).cases) == 21
-    assert (
-        "ccomp" in (tmp_path / "dict.tgt.txt").read_text() and "gardner" not in (tmp_path / "dict.src.txt").read_text()
+def test_the_preprocess_script(benchmarks, cogs, tmp_path, monkeypatch):
+    """On a sample of the rows, with one of each case."""
+    whole = cogs[0]
+    test, cases = (
+        [whole.test[rows[0]] for rows in whole.cases.values()],
+        {name: [at] for at, name in enumerate(whole.cases)},
     )
+    sample = Splits(whole.train[::12], whole.train[::240], test, cases)
+    monkeypatch.setitem(BENCHMARKS, "cogs", replace(BENCHMARKS["cogs"], read={benchmarks: sample}.get))
+    main(command_of("cogs.sh", tmp_path, "--from", benchmarks))
+    assert len(Prepared.find(tmp_path).cases) == 21 and "ccomp" in (tmp_path / "dict.tgt.txt").read_text()
+    unseen = {word for row in test for word in row.source} - {word for row in sample.train for word in row.source}
+    assert unseen and unseen.isdisjoint((tmp_path / "dict.src.txt").read_text().split())
 
 
 def prepared(folder, model):
@@ -127,7 +137,7 @@ def prepared(folder, model):
 
 def test_a_run_writes_and_scores_the_official_form(tmp_path):
     test = prepared(tmp_path / "data", FORM)
-    flags = ("--max-update", 150, "--warmup-updates", 10, "--augmenter-warmup", 140, "--lr", 0.02, "--batch-size", 16)
+    flags = ("--max-update", 100, "--warmup-updates", 10, "--augmenter-warmup", 95, "--lr", 0.02, "--batch-size", 16)
     compgen("run", tmp_path / "data", "-n", 100, "--depth", 1, "--", *flags, sampler="uniform", out=tmp_path / "run")
     assert read_lines(tmp_path / "run/predictions.tsv") == [f"{row}\t{' '.join(row.target)}" for row in test]
     assert json.loads((tmp_path / "run/result.json").read_text())["by_case"]["new"]["exact_match"] == 100

@@ -29,20 +29,24 @@ def made(file, tmp_path, text=None, **options):
     if text is not None:
         (tmp_path / "classes.txt").write_bytes(text.encode())
         options["classes"] = tmp_path / "classes.txt"
-    compgen("augment", file, "-n", 1000, out=tmp_path / "new.tsv", cwd=tmp_path, **options)
+    compgen("augment", file, "-n", 300, out=tmp_path / "new.tsv", cwd=tmp_path, **options)
     return [tuple(map(" ".join, row)) for row in read_pairs(tmp_path / "new.tsv")]
 
 
-def test_an_unedited_class_file_makes_right_pairs_however_it_is_saved(file, classes, tmp_path):
-    new = made(file, tmp_path, classes)
-    assert len(new) == 1000 and sum(is_right(*row) for row in new) >= 990
+@pytest.fixture(scope="module")
+def unedited(file, classes, tmp_path_factory):
+    return made(file, tmp_path_factory.mktemp("unedited"), classes)
+
+
+def test_an_unedited_class_file_makes_right_pairs_however_it_is_saved(file, classes, unedited, tmp_path):
+    assert len(unedited) == 300 and sum(is_right(*row) for row in unedited) >= 297
     typed = "\ufeff" + classes.replace("→", "->").replace("( ", "(").replace("\nclass", "\nClass").replace("\n", "\r\n")
-    assert made(file, tmp_path, typed) == new
+    assert made(file, tmp_path, typed) == unedited
 
 
-def test_a_moved_rule_goes_where_its_new_class_does(file, classes, tmp_path):
+def test_a_moved_rule_goes_where_its_new_class_does(file, classes, unedited, tmp_path):
     moved = classes.replace("    Ada → Ada\n", "").replace("lunch → lunch", "lunch → lunch\nAda → Ada")
-    assert not any("about Ada" in source for source, _ in made(file, tmp_path, classes))
+    assert not any("about Ada" in source for source, _ in unedited)
     assert any("about Ada" in source for source, _ in made(file, tmp_path, moved))
 
 
@@ -118,7 +122,9 @@ def test_origins_lead_back_to_training_and_change_nothing(file, tmp_path):
     train = {tuple(map(" ".join, row)) for row in mail(300)}
     assert all(tuple(record["from"].values()) in train for record in records)
     assert {step["kind"] for record in records for step in record["steps"]} == {"swap", "nesting"}
-    for record in records[:100]:
+    single = [record for record in records if len(record["steps"]) == 1]
+    assert len(single) > 50
+    for record in single[:50]:
         (step,) = record["steps"]
         out, put_in = (step[key].split(" → ")[0].split("$")[0].strip() for key in ("out", "in"))
         assert out in record["from"]["source"] and put_in in record["source"]

@@ -1,8 +1,8 @@
 import json
-import subprocess
 
 import pytest
-from commands import ROOT
+from commands import compgen
+from preprocessing import command_of
 
 from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.benchmarks.cwq import files as cwq
@@ -91,5 +91,5 @@ def test_the_resplit_keeps_each_seed_question_in_one_part(benchmarks):
 
 
 def test_the_preprocess_script(benchmarks, tmp_path):
-    subprocess.run([ROOT / "preprocess/cwq.sh", "resplit", tmp_path, "--from", benchmarks], check=True)
+    compgen(*command_of("cwq.sh", "resplit", tmp_path, "--from", benchmarks))
     assert Prepared.find(tmp_path).name == "cwq/resplit"

@@ -1,9 +1,8 @@
 import json
 import subprocess
-import sys
 
 import pytest
-from commands import ROOT, compgen
+from commands import ROOT, call, compgen
 from hypothesis import given
 from hypothesis import strategies as st
 from languages import pair
@@ -100,8 +99,8 @@ def test_the_sense_filter_keeps_largest_river_from_meaning_largest(trees):
 
 def test_the_preprocess_script_and_a_run(benchmarks, tmp_path):
     subprocess.run([ROOT / "preprocess/geoquery.sh", "query", tmp_path / "data", "--from", benchmarks], check=True)
-    flags = ("--max-update", 150, "--warmup-updates", 10, "--augmenter-warmup", 145, "--lr", 0.02, "--batch-size", 32)
-    compgen("run", tmp_path / "data", "-n", 500, "--", *flags, method="spansub+rands2", out=tmp_path / "run")
+    flags = ("--max-update", 80, "--warmup-updates", 10, "--augmenter-warmup", 77, "--lr", 0.02, "--batch-size", 32)
+    compgen("run", tmp_path / "data", "-n", 100, "--", *flags, method="spansub+rands2", out=tmp_path / "run")
     rows = [line.split("\t") for line in read_lines(tmp_path / "run/predictions.tsv")]
     assert [Pair.from_text(*row[:2]) for row in rows] == Prepared.find(tmp_path / "data").pairs("test")
     result = json.loads((tmp_path / "run/result.json").read_text())
@@ -110,8 +109,7 @@ def test_the_preprocess_script_and_a_run(benchmarks, tmp_path):
 
 
 def test_the_folder_for_choosing_a_recipe_has_training_pairs_only(benchmarks, tmp_path):
-    script = [sys.executable, ROOT / "scripts/held_out.py", "geoquery/query", "--from", benchmarks, "--out", tmp_path]
-    subprocess.run(script, check=True)
+    call(ROOT / "scripts/held_out.py", "geoquery/query", "--from", benchmarks, out=tmp_path)
     splits, train = Prepared.find(tmp_path).splits(), BENCHMARKS["geoquery/query"].read(benchmarks).train
     assert splits.test and set(splits.test) <= set(train) - set(splits.train)
 

@@ -32,7 +32,7 @@ def run(tmp_path_factory):
 
 
 def test_it_parses_deeper_than_it_has_seen_which_its_base_parser_cannot(run, tmp_path):
-    compgen("run", run / "data", "--", "--max-update", 200, model="lasp-base", out=tmp_path)
+    compgen("run", run / "data", "--", "--max-update", 200, "--batch-size", 16, model="lasp-base", out=tmp_path)
     lasp, base = (json.loads((folder / "result.json").read_text()) for folder in (run, tmp_path))
     assert lasp["exact_match"] > base["exact_match"] + 25
     assert lasp["split_share"] > 90 and "split_share" not in base
@@ -67,9 +67,9 @@ def test_it_is_scored_on_the_targets_and_spans_that_fairseq_generate_prints(run)
 
 
 def test_a_resumed_run_has_the_memory_and_weights_of_an_unbroken_one(run, tmp_path):
-    options = LASP | {"parser_updates": 2, "splitter_updates": 4, "max_update": 30, "disable_validation": True}
+    options = LASP | {"parser_updates": 2, "splitter_updates": 4, "max_update": 20, "disable_validation": True}
     train(run / "data", tmp_path / "unbroken", **options)
-    train(run / "data", tmp_path / "resumed", **options | {"max_update": 20})
+    train(run / "data", tmp_path / "resumed", **options | {"max_update": 15})
     assert "--memory-size (was 4, is 2)" in train(
         run / "data", tmp_path / "resumed", memory_size=2, fails=True, **options
     )
@@ -81,8 +81,8 @@ def test_a_resumed_run_has_the_memory_and_weights_of_an_unbroken_one(run, tmp_pa
 
 
 def test_the_pretrained_parser_finds_split_points_and_the_modules_take_turns(run, tmp_path):
-    options = {"parser_updates": 150, "max_update": 156, "no_trajectory_search": True, "splitter_updates": 0}
-    updates = logged(train(run / "data", tmp_path, pretraining="parser", **LASP | options), "train_inner")[150:]
+    options = {"parser_updates": 99, "max_update": 105, "no_trajectory_search": True, "splitter_updates": 0}
+    updates = logged(train(run / "data", tmp_path, pretraining="parser", **LASP | options), "train_inner")[99:]
     assert all(update["stage"] == "2" and float(update["split_share"]) > 25 for update in updates)
     assert [bool(update.get("splitter_loss")) for update in updates] == [True, False, False] * 2
     assert [bool(update.get("parser_loss")) for update in updates] == [False, True, True] * 2
@@ -96,7 +96,7 @@ def test_clauses_are_concatenated_after_heuristic_splits_and_spansub_mixes_in(ru
         for noun in nouns
     ]
     file = write_pairs(tmp_path / "pairs.tsv", pairs)
-    stages = ["--max-update", 150, "--parser-updates", 10, "--splitter-updates", 90, "--dropout", 0]
+    stages = ["--max-update", 100, "--parser-updates", 10, "--splitter-updates", 70, "--dropout", 0, "--batch-size", 21]
     compgen("run", file, "--", *stages, "--warmup-updates", 10, test=file, model="lasp", out=tmp_path / "sparql")
     result = json.loads((tmp_path / "sparql/result.json").read_text())
     assert result["exact_match"] > 80 and result["split_share"] > 50

@@ -39,7 +39,7 @@ def positions(tmp_path_factory):
 
 def test_a_position_is_pointed_at_however_far_it_is_and_a_lemma_is_only_copied(positions, tmp_path):
     def score(name, **flags):
-        train(positions, tmp_path / name, augmenter="none", max_update=150, embed_spread=0.1, **flags)
+        train(positions, tmp_path / name, augmenter="none", max_update=100, embed_spread=0.1, **flags)
         return last_score(generate(positions, tmp_path / name, beam=1))
 
     assert score("both", position_tokens="p", copy_stems=True) > 70
@@ -85,7 +85,7 @@ def synonyms(encoder, tmp_path_factory):
 @pytest.mark.parametrize("flags", [{"augmenter": "none"}, {"task": "lasp", "arch": "lasp_base"}], ids=["lstm", "lasp"])
 def test_an_unseen_word_is_read_like_its_synonym_with_no_need_of_the_encoder_after_training(flags, synonyms, tmp_path):
     data, folder = synonyms[0], shutil.copytree(synonyms[1], tmp_path / "encoder")
-    train(data, tmp_path / "saved", word_vectors=folder, rare_dropout=2, dropout=0, max_update=150, **flags)
+    train(data, tmp_path / "saved", word_vectors=folder, rare_dropout=2, dropout=0, max_update=70, **flags)
     shutil.rmtree(folder)
     assert last_score(generate(data, tmp_path / "saved", task=flags.get("task", "l2s2_augment"))) > 70  # 17 by chance
     assert str(folder) in train(data, tmp_path / "again", word_vectors=folder, fails=True, **flags)

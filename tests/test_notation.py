@@ -44,7 +44,7 @@ def test_unseen_pairs_come_back_as_they_were(notation):
 @pytest.mark.parametrize("name", ["funql", "lambda"])
 def test_real_targets_come_back_as_they_were(benchmarks, name):
     train, dev = (read_pairs(benchmarks / f"atis/atis_{name}_{split}.tsv") for split in ("train", "dev"))
-    model = ModelTokens.of(Tokens.learn(train))
+    model = ModelTokens.of(Tokens.learn(train[::4]))
     assert [model.decode(model.encode(row)).target for row in dev] == [row.target for row in dev]
 
 

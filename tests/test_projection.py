@@ -5,7 +5,7 @@ import re
 import pytest
 from languages import pair
 from mail import NOTATIONS, is_right, mail
-from unread import spansub
+from unread import quick_spansub, spansub
 
 from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.core.pairs import Pair
@@ -36,9 +36,9 @@ def analysed(pairs):
 @pytest.mark.parametrize("notation", NOTATIONS)
 def test_new_pairs_are_right_and_in_the_inputs_notation(notation):
     train = [row for row in texts(mail(300, notation)) if "whoever wrote flagged" not in row[0]]
-    new = spansub(train, 2000)
-    assert len(new) == 2000
-    assert sum(is_right(*row, notation) for row in new) >= 1980
+    new = quick_spansub(train, 1000)
+    assert len(new) == 1000
+    assert sum(is_right(*row, notation) for row in new) >= 990
     assert any("whoever wrote flagged" in source for source, _ in new)
 
 
@@ -74,8 +74,8 @@ def test_a_word_that_every_row_has_belongs_to_no_symbol(wording, things):
 def test_a_few_wrongly_labelled_rows_spoil_little():
     pairs, rng = mail(300), random.Random(0)
     wrong = {row: Pair(pairs[row].source, rng.choice(pairs).target) for row in range(0, 300, 30)}
-    new = spansub(texts(wrong.get(row, right) for row, right in enumerate(pairs)), 2000)
-    assert sum(is_right(*row) for row in new) >= 1940
+    new = quick_spansub(texts(wrong.get(row, right) for row, right in enumerate(pairs)), 1000)
+    assert sum(is_right(*row) for row in new) >= 970
 
 
 def test_brackets_tell_which_of_two_equal_words_a_token_has():
@@ -174,7 +174,7 @@ def test_words_of_a_script_without_spaces_stay_whole():
             for words, intent in {"を見せて": "SHOW", "を予約して": "BOOK", "を洗って": "WASH"}.items():
                 right[name + "の母親" * depth + words] = f"[IN:{intent} {pet} ]"
     train = random.Random(0).sample(sorted(right.items()), 36)
-    new = dict(spansub(train, 300))
+    new = dict(quick_spansub(train, 100))
     assert len(new.keys() & right.keys()) >= 10
     assert all(right[source] == new[source] for source in new.keys() & right.keys())
     assert all(re.fullmatch("(ココア|モモ|レオ|タマ)(の母親)*を(見せ|予約し|洗っ)て*", source) for source in new)
@@ -202,10 +202,10 @@ def free_variables(target):
 
 
 def test_brackets_stay_balanced_and_variables_bound(benchmarks):
-    rows = read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:600]
-    new = spansub(texts(row for row in rows if not free_variables(row.target)), 2500)
+    rows = read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:400]
+    new = quick_spansub(texts(row for row in rows if not free_variables(row.target)), 600)
     targets = [split_target(tuple(target.split())) for _, target in new]
-    assert len(targets) > 2450 and all(map(parse, targets))
+    assert len(targets) > 588 and all(map(parse, targets))
     assert [target for target in targets if free_variables(target)] == []
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from speed.tool_calls import tool_calls
-from unread import new_pairs
+from unread import few_spare, new_pairs
 
 from fairseq_compgen.core import progress
 from fairseq_compgen.core.pairs import Pair
@@ -31,6 +31,7 @@ def test_distinct_numbers_add_no_comparisons(monkeypatch):
     assert 0 < comparisons(30) == comparisons(300)
 
 
+@few_spare
 def test_a_value_of_a_rare_kind_still_fits_its_own_hole(monkeypatch):
     monkeypatch.setattr(classes, "MAX_KINDS", 1)
     source = source_of(tool_calls(100))
@@ -40,6 +41,7 @@ def test_a_value_of_a_rare_kind_still_fits_its_own_hole(monkeypatch):
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
+@few_spare
 def test_long_stages_draw_a_bar_only_on_a_terminal(is_terminal, monkeypatch):
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(sys, "stderr", errors := io.StringIO())

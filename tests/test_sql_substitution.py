@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from unread import spansub
+from unread import quick_spansub, spansub
 
 from fairseq_compgen import NothingToSubstituteError
 from fairseq_compgen.core.pairs import Pair
@@ -145,7 +145,7 @@ def test_every_pair_runs_and_has_its_strings_in_its_question(rows, seed):
     encoded = list(map(sql.encode, pairs))
     assert [tree.pair for tree in aligner.align(encoded, sql)] == encoded
     try:
-        new = spansub(rows, 100, seed=seed, notation="sql")
+        new = quick_spansub(rows, 100, seed=seed, notation="sql")
     except NothingToSubstituteError:
         return
     with closing(sqlite3.connect(":memory:")) as database:
@@ -176,7 +176,7 @@ SENTENCES = st.builds(
 def test_mislabelled_rows_give_pairs_that_parse(rows):
     sql = Sql.learn([Pair.from_text(*row) for row in rows])
     with suppress(NothingToSubstituteError):
-        assert all(sql.well_formed(Pair.from_text(*pair)) for pair in spansub([*ROWS[:3], *rows], 30))
+        assert all(sql.well_formed(Pair.from_text(*pair)) for pair in quick_spansub([*ROWS[:3], *rows], 30))
 
 
 def test_a_name_that_ends_in_s_is_one_thing():

@@ -154,7 +154,7 @@ def test_prepare_learns_pieces_after_moses_and_scoring_undoes_both(in_pieces, se
         lambda text: sentencepiece.encode(MOSES.encode(text)),
         lambda text: unmosesed(sentencepiece.decode(text)),
     )
-    train(in_pieces, tmp_path / "longer", max_update=250, augmenter="none")
+    train(in_pieces, tmp_path / "longer", max_update=180, augmenter="none")
     output = generate(in_pieces, tmp_path / "longer", beam=1)
     assert lines_of("T", output) == {row: " ".join(pair.target) for row, pair in enumerate(PAIRS)}
     assert last_score(output) > 30

@@ -21,7 +21,6 @@ from fairseq_compgen.models.packed import Packing
 from fairseq_compgen.pretrained import failing_as
 from fairseq_compgen.pretrained.transformer import blank_transformer, load_transformer, stored_config
 from fairseq_compgen.runtime.pieces import pieces_of
-from fairseq_compgen.runtime.pieces import spelled as spelled
 
 PRETRAINED = "pretrained"
 """The `param_group` of the transformer's weights."""
