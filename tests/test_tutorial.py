@@ -17,7 +17,7 @@ from fairseq_compgen import CompgenError, predict
 from fairseq_compgen.formats.readers import read_pairs
 
 NEW_RUN = """
-quick = {"read_back": False, "fairseq_flags": ["--max-update", 2]}
+quick = {"model": "lstm", "refit": False, "read_back": False, "fairseq_flags": ["--max-update", 2]}
 run = train(pairs[:30], "runs/new", test=pairs[30:33], method="spansub", n=20, **quick)
 assert run.result["total"] == 3 and run.result["signature"]["updates"] == 2
 """
@@ -31,6 +31,10 @@ def done(tmp_path_factory):
     activated = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
     outputs = []
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
+        if code.startswith("fairseq-compgen predict"):
+            command, sentences = code.removesuffix("END\n").split(" <<END\n")
+            outputs.append(call(*shlex.split(command), cwd=folder, stdin=sentences))
+            continue
         if code.startswith("fairseq-compgen"):
             is_read_elsewhere = code.split()[1] in ("spans", "augment")  # in test_read_back.py; here only `run` is
             outputs.append(call(*shlex.split(code), cwd=folder, no_read_back=is_read_elsewhere or None))
@@ -42,13 +46,16 @@ def done(tmp_path_factory):
     return folder / "runs", outputs
 
 
+def meant(target):
+    return json.loads(target) if target[0] == "{" else target
+
+
 def test_the_example_and_its_new_rows_are_right(done, monkeypatch):
-    more = {"city": ", Nairobi, Buenos Aires", "to": ", Priya", "people": ", seven", "minutes": ", thirty"}
+    more = {"city": ", Nairobi, Buenos Aires", "to": ", Priya"}
     monkeypatch.setattr(assistant, "VALUES", {slot: own + more.get(slot, "") for slot, own in assistant.VALUES.items()})
-    monkeypatch.setattr(assistant, "NUMBERS", assistant.NUMBERS | {"seven": 7, "thirty": 30})
     rows = read_pairs(ROOT / "examples/assistant.jsonl") + read_pairs(done[0] / "more.jsonl")
     assert len(set(rows)) == 400 and any({"Nairobi", "Aires", "Priya"} & set(row.source) for row in rows)
-    assert [row for row in rows if assistant.call_of(" ".join(row.source)) != json.loads(" ".join(row.target))] == []
+    assert [row for row in rows if assistant.call_of(" ".join(row.source)) != meant(" ".join(row.target))] == []
 
 
 def test_the_comparison_is_printed_and_stored(done):
@@ -68,7 +75,10 @@ def test_the_comparison_is_printed_and_stored(done):
 
 def test_predictions_copy_a_long_new_value_and_match_the_runs(done):
     runs, outputs = done
-    assert json.loads(outputs[4])["arguments"] == {"city": "Ho Chi Minh City", "day": "tomorrow"}
+    weather, timer, refused = outputs[4].splitlines()
+    assert json.loads(weather)["arguments"] == {"city": "Ho Chi Minh City", "day": "tomorrow"}
+    assert json.loads(timer)["arguments"] == {"minutes": 70}
+    assert refused == assistant.REFUSAL or refused.startswith("<unsure> ")
     rows = [line.split("\t") for line in (runs / "assistant/predictions.tsv").read_text().splitlines()]
     assert predict(runs / "assistant", [row[0] for row in rows]) == [row[2] for row in rows]
 
@@ -93,7 +103,7 @@ def test_the_python_example_resumes_the_run_and_leaves_the_programs_log_alone(do
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     code = code.replace("spansub(pairs, 500)", "spansub(pairs, 500, read_back=False)")
     folder = shutil.copytree(done[0].parent, tmp_path / "work")
-    checkpoint = folder / "runs/assistant/checkpoints/checkpoint_last.pt"
+    checkpoint = folder / "runs/assistant/checkpoints/checkpoint_best.pt"
     written = checkpoint.stat().st_mtime_ns
     code = f"import launcher, logging; launcher.fork_for_fairseq()\n{code}{NEW_RUN}assert not logging.root.handlers"
     variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "tests"]))}

@@ -13,8 +13,8 @@ from fairseq_compgen.formats.corpus import Corpus
 from fairseq_compgen.formats.schemas import read_schema
 from fairseq_compgen.formats.values import read_values
 from fairseq_compgen.notations import AUTO, detect
-from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.own import OwnForm
 from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.notations.sql.lexemes import too_deep
 from fairseq_compgen.pipeline.settings import Data
@@ -48,8 +48,13 @@ def check_targets(data: Data, corpus: Corpus | None, train: Sequence[Pair], nota
     if data.schema and notation.title not in (("sql",) if guide.tables else ("json", "python")):
         kind = "tables, which go with sql" if guide.tables else "a JSON Schema, which goes with json or python"
         raise CompgenError(f"--schema {data.schema} holds {kind}, and the notation is {notation.title}")
-    if replies := sum(map(notation.is_reply, train)) if isinstance(notation, Form) else 0:
+    if replies := sum(map(notation.is_reply, train)) if isinstance(notation, OwnForm) else 0:
         logger.info("%d of %d targets are plain replies", replies, len(train))
+    if isinstance(notation, OwnForm) and notation.read_roles.drifts:
+        logger.warning(
+            "warning: no one day explains the rows' relative dates, such as `tomorrow`. The model learns them all the"
+            " same, but they will count as errors in its score. If the rows are of one day, pass it as --now"
+        )
     unparsed = {pair for pair in set(train) if not notation.well_formed(pair)}
     if not unparsed:
         return
