@@ -86,6 +86,8 @@ CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
         ([("for four", '"4"')], "for 007", "007", '"007"'),
         ([("for four", '"4"')], "for AB-12", "AB ￭-￭ 12", '"AB-12"'),
         ([(f"at {hour} pm", f'"{hour} pm"') for hour in (5, 6, 7)], "at noon", "noon", '"noon"'),
+        (CLOCK, "ring at dusk", "dusk", None),
+        ([*CLOCK, ("ring whenever", '"any"')], "ring some time", "any", '"any"'),
         (MINUTES, "wait a bit", "a bit", None),
     ],
 )

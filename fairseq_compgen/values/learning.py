@@ -226,7 +226,11 @@ def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[s
     """
 
     def unsaid(row: Row) -> set[Leaf]:
-        return {one for one in row[1] if one.role in roles and has_digits(one.text) and not roles.pointers(one, row[0])}
+        return {
+            one
+            for one in row[1]
+            if one.role in roles and roles.by_name[one.role].must_say(one) and not roles.pointers(one, row[0])
+        }
 
     def words(source: Words) -> set[str]:
         mentions = find(source, roles.languages, roles.now)
@@ -243,7 +247,9 @@ def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[s
         together = Counter(word for source in sources for word in words(source))
         shares = {word: count / uses[word] for word, count in together.items()}
         cues = sorted(word for word, share in shares.items() if share > 0.5 or share == max(shares.values()))
-        recalled[leaf.role][leaf.text] = [] if len(sources) >= ENOUGH or leaf.text in IMPLIED else cues
+        recalled[leaf.role][leaf.text] = (
+            [] if len(sources) >= ENOUGH or leaf.text in IMPLIED or not has_digits(leaf.text) else cues
+        )
     for source, leaf in ((row[0], leaf) for row in given for leaf in unsaid(row)):
         if (cues := recalled[leaf.role].get(leaf.text, [""])) and (own := words(source)):
             recalled[leaf.role][leaf.text] = sorted({*cues, *own} - {""})

@@ -56,6 +56,10 @@ class Role:
     """The values that training has with no words to read them from, each with its cues: `full` for 100.
     One without cues often goes unsaid, and needs none."""
 
+    def must_say(self, leaf: Leaf) -> bool:
+        """False for a constant such as `null`. `"Easter"` is no date, though, unless the role also copies."""
+        return has_digits(leaf.text) or (leaf.is_text and COPY not in self.formats)
+
 
 def is_mark(token: str) -> bool:
     return token[:1] == "<" and bool(_MARK.fullmatch(token))
@@ -201,7 +205,7 @@ class Roles:
     def supports(self, leaf: Leaf, source: Words) -> bool:
         """Whether a sentence says this value, or training shows that it goes without saying."""
         role = self.by_name.get(leaf.role)
-        if role is None or not has_digits(leaf.text) or self.pointers(leaf, source):
+        if role is None or not role.must_say(leaf) or self.pointers(leaf, source):
             return True
         cues = role.recalled.get(leaf.text)
         return cues is not None and (not cues or any(bare(word).casefold() in cues for word in source))
