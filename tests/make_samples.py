@@ -69,7 +69,6 @@ def parsed(name, out):
     every = write_pairs(Path(f"{name}-all.tsv"), in_notation(name))
     if name == "json":
         run(out, "lstm", SIZES, f"{name}.tsv", every)
-        Path(out, "checkpoints/checkpoint_last.pt").unlink()
     else:
         compgen("prepare", f"{name}.tsv", dev=every, out=out, cwd=Path.cwd())
 
@@ -78,7 +77,6 @@ def parsed_run(name, out):
     write_pairs(Path(f"{name}.tsv"), in_notation(name)[:-1])
     every = write_pairs(Path(f"{name}-all.tsv"), in_notation(name))
     run(out, "lstm", SIZES, f"{name}.tsv", every, "--no-save-optimizer-state", method="none")
-    Path(out, "checkpoints/checkpoint_last.pt").unlink()
 
 
 def with_line_breaks(out):
@@ -86,13 +84,28 @@ def with_line_breaks(out):
     rows = [{"source": " ".join(source).replace(" ", "\n", 1), "target": " ".join(target)} for source, target in PAIRS]
     Path("lines.json").write_text(json.dumps(rows))
     run(out, "lstm", SIZES, "lines.json", "lines.json", "--no-save-optimizer-state", method="none")
-    Path(out, "checkpoints/checkpoint_last.pt").unlink()
 
 
 def with_types(out):
     """A run whose compgen.json, of version 5, has the types of its programs."""
     run(out, "lstm", SIZES, "train.tsv", "all.tsv", "--no-save-optimizer-state", method="none")
-    Path(out, "checkpoints/checkpoint_last.pt").unlink()
+
+
+def with_values(out):
+    """A run whose compgen.json, of version 6, has roles that are read, an enum and a reply."""
+    said = {"tomorrow": "2022-03-16", "today": "2022-03-15", "in 3 days": "2022-03-18", "yesterday": "2022-03-14"}
+    rows = [
+        Pair.as_written(f"{count} for {room} {words}", f'go(n={n}, room="{room.lower()}", on="{day}")')
+        for count, n in (("two", 2), ("7", 7))
+        for room in ("Hall", "Den")
+        for words, day in said.items()
+    ]
+    write_pairs(Path("values.tsv"), [*rows, Pair.as_written("thanks a lot", "You are welcome.")])
+    rooms = {"properties": {"room": {"enum": ["hall", "den"]}}}
+    Path("tools.json").write_text(json.dumps([{"name": "go", "parameters": rooms}]))
+    run(out, "lstm", SIZES, "values.tsv", "values.tsv", method="none", schema="tools.json")
+    record = Path(out, "run.json")
+    record.write_text(record.read_text().replace(f"{Path.cwd()}/", ""))
 
 
 def run(out, model, options, file="train.tsv", every="all.tsv", *switches, **own):
@@ -102,8 +115,6 @@ def run(out, model, options, file="train.tsv", every="all.tsv", *switches, **own
     flags = ["--", *flags, "--max-update", 300, "--warmup-updates", 10, "--dropout", 0, *switches]
     flags += ["--no-save-optimizer-state"] * (model != "lstm")
     compgen("run", file, *flags, dev=every, test=every, model=model, out=out, cwd=Path.cwd(), **own)
-    if model != "lstm":
-        Path(out, "checkpoints/checkpoint_last.pt").unlink()
     for pattern in ("*.log", ".lock", "checkpoints/checkpoint_*_*.pt"):
         for file in Path(out).glob(pattern):  # logs name this machine's paths
             file.unlink()
@@ -133,7 +144,6 @@ def with_positions(out):
     file = write_pairs(Path("positions.tsv"), WITH_POSITIONS)
     options = SIZES | {"position_tokens": "p", "word_vectors": write_encoder(Path("tiny-encoder"))}
     run(out, "lstm", options, file, file, "--copy-stems", "--no-save-optimizer-state", method="none")
-    Path(out, "checkpoints/checkpoint_last.pt").unlink()
 
 
 def preprocessed(out):
@@ -195,6 +205,7 @@ MAKERS = {
     "lines-4": with_line_breaks,
     "types-5": with_types,
     "checks-5": lambda out: run(out, "lstm", SIZES, method="spansub"),  # run.json 3, and the first checks.json
+    "values-6": with_values,  # run.json 4, and confidence.json 2
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},

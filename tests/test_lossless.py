@@ -15,7 +15,7 @@ from fairseq_compgen.core.text import cut, join
 from fairseq_compgen.evaluation.lines import as_line, from_line
 from fairseq_compgen.evaluation.predictions import Row, read_predictions
 from fairseq_compgen.notations import learn_notation
-from fairseq_compgen.notations.typed import UNPARSED
+from fairseq_compgen.notations.tokenized import UNPARSED
 from fairseq_compgen.stored.rows import write_rows
 
 

@@ -14,7 +14,7 @@ from fairseq_compgen.core.tokens import closed
 from fairseq_compgen.formats.readers import read_pairs
 from fairseq_compgen.notations import PARSED, detect, learn_notation
 from fairseq_compgen.notations.short import lengthened, shortened
-from fairseq_compgen.notations.typed import UNPARSED
+from fairseq_compgen.notations.tokenized import UNPARSED
 
 AWKWARD = "aB1 _().,'’\"=[]{}:;é中\\/%-￭\u00a0"
 

@@ -134,11 +134,12 @@ def test_a_run_in_a_parsed_notation_predicts(run):
     assert predict(SAMPLES / run, sources) == targets
 
 
-@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-[45]")), ids=lambda path: path.name)
+@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-[456]")), ids=lambda path: path.name)
 def test_a_run_that_stored_its_recipe_predicts_its_test_set(run):
     pairs = Prepared.find(run / "data").pairs("test")
     sources, targets = ([" ".join(pair[side]) for pair in pairs] for side in (0, 1))
-    assert predict(run, sources) == targets == [row[2] for row in read_rows(run / "predictions.tsv")]
+    answers = [one.target for one in load(run).parse(sources, now="2022-03-15")]
+    assert answers == targets == [row[2] for row in read_rows(run / "predictions.tsv")]
     assert read_record(run).recipe.decoding.beam == read_result(run)["signature"]["beam"]
 
 
@@ -154,6 +155,11 @@ def test_a_folder_in_a_parsed_notation_gives_the_pair_that_it_lacks(name):
     source = read_source(Data(str(SAMPLES / ("json/data" if name == "json" else name))))
     assert source.notation.title == name and source.stored
     assert in_notation(name)[-1] in new_pairs(source)
+
+
+def test_a_run_that_stored_roles_reads_new_values_from_another_day():
+    (answer,) = load(SAMPLES / "values-6").parse(["7 for Den tomorrow"], now="2030-12-31")
+    assert answer.target == 'go(n=7, room="den", on="2031-01-01")'
 
 
 def test_only_a_run_that_stored_types_decodes_with_them():

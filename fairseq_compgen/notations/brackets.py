@@ -168,7 +168,7 @@ class Brackets(Typed):
     def admits(self, made: Pair) -> bool:
         return super().admits(made) and (not self.has_words or worded.has_one_place(made))
 
-    def with_order(self, rows: Sequence[tuple[Words, Tree]]) -> Typed:
+    def with_order(self, rows: Sequence[tuple[Words, Tree]]) -> Brackets:
         order, by = ({}, {}) if self.has_words else heads.sets(rows, self._text)
         return replace(self, order=order, style=self.style | {"sorted": by})
 

@@ -26,11 +26,10 @@ STYLES = ("1", "1.0", "1.00", "01", "1,000")
 
 _CLOCKS = ("HH:mm", "H:mm", "HH:mm:ss", "h:mm a", "h:mm A", "hh:mm A", "h:mma", "h:mmA", "HHmm", "Hmm", "HH.mm")
 _DAYS = ("YYYY-MM-DD", "DD/MM/YYYY", "MM/DD/YYYY", "D/M/YYYY", "M/D/YYYY", "DD.MM.YYYY", "D.M.YYYY", "YYYY/MM/DD")
-_DAYS += ("DD-MM-YYYY", "MM-DD-YYYY", "YYYYMMDD", "MM-DD", "YYYY-MM")
 PATTERNS = {
     TIME: (*_CLOCKS, "H", "m", "HH", "mm"),
-    DATE: (*_DAYS, "D", "M", "YYYY"),
-    MOMENT: tuple(day + gap + clock for day in _DAYS[:8] for gap in "T " for clock in ("HH:mm", "HH:mm:ss")),
+    DATE: (*_DAYS, "DD-MM-YYYY", "MM-DD-YYYY", "YYYYMMDD", "MM-DD", "YYYY-MM", "D", "M", "YYYY"),
+    MOMENT: tuple(day + gap + clock for day in _DAYS for gap in "T " for clock in ("HH:mm", "HH:mm:ss")),
     DURATION: ("ISO", "HH:mm:ss", "H:mm:ss", "HH:mm", "H:mm", "short"),
 }
 """`ISO` is `PT1H30M`, and `short` is `1h30m`."""

@@ -105,7 +105,7 @@ def _shape(site: Site | None) -> str:
 
 def read_values(rows: Sequence[QueryRow], guide: Guide, sql: Sql) -> Iterator[Node]:
     """Yields new values for the roles that are read, and those of `--values` in words that fit."""
-    styles: dict[tuple[object, ...], list[Site]] = defaultdict(list)
+    styles: dict[tuple[str, object], list[Site]] = defaultdict(list)
     for row in rows:
         for use in uses(row.shape):
             for site in (site for value, site in row.read if value == row.query.literal(use.at).value):
@@ -118,7 +118,7 @@ def read_values(rows: Sequence[QueryRow], guide: Guide, sql: Sql) -> Iterator[No
         listed = (one for one in guide.values if name in columns_called(one.slot, sql.schema.types))
         given = [said for one in listed for said in wordings(one.value, one.wording, sites, sql.read_roles, rng)]
         for said, text in found + given:
-            yield Node(Rule(said, Literal.of(text, is_text).value, READ, types=(_kind(said, [str(role)]),)))
+            yield Node(Rule(said, Literal.of(text, is_text).value, READ, types=(_kind(said, [role]),)))
 
 
 def given_values(guide: Guide, schema: Schema) -> Iterator[Node]:
