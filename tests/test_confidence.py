@@ -9,6 +9,7 @@ from cafe import cafe, target_of, tool_call
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.evaluation.calibration import ENCODER, Calibration
 from fairseq_compgen.evaluation.confidence import Confidence
 from fairseq_compgen.evaluation.predictions import Row
@@ -61,6 +62,14 @@ def test_one_target_is_listed_once_and_a_broken_one_has_no_chance():
     assert listed(("a", 0.3), ("<ill-formed> b", 0.25), ("a", 0.2)) == [("a", pytest.approx(math.log(0.5)))]
     assert listed(("a a <cut-off>", 0.9)) == [("<cut-off>", -math.inf)]
     assert Calibration().confidences([-math.inf]) == [0]
+
+
+def test_the_models_own_tokens_are_never_shown():
+    train = cafe(30)
+    form = learn_notation("json", train).forms(train).model
+    written = [("<unparsed>", "(", 'name="', "zzz", '/"'), form.encode(Pair.as_written("zzz", '{"name": "can')).target]
+    found = [ranked("zzz", ("zzz",), [Hypothesis(tokens, -0.1)], form)[0][:2] for tokens in written]
+    assert found == [("<ill-formed>", -math.inf), ('{"name": "can', -math.inf)]
 
 
 def test_the_scores_of_confidence():

@@ -45,8 +45,14 @@ def _decoded(sentence: str, source: Words, hypothesis: Hypothesis, form: Form, t
         penalty, tokens = types.best_reading(form, tokens)
     pair = None if tokens[:1] == (ILL_FORMED,) else form.decode(Pair(source, tokens))
     score = hypothesis.score - penalty - form.penalty(pair) if pair else -math.inf
-    if CUT_OFF in tokens or pair is None:
+    if CUT_OFF in tokens or pair is None or (score == -math.inf and _is_raw(tokens, pair, form)):
         return Candidate(CUT_OFF if CUT_OFF in tokens else ILL_FORMED, score, hypothesis)
     is_whole = pair.target and NEVER_RIGHT.isdisjoint(pair.target)
     words = form.verbatim(Pair(as_written(sentence), pair.target)) if is_whole else pair.target
     return Candidate(" ".join(words), score, hypothesis)
+
+
+def _is_raw(tokens: Words, decoded: Pair, form: Form) -> bool:
+    """Whether a target that does not parse shows the model's own tokens. A training row that does not parse is text."""
+    again = form.encode(decoded)
+    return again is None or again.target != tokens
