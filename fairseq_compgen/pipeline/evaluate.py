@@ -14,6 +14,7 @@ from fairseq_compgen.evaluation.result import CHECKPOINT, PREDICTIONS, write_res
 from fairseq_compgen.evaluation.splits import SPLITS, write_splits
 from fairseq_compgen.pipeline.doubting import dev_rows, fit_calibration, learn_doubt
 from fairseq_compgen.pipeline.predict import open_model, prepared_in
+from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.source import Source
 from fairseq_compgen.recipe import Decoding
 from fairseq_compgen.stored.rows import write_rows
@@ -43,8 +44,8 @@ class Trained:
         searched = parser.search([" ".join(pair.source) for pair in test], parser.form)
         rows = respelled([Row.of(pair, one.target) for pair, one in zip(test, searched, strict=True)], source.notation)
         write_rows(out / PREDICTIONS, Row._fields, rows)
-        if any(spans := [one.candidates[0].hypothesis.spans if one.candidates else () for one in searched]):
-            write_splits(out / SPLITS, spans)
+        if MODELS[signature["model"]].splits:
+            write_splits(out / SPLITS, [one.candidates[0].hypothesis.spans for one in searched])
         confidence = parser.doubt.stored([parser.answer(one, parser.form).confidence for one in searched])
         if out != self._folder:
             parser.doubt.save(self._folder)
