@@ -100,6 +100,11 @@ def test_a_number_whose_unit_is_a_value_is_not_converted():
     assert decoded(form, "wait two hours", 'wait ( n=" two /" unit=" hours /"') == 'wait(n=2, unit="hours")'
 
 
+def test_a_constant_or_a_variable_that_fits_by_chance_is_not_read():
+    assert not model_of("at 10 → go(month=1)\nat 3 → go(month=1)\nlater → go(month=1)").values
+    assert not model_of("0 left → (left $0 (loud YES))\n1 left → (left $1 (loud NO))").values
+
+
 def test_a_role_that_only_the_schema_has_is_read_too():
     tools = {"set": {"properties": {"to": {"type": "integer"}, "delay_seconds": {"type": "integer"}}}}
     form = model_of("dim to 40 → set(to=40)", tools=tools)

@@ -22,6 +22,8 @@ def learn_values(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
         return None
     roles = form.read_roles
 
+    unsaid = {name: [text for text, cues in role.recalled.items() if not cues] for name, role in roles.by_name.items()}
+
     @functools.lru_cache(10_000)
     def understood(pair: Pair) -> dict[str, set[Hashable]]:
         leaves = [one for one in form.leaves(pair) if one.role in roles and has_digits(one.text)]
@@ -32,7 +34,8 @@ def learn_values(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
 
     def passes(made: Pair, before: Pair) -> bool:
         new, old = understood(made), understood(before)
-        return all(own <= {PLAIN, *old.get(role, ())} for role, own in new.items())
+        # A new phrase may bring a value that goes unsaid, as `the oldest` brings LIMIT 1.
+        return all(own <= {PLAIN, *(old.get(role) or unsaid[role])} for role, own in new.items())
 
     return passes
 

@@ -28,7 +28,7 @@ _BY_FORMAT = {
 
 
 def leaf_of(node: Tree, role: str) -> Leaf:
-    return Leaf(role, node.text, node.kind == TEXT)
+    return Leaf("" if node.is_variable else role, node.text, node.kind == TEXT)
 
 
 def leaves(tree: Tree) -> list[Leaf]:

@@ -31,6 +31,8 @@ ENOUGH = 3
 """So many rows show a convention: that texts are in a format and not just copied, or that a value goes unsaid."""
 
 
+STRAY = 0.05
+
 IMPLIED = ("0", "1")
 """Grammar alone can say these, as `the cheapest room` and `without children` do, so they need no cue."""
 
@@ -52,10 +54,10 @@ def learn_roles(
 
     `declared` has the roles as a schema describes them, and `given` the wordings that a user lists for values.
     """
-    names = {leaf.role for _, leaves in rows for leaf in leaves if has_digits(leaf.text)}
+    names = {leaf.role for _, leaves in rows for leaf in leaves if leaf.role and has_digits(leaf.text)}
     if not names:
         return {}
-    languages, declared = languages_of(source for source, _ in rows), declared or {}
+    languages, declared = _languages([source for source, _ in rows]), declared or {}
     by_role: dict[str, list[tuple[Row, Leaf]]] = defaultdict(list)
     for row in rows:
         for leaf in row[1]:
@@ -74,6 +76,10 @@ def learn_roles(
     roles = {}
     for name, own in uses.items():
         is_text = 2 * sum(leaf.is_text for _, leaf in samples[name]) > len(samples[name])
+        # A text among numbers would be taken for a number's words, unless it is a constant such as "auto".
+        texts = (leaf for row, leaf in samples[name] if leaf.is_text and not is_text)
+        if sum(has_digits(leaf.text) or not leaf.text.isalpha() for leaf in texts) > STRAY * len(samples[name]):
+            continue
         if formats := _formats(own, by_key[_key(name)], is_text, declared.get(name)):
             roles[name] = Role(formats, is_text)
     if not roles:
@@ -86,6 +92,18 @@ def learn_roles(
     stored = {name: asdict(replace(role, recalled=recalled.get(name, {}))) for name, role in roles.items()}
     settings = {"languages": languages, "now": now and now.isoformat(), "preferred": preferred, "drifts": drifts}
     return dict(json.loads(json.dumps({"roles": stored, **settings})))
+
+
+def _languages(sources: Sequence[Words]) -> tuple[str, ...]:
+    """Short requests share function words across languages, so the one that reads most words of values decides."""
+    likely, sample = languages_of(sources), sources[:: len(sources) // SAMPLE + 1]
+
+    def read(languages: tuple[str, ...]) -> int:
+        found = ((source, one) for source in sample for one in find(source, languages, ANY_DAY) if one.is_clear)
+        return len({(source, at) for source, one in found for at in range(one.start, one.stop)})
+
+    candidates = list(dict.fromkeys([likely, *((one,) for one in (*likely, "en"))]))
+    return max(candidates, key=read) if candidates[1:] else likely
 
 
 def _key(role: str) -> str:
@@ -115,8 +133,8 @@ def _use(row: Row, leaf: Leaf, languages: tuple[str, ...], now: datetime | None,
         for one in variants:
             for reading in one.readings:
                 for format in formats_of(one.kind, reading.value, leaf.text):
-                    formats[format].append((one, reading))
-    return Use(leaf.text, formats)
+                    formats[format] += [(one, reading)] if leaf.is_text or not format.prefix else []  # `x1` is a name
+    return Use(leaf.text, {one: found for one, found in formats.items() if found or one == COPY})
 
 
 def _is_copied(text: str, source: Words) -> bool:
@@ -135,7 +153,9 @@ def _formats(uses: list[Use], of_key: list[Use], is_text: bool, declared: Role |
         formats.append(more)
         rest = [use for use in rest if more not in use.formats]
     said = {use.text for use in uses if not use.formats.keys().isdisjoint(formats)}
-    if len(said) < EXPLAINED * len({use.text for use in uses}) or (first.is_partial and len(said) < 2):
+    # One value may fit by chance, as the month 1 fits a tenth of `10 am`.
+    may_be_chance = len(said) < 2 and (first.is_partial or len(rest) > EXPLAINED * len(uses))
+    if len(said) < EXPLAINED * len({use.text for use in uses}) or may_be_chance:
         return []
     if is_text:
         read, copied = (sum(one in use.formats for use in of_key) for one in (first, COPY))

@@ -177,7 +177,7 @@ class Roles:
         if found := self._read(role, tokens, source):
             return Leaf(name, found[0], role.is_text)
         text = text_of(tokens)
-        is_own = role.is_text or text in role.recalled
+        is_own = role.is_text or text.casefold() in map(str.casefold, role.recalled)
         return Leaf(name, text, True) if is_own and not any(map(is_mark, tokens)) else None
 
     def _read(self, role: Role, tokens: Words, source: Words) -> tuple[str, Reading | None, Format] | None:
