@@ -7,7 +7,7 @@ import re
 from datetime import datetime
 
 import pytest
-from unread import new_pairs, spansub
+from unread import new_pairs, quick_spansub, spansub
 
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.pipeline.settings import Data
@@ -24,7 +24,7 @@ LEADS = ["", "", "please ", "can you "]
 def generated(row, rows=160, count=250, seed=1):
     rng = random.Random(seed)
     train = dict(row(rng) for _ in range(rows))
-    new = spansub(train.items(), count)
+    new = quick_spansub(train.items(), count)
     assert len(new) > count / 4  # so that making nothing does not pass
     return new
 

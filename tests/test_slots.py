@@ -9,7 +9,7 @@ import pytest
 from cafe import NAMES, NOTATIONS, cafe, python, sorted_expression, stretches, target_of, tool_call
 from commands import compgen, write_pairs
 from languages import pair
-from unread import UNREAD, new_pairs, spansub
+from unread import UNREAD, new_pairs, quick_spansub, spansub
 
 from fairseq_compgen import CompgenError, NothingToSubstituteError
 from fairseq_compgen.augment.online.stand_ins import StandIns
@@ -36,7 +36,7 @@ def slots(source):
 
 @pytest.mark.parametrize("written", NOTATIONS)
 def test_generated_pairs_are_right_and_in_the_files_style(written):
-    new = spansub(texts(cafe(150, written)), 600)
+    new = quick_spansub(texts(cafe(150, written)), 600)
     wrong = [(source, target) for source, target in new if target_of(source, written) != target]
     assert len(new) == 600 and len(wrong) <= 6, wrong[:5]
     assert not [row for row in wrong if stretches(row[0])]  # a few are odd sentences, but none means something else
