@@ -57,7 +57,7 @@ def named(choices: Choices, role: str, source: Words) -> tuple[Named, ...]:
     return _named(tuple(own["members"]), own["short"], source) if own else ()
 
 
-@functools.lru_cache(20_000)
+@functools.lru_cache(4096)
 def _named(members: Words, are_short: bool, source: Words) -> tuple[Named, ...]:
     pieces = [(at, piece) for at, token in enumerate(source) for piece in _PIECE.findall(bare(token).casefold())]
     found = []

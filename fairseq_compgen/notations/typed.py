@@ -15,6 +15,7 @@ from fairseq_compgen.core.trees import ATOM, CALL, TEXT, Tree, from_tokens
 from fairseq_compgen.notations import choices, copying, pointing, schema
 from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
+from fairseq_compgen.notations.replies import may_be_reply
 from fairseq_compgen.notations.tokenized import UNPARSED, Tokenized, unsaid
 from fairseq_compgen.notations.tool_rules import Fault, ToolRules
 from fairseq_compgen.notations.tree_grammar import Path, Texts, TreeGrammar
@@ -130,7 +131,9 @@ class Typed(Tokenized):
 
     def faults(self, official: Pair) -> list[str]:
         if (tree := self.tree(official)) is None:
-            return [] if self._is_known_reply(official) else [f"it does not parse as {self.title}"]
+            # Without a list of replies, a model that was trained on some spells them out.
+            is_reply = self._is_known_reply(official) if self.replies else may_be_reply(" ".join(official.target))
+            return [] if is_reply else [f"it does not parse as {self.title}"]
         broken = [f"{fault.tool or 'the target'}: {fault.message}" for fault in self._tool_faults(tree)]
         return broken + self.unsupported(pointing.leaves(tree), self.source(official.source))
 

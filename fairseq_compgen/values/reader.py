@@ -33,7 +33,7 @@ def parse(tokens: Sequence[str], languages: tuple[str, ...]) -> tuple[list[Word]
     return words, Chart(texts, numerals(words, languages), grammar(languages), BUILDERS), languages
 
 
-@functools.lru_cache(20_000)
+@functools.lru_cache(4096)
 def _find(tokens: tuple[str, ...], languages: tuple[str, ...], now: datetime) -> tuple[Mention, ...]:
     words, chart, languages = parse(tokens, languages)
     common = frozenset().union(*map(common_words, languages))
