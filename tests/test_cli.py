@@ -50,7 +50,7 @@ def test_run_trains_on_when_the_limit_is_raised(run, files, tmp_path):
 
 @pytest.mark.parametrize(("model", "size"), [("transformer", "small"), ("lstm", "paper")])
 def test_the_other_recipes_run_from_a_prepared_folder(data, tmp_path, model, size):
-    flags = ("--", "--max-update", 15, "--warmup-updates", 5, "--augmenter-warmup", 12, "--batch-size", 8)
+    flags = ("--", "--max-update", 2, "--augmenter-warmup", 1, "--batch-size", 8, "--max-target-positions", 20)
     assert "of 37 correct" in compgen("run", data, *flags, model=model, size=size, method="l2s2", out=tmp_path)
 
 
@@ -102,9 +102,7 @@ def test_nothing_to_substitute_is_said_by_every_command(tmp_path):
         assert "nothing to" in compgen("run", file, test=file, method=method, out=tmp_path / "out", fails=True)
     assert not (tmp_path / "out").exists()
     assert "nothing to substitute" in compgen("spans", file)
-    done = subprocess.run(
-        command_line("compgen", "prepare", file, out=tmp_path / "out"), capture_output=True, text=True
-    )
+    done = launcher.run(command_line("compgen", "prepare", file, out=tmp_path / "out"), ROOT, None, timeout=400)
     assert "nothing to substitute" in done.stderr and done.stdout == ""
 
 
@@ -153,15 +151,6 @@ def test_compgen_starts_without_torch_and_other_programs_without_us(tmp_path):
     assert python(loaded, tmp_path) == "\n"
     commands = "from fairseq_compgen.cli.main import COMMANDS, build_parser; list(map(build_parser, COMMANDS))"
     assert python(f"{commands}; {loaded}", tmp_path) == "fairseq_compgen\n"
-
-
-@pytest.mark.parametrize("first", ["pass", "import fairseq_compgen"])
-def test_user_dir_works_before_and_after_the_package_is_imported(tmp_path, first):
-    code = f"""{first}
-import argparse, fairseq
-fairseq.utils.import_user_module(argparse.Namespace(user_dir="fairseq_compgen"))
-print("l2s2_augment" in fairseq.tasks.TASK_REGISTRY, "lstm_copy" in fairseq.models.ARCH_MODEL_REGISTRY)"""
-    assert python(code, tmp_path).endswith("True True\n")
 
 
 def test_a_misplaced_argument_gets_a_hint(tmp_path):

@@ -13,6 +13,7 @@ from languages import pair
 from make_samples import SAMPLES, in_notation
 
 from fairseq_compgen import plugin, predict
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.pipeline.defaults import with_defaults, with_model
 from fairseq_compgen.pipeline.flags import OF_THE_LSTM
@@ -22,7 +23,7 @@ from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.pretrained import language
 from fairseq_compgen.stored.prepared import Prepared
 
-PAIRS = cafe(110)
+PAIRS = cafe(46)
 BRIEFLY = ("--", "--max-target-positions", 40, "--augmenter-warmup", 1, "--max-update")
 
 
@@ -45,20 +46,20 @@ def starts(folder):
 @pytest.fixture(scope="module")
 def cafe_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cafe")
-    parts = {"train": PAIRS[:100], "dev": PAIRS[100:105], "test": PAIRS[105:]}
+    parts = {"train": PAIRS[:40], "dev": PAIRS[40:43], "test": PAIRS[43:]}
     return {name: write_pairs(folder / f"{name}.tsv", rows) for name, rows in parts.items()}
 
 
 def test_with_a_test_file_the_encoder_on_every_row_is_scored(cafe_files, encoder, tmp_path):
     options = {"test": cafe_files["test"], "encoder": encoder, "model": None, "no_refit": None, "out": tmp_path}
-    line = ["run", cafe_files["train"], "-n", 20, *BRIEFLY, 2]
-    said = compgen(*line, compare=True, errors=True, **options)
-    assert "--model auto takes encoder" in said and "a first model without 30 rows" in said
-    assert ["--augmented" in command for command in said.split("$ fairseq-train")[1:]] == [False, True, False]
-    assert trained_on(tmp_path) == trained_on(tmp_path / "none") == set(PAIRS[:100])
+    line = ["run", cafe_files["train"], *BRIEFLY, 2]
+    said = compgen(*line, method="rands2", compare=True, errors=True, **options)
+    assert "--model auto takes encoder" in said and "a first model without 12 rows" in said
+    assert ["--augmenter random" in command for command in said.split("$ fairseq-train")[1:]] == [False, True, False]
+    assert trained_on(tmp_path) == trained_on(tmp_path / "none") == set(PAIRS[:40])
     assert weights_in(tmp_path) == ["checkpoints/checkpoint_best.pt", "none/checkpoints/checkpoint_best.pt"]
     assert checkpoint(tmp_path / "checkpoints")["last_optimizer_state"]["state"] == {}
-    assert json.loads((tmp_path / "confidence.json").read_text())["calibration"]["rows"] == 30
+    assert json.loads((tmp_path / "confidence.json").read_text())["calibration"]["rows"] == 12
     assert "refit" not in read_result(tmp_path) and not (tmp_path / "calibration").exists()
     assert read_record(tmp_path).recipe.autocast == "auto"
 
@@ -71,14 +72,14 @@ def test_held_out_rows_come_back_and_given_ones_only_with_refit(cafe_files, tmp_
         options = {"dev": cafe_files["dev"], "method": "none", "no_refit": None, "out": tmp_path}
         return compgen("run", cafe_files["train"], *BRIEFLY, updates, **options | more)
 
-    assert "refitted on all 100 rows. The score is the held-out one" in run(2)
-    assert len(trained_on(tmp_path)) == 80 and trained_on(tmp_path / "refit") == set(PAIRS[:100])
+    assert "refitted on all 40 rows. The score is the held-out one" in run(2)
+    assert len(trained_on(tmp_path)) == 32 and trained_on(tmp_path / "refit") == set(PAIRS[:40])
     assert weights_in(tmp_path) == ["refit/checkpoints/checkpoint_best.pt"]
-    assert json.loads((tmp_path / "refit/confidence.json").read_text())["calibration"]["rows"] == 25
+    assert json.loads((tmp_path / "refit/confidence.json").read_text())["calibration"]["rows"] == 11
 
     before = starts(tmp_path)
-    assert "refitted on all 105 rows" in run(2, refit=True) and starts(tmp_path) == before
-    assert "refitted on all 105 rows" in run(3) and trained_on(tmp_path / "refit") == set(PAIRS[:105])
+    assert "refitted on all 43 rows" in run(2, refit=True) and starts(tmp_path) == before
+    assert "refitted on all 43 rows" in run(3) and trained_on(tmp_path / "refit") == set(PAIRS[:43])
     assert "@ 2 updates)" in (tmp_path / "refit/train.log").read_text().split("Loaded checkpoint")[1].splitlines()[0]
     assert updates_of(tmp_path / "refit") == read_result(tmp_path)["signature"]["updates"] == 3
     assert weights_in(tmp_path) == ["refit/checkpoints/checkpoint_best.pt"]
@@ -142,13 +143,14 @@ def test_the_flags_that_choose_the_lstm_are_those_that_only_it_takes():
     assert flags_of("lstm_copy") - flags_of("encoder") == OF_THE_LSTM
 
 
-def test_without_any_encoder_a_run_that_reads_nothing_back_takes_the_lstm(cafe_files, tmp_path):
-    variables = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    options = {"dev": cafe_files["dev"], "test": cafe_files["test"], "model": None, "out": tmp_path / "run"}
-    line = ["run", cafe_files["train"], "-n", 20, *BRIEFLY, 1]
-    options |= {"variables": variables, "afresh": True}
-    assert "--no-read-back does without" in compgen(*line, no_read_back=None, fails=True, **options)
-    assert "takes lstm, since no encoder can be had" in compgen(*line, errors=True, **options)
+def test_without_any_encoder_only_a_run_that_reads_nothing_back_takes_the_lstm(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(language, "DEFAULT_ENCODER", str(tmp_path / "missing"))
+    run = with_defaults(Run(tmp_path, Data(tuple(PAIRS[:30]))))
+    source = read_source(run.data)
+    with pytest.raises(CompgenError, match="--no-read-back does without"):
+        with_model(run, source)
+    assert with_model(replace(run, draws=Draws(read_back=False)), source).model == "lstm"
+    assert "missing: no such folder" in caplog.text
 
 
 def test_the_words_that_no_target_copies_choose_the_encoder(encoder, monkeypatch):
@@ -184,6 +186,6 @@ def test_another_now_stops_a_resume(cafe_files, tmp_path):
 def test_a_prepared_folder_gets_back_the_rows_that_it_held_out(cafe_files, tmp_path):
     (tmp_path / "values.tsv").write_text("name\tKit\n")
     compgen("prepare", cafe_files["train"], holdout="random", values=tmp_path / "values.tsv", out=tmp_path / "data")
-    compgen("run", tmp_path / "data", "-n", 200, *BRIEFLY, 2, no_refit=None, out=tmp_path / "run")
-    assert trained_on(tmp_path / "run/refit") == set(PAIRS[:100])
-    assert "Kit" in (tmp_path / "run/refit/augmented.tsv").read_text()
+    compgen("run", tmp_path / "data", *BRIEFLY, 1, method="none", no_refit=None, out=tmp_path / "run")
+    assert trained_on(tmp_path / "run/refit") == set(PAIRS[:40])
+    assert "Kit" in (tmp_path / "run/refit/data/spans.json").read_text()

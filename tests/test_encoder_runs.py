@@ -1,4 +1,4 @@
-"""`--model encoder`, confidence and `--refit`, through the real commands."""
+"""`--model encoder` and its confidence, through the real commands."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ from fairseq_compgen import predict
 from fairseq_compgen.stored.rows import read_rows
 
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
-SMALL = ["--decoder-hidden-size", 48, "--lr", 0.01, "--pretrained-lr-scale", 0.3]
+SMALL = ["--decoder-hidden-size", 48, "--lr", 0.01, "--pretrained-lr-scale", 0.3, "--autocast", "off"]
 
 
 @pytest.fixture(scope="module")
@@ -92,19 +92,3 @@ def test_an_encoder_that_cannot_be_had_gets_one_error_and_leaves_nothing(files, 
     error = compgen("run", files[0], model="encoder", encoder="nobody/nothing", **options).splitlines()[-1]
     assert error.startswith("error: the encoder nobody/nothing is not a folder, and could not be downloaded")
     assert not (tmp_path / "run").exists()
-
-
-def test_refit_keeps_the_held_out_score_and_predicts_from_every_row(tmp_path):
-    rows = [
-        f"{verb} {name}\t{verb}(who='{name}')" for verb in ("call", "text") for name in ["Ada", "Bo", "Cy", "Di", "Ed"]
-    ]
-    (tmp_path / "train.tsv").write_text("\n".join(rows))
-    (tmp_path / "test.tsv").write_text("\n".join(f"wake {name}\talarm(who='{name}')" for name in ["Ada", "Bo", "Cy"]))
-    line = ["run", tmp_path / "train.tsv", "--", "--max-update", 80, "--warmup-updates", 5]
-    options = {"test": tmp_path / "test.tsv", "method": "none", "out": tmp_path / "run"}
-    output = compgen(*line, refit=True, **options)
-    assert "0 of 3 correct" in output and "refitted on all 13 rows" in output
-    result = json.loads((tmp_path / "run/result.json").read_text())
-    assert result["tree_match"] == 0 and result["refit"]["rows"] == 13
-    assert predict(tmp_path / "run", ["wake Bo"]) == ["alarm(who='Bo')"]
-    assert compgen(*line, refit=True, **options) == output

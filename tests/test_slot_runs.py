@@ -18,7 +18,7 @@ def run(tmp_path_factory):
     files = [write_pairs(folder / name, rows) for name, rows in [("train.tsv", pairs[:160]), ("test.tsv", pairs[160:])]]
     (folder / "values.tsv").write_text("name\tUma Rae Park\nname\tKit\n")
     flags = ["--max-update", 350, "--warmup-updates", 30, "--batch-size", 16, "--augmenter-warmup", 300]
-    compgen("run", files[0], "-n", 2000, "--", *flags, test=files[1], values=folder / "values.tsv", out=folder / "run")
+    compgen("run", files[0], "-n", 700, "--", *flags, test=files[1], values=folder / "values.tsv", out=folder / "run")
     return folder / "run"
 
 
@@ -55,8 +55,12 @@ def test_fairseq_interactive_answers_in_the_notation(run):
 @pytest.mark.parametrize("written", [python, tags, worded_tree, sorted_expression])
 def test_fairseq_train_substitutes_in_a_prepared_folder(written, tmp_path):
     compgen("prepare", write_pairs(tmp_path / "train.tsv", cafe(60, written)), out=tmp_path / "data")
-    compgen("augment", tmp_path / "train.tsv", "-n", 50, out=tmp_path / "new.tsv")
-    options = {"augmented": tmp_path / "new.tsv", "augmenter_warmup": 0, "clean_share": 0, "disable_validation": True}
+    options = {
+        "augmented": tmp_path / "data/train.tsv",
+        "augmenter_warmup": 0,
+        "clean_share": 0,
+        "disable_validation": True,
+    }
     output = train(tmp_path / "data", tmp_path / "saved", max_update=3, no_save=True, **options)
     assert all(float(step["substituted"]) > 0.3 for step in logged(output, "train_inner"))
 

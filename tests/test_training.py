@@ -74,7 +74,7 @@ def test_phi_moves_at_every_update_and_theta_does_not_feel_its_rate(data, tmp_pa
     assert {int(state["step"]) for state in optimizer["state"].values()} == {1}
 
 
-def test_a_folder_from_fairseq_preprocess_is_induced_once_even_if_read_only(tmp_path, monkeypatch):
+def test_a_folder_from_fairseq_preprocess_is_induced_once_even_if_read_only(tmp_path):
     rows = [*(Pair(cut_marks(row.source), split_target(row.target)) for row in mail(100)), Pair((), ("x",))]
     for side, language in enumerate(["x", "y"]):
         write_lines(tmp_path / f"all.{language}", (" ".join(row[side]) for row in rows))
@@ -88,8 +88,7 @@ def test_a_folder_from_fairseq_preprocess_is_induced_once_even_if_read_only(tmp_
     (cache,) = folder.glob("compgen-spans.*.json")
     cache.unlink()
     cache.mkdir()  # permissions would not stop root
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    train(folder, tmp_path / "third", afresh=True, **options)
+    train(folder, tmp_path / "third", variables={"XDG_CACHE_HOME": str(tmp_path / "cache")}, **options)
     assert (tmp_path / "cache/fairseq-compgen" / cache.name).is_file()
     assert all(same(weights(tmp_path / "first")[0], weights(tmp_path / name)[0]) for name in ("second", "third"))
 

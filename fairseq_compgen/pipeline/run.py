@@ -160,8 +160,12 @@ def _calibrating(scored: Stage) -> Stage:
     logger.info("training a first model without %d rows, to fit the confidence on them", len(source.splits.dev))
     source = replace(source, splits=replace(source.splits, test=[], cases={})).without(source.splits.dev)
     method = settings.method if MODELS[settings.model].pretrained else "none"
-    source = as_begun(source, settings.data, Prepared.find(out / "data"), ())
-    stage = Stage(replace(settings, method=method, out=out, compare=False), source)
+    settings = replace(settings, method=method, out=out, compare=False)
+    try:
+        stage = Stage(settings, as_begun(source, settings.data, Prepared.find(out / "data"), ()))
+    except CompgenError:  # it was trained with a flag that has been put right since
+        shutil.rmtree(out)
+        stage = Stage(settings, source)
     stage.prepare()
     stage.train()
     logger.info(
