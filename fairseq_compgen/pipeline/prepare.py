@@ -100,7 +100,9 @@ def write_prepared(source: Source, folder: Path) -> None:
             _check_pieces(subwords, encoded, pieces, bart.positions if bart else POSITIONS)
         spans, said = added_spans(analysis)
         given = [subwords.split(source.forms.to_model(pair) or pair) for pair in spans]
-        given += [subwords.split(Pair(said, said if subwords else ()))] if said else []
+        known = {word for pair in encoded["train"] for word in pair.source}  # --rare-dropout reads their counts
+        new = tuple(word for word in said if word not in known)
+        given += [subwords.split(Pair(new, said if subwords else ()))] if said else []
         words, symbols = ([word for pair in given for word in pair[side]] for side in (0, 1))
         more = Pair(tuple(words), (*symbols, *subwords.target.split(form.symbols)))
         stand_ins = STAND_INS if domain_of(form).is_intent_with_values else ()
