@@ -12,10 +12,14 @@ from languages import beads, split_off
 from tiny_bart import write_hugging_face
 from tiny_encoder import write_encoder
 
-LONGEST = ("cli", "docs", "encoder_runs", "lasp_runs", "slot_runs", "training", "tutorial", "workers")
+LONGEST = """
+    tutorial docs values lasp_runs dependence cli read_back training export encoder_runs slot_runs default_runs slots
+    serve subwords projection predict export_graphs workers
+""".split()  # noqa: SIM905
 
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["HF_HOME"] = huggingface_hub.constants.HF_HOME  # the models stay where they are, and our cache moves
+os.environ.setdefault("MPLCONFIGDIR", str(Path.home() / ".cache/matplotlib"))  # or each worker lists the fonts anew
 os.environ["XDG_CACHE_HOME"] = (CACHE := tempfile.TemporaryDirectory()).name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -34,7 +38,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("cuda") and not torch.cuda.is_available():
             item.add_marker(pytest.mark.skip(reason="torch sees no GPU"))
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
+    ranks = {f"test_{name}": rank for rank, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 
 
 @pytest.fixture(scope="session")

@@ -51,6 +51,7 @@ def test_run_trains_on_when_the_limit_is_raised(run, files, tmp_path):
 @pytest.mark.parametrize(("model", "size"), [("transformer", "small"), ("lstm", "paper")])
 def test_the_other_recipes_run_from_a_prepared_folder(data, tmp_path, model, size):
     flags = ("--", "--max-update", 2, "--augmenter-warmup", 1, "--batch-size", 8, "--max-target-positions", 20)
+    flags += ("--encoder-hidden-size", 32, "--decoder-hidden-size", 32) if model == "lstm" else ()
     assert "of 37 correct" in compgen("run", data, *flags, model=model, size=size, method="l2s2", out=tmp_path)
 
 

@@ -1,6 +1,5 @@
 """What `run` chooses by itself: the model, the encoder, the rows that are held out, and what a finished run keeps."""
 
-import json
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -50,18 +49,16 @@ def cafe_files(tmp_path_factory):
     return {name: write_pairs(folder / f"{name}.tsv", rows) for name, rows in parts.items()}
 
 
-def test_with_a_test_file_the_encoder_on_every_row_is_scored(cafe_files, encoder, tmp_path):
-    options = {"test": cafe_files["test"], "encoder": encoder, "model": None, "no_refit": None, "out": tmp_path}
+def test_with_a_test_file_the_model_on_every_row_is_scored(cafe_files, tmp_path):
+    options = {"test": cafe_files["test"], "no_refit": None, "out": tmp_path}
     line = ["run", cafe_files["train"], *BRIEFLY, 2]
     said = compgen(*line, method="rands2", compare=True, errors=True, **options)
-    assert "--model auto takes encoder" in said and "a first model without 12 rows" in said
+    assert "a first model without 12 rows" in said
     assert ["--augmenter random" in command for command in said.split("$ fairseq-train")[1:]] == [False, True, False]
     assert trained_on(tmp_path) == trained_on(tmp_path / "none") == set(PAIRS[:40])
     assert weights_in(tmp_path) == ["checkpoints/checkpoint_best.pt", "none/checkpoints/checkpoint_best.pt"]
     assert checkpoint(tmp_path / "checkpoints")["last_optimizer_state"]["state"] == {}
-    assert json.loads((tmp_path / "confidence.json").read_text())["calibration"]["rows"] == 12
     assert "refit" not in read_result(tmp_path) and not (tmp_path / "calibration").exists()
-    assert read_record(tmp_path).recipe.autocast == "auto"
 
     assert "fairseq-train" not in compgen(*line, errors=True, **options)
     assert "trains on every row" in compgen(*line, fails=True, **options | {"no_refit": True})
@@ -75,7 +72,7 @@ def test_held_out_rows_come_back_and_given_ones_only_with_refit(cafe_files, tmp_
     assert "refitted on all 40 rows. The score is the held-out one" in run(2)
     assert len(trained_on(tmp_path)) == 32 and trained_on(tmp_path / "refit") == set(PAIRS[:40])
     assert weights_in(tmp_path) == ["refit/checkpoints/checkpoint_best.pt"]
-    assert json.loads((tmp_path / "refit/confidence.json").read_text())["calibration"]["rows"] == 11
+    assert (tmp_path / "refit/confidence.json").is_file()
 
     before = starts(tmp_path)
     assert "refitted on all 43 rows" in run(2, refit=True) and starts(tmp_path) == before

@@ -8,6 +8,8 @@ from cafe import cafe, target_of, tool_call
 from commands import TASK, call, checkpoint, compgen, generate, lines_of, logged, same, train, write_pairs
 
 from fairseq_compgen import predict
+from fairseq_compgen.pipeline.checkpoints import shrink
+from fairseq_compgen.pipeline.run_folder import read_record
 from fairseq_compgen.stored.rows import read_rows
 
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
@@ -16,10 +18,10 @@ SMALL = ["--decoder-hidden-size", 48, "--lr", 0.01, "--pretrained-lr-scale", 0.3
 
 @pytest.fixture(scope="module")
 def run(encoder, tmp_path_factory):
-    """Its encoder is gone afterwards."""
+    """`--model auto` chooses it. Its encoder is gone afterwards."""
     folder, pairs = tmp_path_factory.mktemp("encoder_run"), cafe(190)
     files = [write_pairs(folder / name, rows) for name, rows in [("train.tsv", pairs[:160]), ("test.tsv", pairs[160:])]]
-    options = {"model": "encoder", "encoder": shutil.copytree(encoder, folder / "encoder"), "out": folder / "run"}
+    options = {"model": None, "encoder": shutil.copytree(encoder, folder / "encoder"), "out": folder / "run"}
     options["method"] = "spansub+l2s2"
     compgen("run", files[0], "-n", 500, "--", *SMALL, "--max-update", 250, test=files[1], **options)
     shutil.rmtree(folder / "encoder")
@@ -34,6 +36,8 @@ def test_it_learns_with_l2s2(run):
     assert result["tree_match"] >= 85 and result["well_formed"] == 100 and result["confident_half"] >= 90
     assert float(steps[-1]["substituted"]) > 0.1 and float(steps[-1]["augmenter_reward"]) > 0
     assert {path.name for path in (run / "checkpoints").iterdir()} == {"checkpoint_best.pt"}
+    assert result["signature"]["model"] == "encoder" and read_record(run).recipe.autocast == "auto"
+    assert checkpoint(run / "checkpoints")["last_optimizer_state"]["state"] == {}
 
 
 @pytest.mark.parametrize("name", ["Xavier", "McÉowyn ØSTBY", "D'Arcy", "St.\u00a0John"])
@@ -85,6 +89,12 @@ def test_a_resumed_training_on_flat_targets_ends_as_an_unbroken_one(data, encode
     for folder, updates in [("whole", 4), ("broken", 2), ("broken", 4)]:
         train(data, tmp_path / folder, max_update=updates, augmenter_warmup=1, **options)
     assert same(*(checkpoint(tmp_path / folder)["model"] for folder in ("whole", "broken")))
+
+    saved = (tmp_path / "whole").rename(tmp_path / "checkpoints")  # it trains on without the optimisers' moments too
+    shutil.copy(saved / "checkpoint_last.pt", saved / "checkpoint_best.pt")
+    shrink(tmp_path)
+    output = train(data, saved, max_update=5, augmenter_warmup=1, restore_file=saved / "checkpoint_best.pt", **options)
+    assert [step["num_updates"] for step in logged(output, "train_inner")] == ["5"]
 
 
 def test_an_encoder_that_cannot_be_had_gets_one_error_and_leaves_nothing(files, tmp_path):

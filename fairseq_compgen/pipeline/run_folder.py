@@ -140,7 +140,7 @@ class RunFolder:
         return {path: path.stat().st_mtime_ns for path in (self.path / "checkpoints").glob("*.pt")}
 
     def save(self) -> None:
-        record = {"settings": self.settings, "finished_with": self.finished_with}
+        record: dict[str, Any] = {"settings": self.settings, "finished_with": self.finished_with}
         record |= {"plan": self.plan and asdict(self.plan), "source": self.source}
         RUN_FORMAT.write(self.path / RECORD, record | {"recipe": self.recipe and self.recipe.to_json()})
 

@@ -45,7 +45,8 @@ class Stage:
     def is_trained(self) -> bool:
         """Whether training has ended, and today's flags would take it no further."""
         before, recipe = self.folder.finished_with, self.folder.recipe
-        return before is not None and not goes_further(self._flags, parse_flags(before), recipe and recipe.max_update)
+        limit = recipe.max_update if recipe else None
+        return before is not None and not goes_further(self._flags, parse_flags(before), limit)
 
     @property
     def is_scored(self) -> bool:
