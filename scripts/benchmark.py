@@ -115,7 +115,7 @@ def export(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figur
     if not (trained := args.run and args.run.resolve()):
         code.cost("run", "sgd", *_source(args), "--model", "encoder", "--out", trained := folder / "run")
     code.cost("export", trained, "--out", folder / "export")
-    flags = ["--quiet", "--no-index", "--no-deps", "--target", folder / "installed"]
+    flags = ["--quiet", "--no-index", "--no-deps", "--target", str(folder / "installed")]
     subprocess.run([sys.executable, "-m", "pip", "install", *flags, folder / "export"], check=True)
     prepared = prepared_in(trained)
     dev, test, notation = prepared.pairs("valid"), prepared.pairs("test"), prepared.notation()

@@ -184,6 +184,12 @@ def test_a_file_that_was_cut_short_is_named(copied, name):
         load(copied)
 
 
+@pytest.mark.parametrize("sample", ["export-encoder", "export-lstm"])
+def test_a_stored_export_still_answers(sample):
+    answers = load(SAMPLES / sample).parse(SENTENCES[:11])
+    assert [answer.target for answer in answers] == TARGETS[:11] and all(answer.sure for answer in answers)
+
+
 def test_a_newer_format_is_refused_by_name(copied):
     (copied / "compgen_parser/model/export.json").write_text('{"format_version": 99}')
     with pytest.raises(CompgenError, match=r"export\.json has format version 99"):

@@ -101,7 +101,7 @@ def test_no_training_target_of_a_benchmark_is_refused(name, benchmarks):
         (tool_call, "order ( fillings= [ )", ")"),
         (tool_call, "York (", "York"),
         (tool_call, "cancel ( ) cancel", "cancel"),
-        (python, "cafe.order ( count= 2 3", "3"),
+        (python, "cafe.order ( count= York", "York"),
         (tags, 'cancel ( name=" to /" time=" to /"', None),
         (tags, 'cancel ( name=" New York /" time=" York', "York"),
         (tags, 'cancel ( name=" York /" time=" New', "New"),
@@ -123,17 +123,24 @@ def test_two_tags_cannot_share_a_word():
     [
         ('order ( count= 2 size=" very big /"', None),
         ('cancel ( size="', 'size="'),
-        ('order ( count="', 'count="'),
+        ('order ( count=" big /"', '/"'),
         ("order ( count= 12", "12"),
         ('order ( count= 2 size=" M', "M"),
-        ('order ( count= 2 size=" very /"', '/"'),
         ("order ( count= 2 fillings= [ 2", "2"),
         ('order ( size=" L /" )', ")"),
         ('order ( size=" L /"', "the end"),
     ],
 )
 def test_a_given_schema_is_binding(target, token):
-    assert refused(learned(cafe(60), tools=TOOLS)[1], "a very big one", target) == token
+    assert refused(learned(cafe(60), tools=TOOLS)[1], "2 very big ones", target) == token
+
+
+def test_what_the_sentence_says_may_break_the_schema_and_is_then_a_fault():
+    _, form = learned(cafe(60), tools=TOOLS)
+    for size, is_fault in (("very big", False), ("very", True)):
+        written = Pair(("2", "very", "big", "ones"), ("order", "(", "count=", "2", 'size="', *size.split(), '/"'))
+        assert refused(form, *map(" ".join, written)) is None
+        assert bool(form.faults(form.decode(written))) == is_fault
 
 
 @pytest.mark.parametrize(
@@ -185,7 +192,7 @@ def test_a_schema_that_training_breaks_is_not_enforced(caplog):
     train = [pair('to Rome → go(to="Rome")'), pair("anywhere → go(to=None)"), pair("stop → stop()")]
     _, form = learned(train, "python", {"go": GO, "stop": {"properties": {}}})
     lenient = form.for_decoding(lambda: train)
-    assert not is_allowed(form, train[1]) and is_allowed(lenient, train[1]) and "schema of go," in caplog.text
+    assert not is_allowed(form, train[1]) and is_allowed(lenient, train[1]) and "schema of go." in caplog.text
     assert not is_allowed(lenient, pair('Rome → stop(to="Rome")'))
 
 
@@ -230,9 +237,10 @@ def test_a_model_that_knows_nothing_writes_only_well_formed_targets(written):
 
 
 @pytest.mark.parametrize("strategy", [BeamSearch, Sampling])
-def test_and_only_calls_that_the_schema_validates(strategy):
+def test_and_marks_each_call_that_the_schema_does_not_validate(strategy):
     _, form = learned(train := cafe(40), tools=TOOLS)
-    calls = [json.loads(" ".join(one.target)) for one in babbled(form, train, strategy)]
+    targets = [" ".join(one.target) for one in babbled(form, train, strategy)]
+    calls = [json.loads(target) for target in targets if not target.startswith("<unsure> {")]
     assert {call["name"] for call in calls} == set(TOOLS)
     for call in calls:
         validate(call["arguments"], TOOLS[call["name"]] | {"additionalProperties": False})

@@ -77,7 +77,7 @@ def without_rows(form: Form, sentences: Iterable[str]) -> Form:
     An example of SQL's layout goes too if it quotes a sentence, as a comment may.
     """
     learned = asdict(form)
-    emptied = {name: type(learned[name])() for name in ("kept", "unread") if name in learned}
+    emptied: dict[str, Any] = {name: type(learned[name])() for name in ("kept", "unread") if name in learned}
     if examples := learned.get("examples"):
         said = set(map(_plain, sentences))
         emptied["examples"] = {

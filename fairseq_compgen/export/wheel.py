@@ -28,7 +28,7 @@ def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_dire
 def build_sdist(sdist_directory: str, config_settings: Any = None) -> str:
     package, stem = _names()
     with tarfile.open(Path(sdist_directory, built := f"{stem}.tar.gz"), "w:gz") as archive:
-        for path in (*_files(package), "PKG-INFO", "pyproject.toml", Path(__file__).name):
+        for path in (*map(str, _files(package)), "PKG-INFO", "pyproject.toml", Path(__file__).name):
             archive.add(path, f"{stem}/{path}")
     return built
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,8 +45,8 @@ def export(run: Path, out: Path, name: str = DEFAULT_NAME) -> list[str]:
         lines = write_model(parser, folder)
         write_package(draft, name, parser.form)
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
-    where = out if out.is_absolute() else f".{os.sep}{out}"  # pip would look a bare name up in its index
-    return [*lines, f"wrote the package {name}, {size / 1e6:.1f} MB. To install it: pip install {where}"]
+    where = str(out) if out.is_absolute() else f"./{out}"  # pip would look a bare name up in its index
+    return [*lines, f"wrote the package {name}, {size / 1e6:.1f} MB. To install it: pip install {shlex.quote(where)}"]
 
 
 def _not_covered(what: str) -> CompgenError:

@@ -6,12 +6,12 @@ Shapes: S source positions with </s>, N open hypotheses, P pieces, E units of th
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.errors import CompgenError
@@ -30,6 +30,11 @@ MEMORY, NEXT = "memory.", "next."
 
 class Graph:
     def __init__(self, file: Path) -> None:
+        # ONNX Runtime reports its use to Microsoft unless it is told not to, and reads this when it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4  # one sentence is too small to share out
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # they would keep the longest one's memory

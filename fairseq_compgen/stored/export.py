@@ -56,7 +56,7 @@ class Manifest:
     def read(cls, folder: Path) -> Manifest:
         content = EXPORT_FORMAT.read(folder / MANIFEST)
         with damaged(folder / MANIFEST):
-            return cls(**content | {"search": Search(**content["search"])})
+            return cls(search=Search(**content.pop("search")), **content)
 
     def write(self, folder: Path) -> None:
         EXPORT_FORMAT.write(folder / MANIFEST, asdict(self))

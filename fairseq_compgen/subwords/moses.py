@@ -45,5 +45,6 @@ class Moses:
 
     def cut_words(self, texts: Iterable[Words]) -> list[str]:
         """The words of these texts that encoding and decoding do not restore."""
-        lost = (set(words) - set(self.decode(self.encode(" ".join(words)).split())) for words in set(texts))
+        tokenized = ((words, tuple(self.encode(" ".join(words)).split())) for words in set(texts))
+        lost = (set(words) - set(self.decode(tokens)) for words, tokens in tokenized)
         return sorted(set().union(*lost))
