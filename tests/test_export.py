@@ -71,7 +71,7 @@ class Environment:
         return {one.name for one in own}
 
     def run(self, *arguments, stdin=b""):
-        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "ORT_"))}
         line = [self.python, *arguments]
         done = subprocess.run(line, input=stdin, capture_output=True, cwd=self.folder, env=variables)
         assert b"Traceback" not in done.stderr, done.stderr.decode()
@@ -94,9 +94,10 @@ def test_two_installed_exports_answer_as_predict_does_without_torch(exported, tm
     needs = clean.install(queries)
     assert "sqlglot" in needs and "tokenizers" not in needs
     shutil.rmtree(queries)
-    program = """import importlib.util, compgen_parser, Queries
+    program = """import importlib.util, os, compgen_parser, Queries
 print(*filter(importlib.util.find_spec, ["torch", "transformers", "fairseq", "fairseq_compgen", "onnx"]), end="")
-print(*(package.parse(["phone Ann"])[0].target for package in (compgen_parser, Queries)), sep="|")"""
+print(*(package.parse(["phone Ann"])[0].target for package in (compgen_parser, Queries)), sep="|")
+assert os.environ["ORT_DISABLE_TELEMETRY"] == '1'"""
     assert clean.run("-c", program)[1] == f"{TARGETS[0]}|SELECT phone FROM people WHERE name = 'Ann'\n"
     assert load(clean.packages / "compgen_parser").parse(SENTENCES[:1])[0].target == TARGETS[0]
 

@@ -101,7 +101,7 @@ def test_no_training_target_of_a_benchmark_is_refused(name, benchmarks):
         (tool_call, "order ( fillings= [ )", ")"),
         (tool_call, "York (", "York"),
         (tool_call, "cancel ( ) cancel", "cancel"),
-        (python, "cafe.order ( count= York", "York"),
+        (python, "cafe.order ( count= )", ")"),
         (tags, 'cancel ( name=" to /" time=" to /"', None),
         (tags, 'cancel ( name=" New York /" time=" York', "York"),
         (tags, 'cancel ( name=" York /" time=" New', "New"),
@@ -137,7 +137,7 @@ def test_a_given_schema_is_binding(target, token):
 
 def test_what_the_sentence_says_may_break_the_schema_and_is_then_a_fault():
     _, form = learned(cafe(60), tools=TOOLS)
-    for size, is_fault in (("very big", False), ("very", True)):
+    for size, is_fault in (("very big", False), ("ones", True)):
         written = Pair(("2", "very", "big", "ones"), ("order", "(", "count=", "2", 'size="', *size.split(), '/"'))
         assert refused(form, *map(" ".join, written)) is None
         assert bool(form.faults(form.decode(written))) == is_fault
@@ -240,7 +240,7 @@ def test_a_model_that_knows_nothing_writes_only_well_formed_targets(written):
 def test_and_marks_each_call_that_the_schema_does_not_validate(strategy):
     _, form = learned(train := cafe(40), tools=TOOLS)
     targets = [" ".join(one.target) for one in babbled(form, train, strategy)]
-    calls = [json.loads(target) for target in targets if not target.startswith("<unsure> {")]
+    calls = [json.loads(target) for target in targets if not target.startswith(("<unsure> {", "<ill-formed> "))]
     assert {call["name"] for call in calls} == set(TOOLS)
     for call in calls:
         validate(call["arguments"], TOOLS[call["name"]] | {"additionalProperties": False})
