@@ -64,7 +64,8 @@ def _write_encoder(model: EncoderModel, sizes: Sizes, folder: Path) -> None:
     encoder, decoder, reader = model.encoder, model.decoder, model.encoder.reader
 
     def pieces(given: Tensors) -> Tensors:
-        mask = torch.ones_like(given["ids"])  # without one, Qwen3 takes a shortcut that ONNX lacks
+        # A mask costs a tenth of the time. Without one, heads that share keys take a shortcut that ONNX lacks.
+        mask = torch.ones_like(given["ids"]) if hasattr(reader.transformer.config, "num_key_value_heads") else None
         states = reader.transformer(input_ids=given["ids"], attention_mask=mask, output_hidden_states=True)
         middle = states.hidden_states[reader.transformer.config.num_hidden_layers // 2]
         return {"sums": given["shares"] @ states.last_hidden_state[0], "vector": middle[0].mean(dim=0)}
