@@ -1,4 +1,4 @@
-# Everything from conda-forge, so no compiler is needed. docs/install.md has the two commands.
+# Nearly everything from conda-forge, so no compiler is needed. docs/install.md has the two commands.
 name: compgen
 channels:
   - conda-forge
@@ -8,6 +8,7 @@ dependencies:
   - fairseq >=0.12.2,<=0.12.3
   - pytorch >=2.6  # conda takes a CPU build unless it finds a GPU
   - pip
+  - babel >=2.14
   - defusedxml >=0.7.1
   - huggingface_hub >=0.23.2
   - inflect >=7
@@ -16,6 +17,8 @@ dependencies:
   - matplotlib-base >=3.10
   - numpy >=1.26
   - omegaconf >=2.0.6
+  - onnx >=1.16
+  - onnxruntime >=1.23
   - openpyxl >=3.1
   - portalocker >=2.10
   - pyarrow >=16
@@ -27,6 +30,9 @@ dependencies:
   - sentencepiece >=0.2
   - sqlglot >=26.16.4
   - tenacity >=8.2
-  - tokenizers >=0.20
+  - tokenizers >=0.20,<1
   - tqdm >=4.66
   - transformers >=4.45
+  - pip:  # wheels, which need no compiler either
+      - text2num >=3.0
+      - unicode-rbnf >=2.3

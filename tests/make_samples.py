@@ -120,6 +120,12 @@ def run(out, model, options, file="train.tsv", every="all.tsv", *switches, **own
             file.unlink()
 
 
+def exported(run, out):
+    """Only the data, since `load` runs none of an export's code."""
+    compgen("export", run, out="package", cwd=Path.cwd())
+    shutil.copytree("package/compgen_parser/model", Path(out, "model"))
+
+
 def checkpoint(out):
     options = {"max_update": 400, "dropout": 0, "no_save_optimizer_state": True} | ARCHITECTURES[Path(out).stem]
     train("lstm/data", "saved", arch=Path(out).stem, cwd=Path.cwd(), **options)
@@ -206,6 +212,8 @@ MAKERS = {
     "types-5": with_types,
     "checks-5": lambda out: run(out, "lstm", SIZES, method="spansub"),  # run.json 3, and the first checks.json
     "values-6": with_values,  # run.json 4, and confidence.json 2
+    "export-encoder": partial(exported, "encoder"),
+    "export-lstm": partial(exported, "json"),
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),
     **{name.partition("/")[0]: partial(in_form, name) for name in IN_NOTATION_OF},
     **{f"{name}.pt": checkpoint for name in ARCHITECTURES},

@@ -22,7 +22,9 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 SHORT = ["--max-update", "2"]
 FEW_PAIRS = ["-n", "20"]
 ACTIVATED = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-RUN_FOLDERS = ("data/", "checkpoints/", "none/", "refit/")
+RUN_FOLDERS = ("data/", "checkpoints/", "none/", "refit/", "calibration/")
+OWN_TESTS = ("tutorial", "shipping")
+"""The pages whose commands another file runs."""
 
 
 def blocks(page, language):
@@ -117,7 +119,7 @@ def check_path(path):
         assert (ROOT / path).exists()
     elif path.endswith((".py", ".toml")) or re.fullmatch(r"[a-z_/]+/", path):
         folders = [ROOT, *(file.parent for file in (ROOT / "fairseq_compgen").rglob("__init__.py"))]
-        assert path in RUN_FOLDERS or any((folder / path).exists() for folder in folders)
+        assert path in (*RUN_FOLDERS, "_build_backend.py") or any((folder / path).exists() for folder in folders)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -219,9 +221,10 @@ def is_default_run(arguments):
     return re.fullmatch(r"run (DATA|data/\S+|pairs.csv --test test.csv) --out \S+", " ".join(arguments))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p.stem != "tutorial"], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if commands(p) and p.stem not in OWN_TESTS], ids=lambda page: page.stem
+)
 def test_the_commands_run(page, start, request, tmp_path):
-    """The tutorial has a test of its own, at full size."""
     folder = shutil.copytree(start, tmp_path / "work")
     for words in commands(page):
         words = [("DATA" if word in BENCHMARKS else word).replace("$PWD", str(folder)) for word in words]

@@ -62,7 +62,8 @@ def test_every_imported_library_is_declared_with_its_oldest_version():
 
 
 def test_conda_asks_for_the_same_versions():
-    listed = versions(YAML().load(ROOT / "environment.yml")["dependencies"])
+    *from_conda, from_pip = YAML().load(ROOT / "environment.yml")["dependencies"]
+    listed = versions([*from_conda, *from_pip["pip"]])
     assert listed.pop("python") == setup_argument("python_requires")
     del listed["pip"]
     renamed = {CONDA_NAMES.get(name, name): specifier for name, specifier in listed.items()}

@@ -146,7 +146,15 @@ def test_a_value_that_the_sentence_does_not_say_is_never_recalled():
     assert form.faults(Pair.as_written("dim it", "dim(to=40)")) == ["dim.to: the sentence does not say 40"]
 
 
-def test_nor_is_it_in_sql():
+def test_a_search_cannot_start_to_copy_words_that_hold_no_value():
+    grammar = model_of(LIGHTS).grammar()
+    state = grammar.start(("dim", "the", "lamp", "to", "six"))
+    for token in ("dim", "(", 'to="'):
+        state = grammar.after(state, token)
+    assert grammar.after(state, "lamp") is None and grammar.after(state, "six") is not None
+
+
+def test_sql_recalls_no_value_that_the_question_does_not_say():
     form = model_of("top three → SELECT a FROM t LIMIT 3\ntop 5 → SELECT a FROM t LIMIT 5")
     assert decoded(form, "top six", "SELECT t.a LIMIT 3") is None
     assert decoded(form, "top six", 'SELECT t.a LIMIT " six "') == "SELECT a FROM t LIMIT 6"

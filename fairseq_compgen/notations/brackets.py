@@ -128,11 +128,12 @@ class Brackets(Typed):
             return node.text in self.roles if node.kind == CALL else node.kind == TEXT and bool(path)
         return bool(path) or not node.is_leaf or self._may_be(node)
 
-    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
+    def may_go_on(self, path: Path, text: Tree, source: Words, is_said: bool) -> bool:
         """Only a text in quotes can hold the notation's own brackets."""
         opener = self.style["opener"]
         is_quoted = text.key is None and not self._holds_texts
-        return is_quoted or {opener, CLOSER[opener]}.isdisjoint(text.words[-1])
+        is_writable = is_quoted or {opener, CLOSER[opener]}.isdisjoint(text.words[-1])
+        return is_writable and super().may_go_on(path, text, source, is_said)
 
     def _may_be(self, leaf: Tree) -> bool:
         """A symbol alone is an S-expression too."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 from fairseq_compgen.core.pairs import Pair, Words, as_written, words_of
 from fairseq_compgen.core.progress import progress
@@ -197,7 +197,14 @@ class Tokenized(OwnForm):
         return Forms(self, replace(self, for_model=True))
 
     def tree(self, pair: Pair) -> Tree | None:
-        """Of a pair as the file has it."""
+        """Of a pair as the file has it. A prediction is judged several times, so a model's form keeps the last."""
+        if not self.for_model:
+            return self._tree(pair)
+        if (last := vars(self).get("_last_tree")) is None or last[0] != pair:
+            last = vars(self)["_last_tree"] = pair, self._tree(pair)
+        return cast("Tree | None", last[1])
+
+    def _tree(self, pair: Pair) -> Tree | None:
         try:
             return None if self.unread and digest(pair) in self.unread else self.read(pair)
         except (ValueError, RecursionError):

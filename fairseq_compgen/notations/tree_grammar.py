@@ -26,7 +26,7 @@ class Rules(Protocol):
     def may_open(self, path: Path, node: Tree) -> bool:
         """Whether this node, which is still empty, may be the next child."""
 
-    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
+    def may_go_on(self, path: Path, text: Tree, source: Words, is_said: bool) -> bool:
         """Whether a text may begin with these words. `is_said` tells whether they are a stretch of the sentence."""
 
     def may_close(self, path: Path, node: Tree, source: Words) -> bool:
@@ -159,7 +159,7 @@ class TreeGrammar(Grammar):
         starts = [at for at in place.starts if at + size < len(source) and read(source[at + size]) == word]
         text = text._replace(words=(*text.words, token))
         _require(known is None or bool(starts) or (size < self._texts.longest and known.issuperset(text.words)))
-        _require(self._rules.may_go_on(place.path, text, bool(starts)))
+        _require(self._rules.may_go_on(place.path, text, source, bool(starts)))
         return place._replace(text=text, starts=starts)
 
     def _end_text(self, place: Place, text: Tree) -> Place:

@@ -71,7 +71,10 @@ class Typed(Tokenized):
             node = Tree(ATOM, "0", key=node.key)  # the words of a number
         return self.may_hold(path, node) and (not self.tools or self._enforced.may_open(path, node))
 
-    def may_go_on(self, path: Path, text: Tree, is_said: bool) -> bool:
+    def may_go_on(self, path: Path, text: Tree, source: Words, is_said: bool) -> bool:
+        role = self._role(path, text) if len(text.words) == 1 else None
+        if role and not self.read_roles.may_start(role, text.words[0], source):
+            return False
         return is_said or not self.tools or self._enforced.may_go_on(path, text)
 
     def may_close(self, path: Path, node: Tree, source: Words) -> bool:

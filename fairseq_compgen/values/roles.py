@@ -202,6 +202,14 @@ class Roles:
         reading = next((one for one in mention.readings if one.way in ways), self.usual(role, mention, format))
         return format.write(reading.value), reading, format
 
+    def may_start(self, name: str, word: str, source: Words) -> bool:
+        """Whether a model may open the role's quotes with this word. It spares a search words that lead nowhere."""
+        role = self.by_name[name]
+        if COPY in role.formats or any(text.casefold().startswith(bare(word).casefold()) for text in role.recalled):
+            return True
+        mentions = (one for format in role.formats for one in self.mentions(source, format.kind))
+        return any(word in source[one.start : one.stop] for one in mentions)
+
     def supports(self, leaf: Leaf, source: Words) -> bool:
         """Whether a sentence says this value, or training shows that it goes without saying."""
         role = self.by_name.get(leaf.role)
