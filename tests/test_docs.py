@@ -242,6 +242,8 @@ def test_the_commands_run(page, start, request, tmp_path):
             arguments += FEW_PAIRS
         if "calls.jsonl" in arguments:  # the tutorial's test reads such pairs back
             arguments += ["--no-read-back"]
+        if arguments[0] == "run" and "--model" not in arguments:  # test_default_runs.py has the default model
+            arguments += ["--model", "lstm", "--no-refit"]
         if "bart" in arguments:
             arguments += ["--bart", request.getfixturevalue("bart")]
         if "encoder" in arguments:
