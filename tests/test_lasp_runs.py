@@ -51,7 +51,7 @@ def test_the_split_is_printed_stored_and_drawn(run, tmp_path):
     options = {"user_dir": "fairseq_compgen", "task": "lasp", "path": run / "checkpoints/checkpoint_best.pt"}
     output = call("fairseq-interactive", run / "data", print_spans=True, stdin=f"{question}\n\n", **options)
     assert "L\t1-6\treplies to messages from Zed\treplies ( $1\n" in output
-    assert lines_of("D", output)[0] == compgen("predict", run, stdin=question).strip()
+    assert lines_of("D", output)[0] == compgen("predict", run, min_confidence=0, stdin=question).strip()
     assert lines_of("D", output)[0] == 'count(replies(sent_by(person("Zed"))))'
 
     compgen("report", run, out=tmp_path / "report.html")

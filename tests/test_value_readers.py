@@ -35,7 +35,7 @@ READINGS = {
         [zero], [none], [no] pets, [twice] = 0, 0?, 0?, 2
         the [3rd], the [twenty-first], the [twelfth], a [second] = 3, 21, 12, 2?
         [two pounds fifty], [5 dollars and 20 cents], [three euros five cents] = 2.5, 5.2, 3.05
-        £[3.75], [40]%, [50]p = 3.75, 40, 50
+        £[3.75], [40]%, [50]p = 3.75, 40, 0.5
         [10] dollars [12] times = 10, 12
         oven to [three fifty], room [one oh five] = 350, 105
         [two] [twenty] minute timers = 2, 20
@@ -220,7 +220,7 @@ def test_a_sentence_is_read(kind, language, line):
 @pytest.mark.parametrize(
     ("kind", "sentence", "ways"),
     [
-        (NUMBER, "50 cents", "said=50 whole=0.5"),
+        (NUMBER, "50 cents", "whole=0.5 said=50"),
         (NUMBER, "4/5 stars", "said=0.8 top=4"),
         (NUMBER, "nine ninety nine", "hundreds=999 decimal=9.99"),
         (DURATION, "7", "minutes=7m seconds=7s hours=420m days=7d"),

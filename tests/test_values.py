@@ -49,6 +49,7 @@ def value_for(examples, sentence, words, **guide):
 
 
 MINUTES = [("wait 10 minutes", 10), ("wait 5 minutes", 5)]
+MOMENTS = [("go 2 May 2027 at 7pm", '"2027-05-02T19:00"')]
 CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
 
 
@@ -86,6 +87,14 @@ CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
         ([("for four", '"4"')], "for 007", "007", '"007"'),
         ([("for four", '"4"')], "for AB-12", "AB ￭-￭ 12", '"AB-12"'),
         ([(f"at {hour} pm", f'"{hour} pm"') for hour in (5, 6, 7)], "at noon", "noon", '"noon"'),
+        ([(f"get {one}", f'"{one}"') for one in ("1.2", "2.5", "3.1")], "get 3.10", "3.10", '"3.10"'),
+        ([("pay $4.50", 4.5)], "pay fifty cents", "fifty", "0.5"),
+        (MINUTES, "wait a third of an hour", "an hour", "20"),
+        ([(f"at {n}:00", f'"{n}:00"') for n in (10, 13, 14, 15, 16)], "at 3", "3", '"15:00"'),
+        ([("weck mich um sieben Uhr", '"19:00"')] * 2, "weck mich um 11:45", "11:45", '"11:45"'),
+        (MOMENTS, "go on 3 May 2027", "3 May 2027", None),
+        (MOMENTS, "go 3 May 2027 from 11pm to 1am", "1 ￭am", '"2027-05-04T01:00"'),
+        (CLOCK, "ring from 9 to 5", "5", '"17:00"'),
         (CLOCK, "ring at dusk", "dusk", None),
         ([*CLOCK, ("ring whenever", '"any"')], "ring some time", "any", '"any"'),
         (MINUTES, "wait a bit", "a bit", None),
@@ -319,6 +328,37 @@ def test_calls_keep_their_notation_among_any_share_of_replies(calls, caplog):
     assert len(tokens.target) == 2 and form.accepts(tokens) and form.decode(tokens) == pairs[-1]
     assert form.is_reply(pairs[-1]) and form.penalty(pairs[-1]) == 0 and not form.faults(pairs[-1])
     assert not form.accepts(Pair(tokens.source, (tokens.target[0], "Sorry", "door")))
+
+
+@pytest.mark.parametrize("count", [1, 8, 100])
+@pytest.mark.parametrize("reply", ["Sorry, no.", "[Sorry] I can't.", "(laughs) no."])
+def test_json_stays_json_whatever_the_replies(reply, count):
+    train = rows(
+        "\n".join([f"lock {n} → {CHAT[n % 2]}" for n in range(16)] + [f"hi {n} → {reply}" for n in range(count)])
+    )
+    assert learn_notation(AUTO, train).title == "json"
+
+
+def test_a_sign_that_a_verb_says_is_not_lost():
+    said = [
+        (f"{verb} the heat by {n} degrees", f"adjust({sign}{n})")
+        for verb, sign in (("raise", ""), ("lower", "-"))
+        for n in range(2, 8)
+    ]
+    train = [
+        *said[1:],
+        ("please raise the heat by nine degrees", "adjust(9)"),
+        ("now lower the heat by ten degrees", "adjust(-10)"),
+    ]
+    assert all(("lower" in sentence) == ("-" in call) for sentence, call in spansub(train, 100))
+
+
+def test_a_listed_code_is_not_said_as_a_number(tmp_path):
+    (tmp_path / "values.tsv").write_text("zip\t00501\n")
+    made = spansub(
+        [(f"ship to {n}", f'ship(zip="{n}")') for n in (10115, 20095, 80331)], 9, values=tmp_path / "values.tsv"
+    )
+    assert made == [("ship to 00501", 'ship(zip="00501")')]
 
 
 def test_a_faulty_call_is_no_reply(caplog):

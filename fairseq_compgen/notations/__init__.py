@@ -89,6 +89,7 @@ def _parsed(sample: Sequence[Pair], titles: Container[str]) -> str | None:
     for title in (title for title, is_possible in possible.items() if is_possible and title in titles):
         # Calls that are only now and then no Python, such as `not(a)` or `at(9:30)`, are not faulty rows of it.
         least = max(MOSTLY, NEARLY_ALL * share(list(map(Calls().well_formed, sample)))) if title == "python" else MOSTLY
-        if share(list(map(learn_notation(title, sample, Guide(reads_values=False)).well_formed, sample))) >= least:
+        notation = PARSED[title].learn(sample, Guide(reads_values=False))
+        if share([notation.well_formed(pair) and not notation.is_reply(pair) for pair in sample]) >= least:
             return title
     return None

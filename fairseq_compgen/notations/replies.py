@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-_CALL = re.compile(r"""^[\[{(]|^[\w.]+(\(| \( )|["']\s*:\s*["'{\[\d]|\w=["'\d]""")
+_CALL = re.compile(r"""^\{|^[\[(](?s:.*)[\])]$|^\[?[\w.]+(\(| \( )|["']\s*:\s*["'{\[\d]|\w=["'\d]""")
 _MARKED = re.compile(r"<(ill-formed|cut-off|unk)>")
-_CODE = re.compile(r"[=_{}\[\]<>|;$]|\w\(| \( ")
+_CODE = re.compile(r"[=_{}<>|;$]|\w\[|\w\(| \( ")
 _TOKEN = re.compile(r"<reply:([0-9]{1,9})>")
 
 

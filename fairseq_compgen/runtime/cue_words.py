@@ -7,6 +7,9 @@ import re
 
 NEGATION, CONDITION, UNDOING, QUESTION = "negation", "condition", "undoing", "question"
 
+QUALIFIER = "qualifier"
+"""A unit that would need converting, or a time that no reader can place."""
+
 IDIOM = "idiom"
 """It is tried first, so that the `if` of `if you could` is not also a condition."""
 
@@ -25,6 +28,9 @@ PATTERNS = {
         CONDITION: "if|unless|when|whenever|once|while|until|till|after|before|as soon as|as long as|in case"
         "|provided|every time|each time|later",
         UNDOING: "cancel|delete|remove|erase|undo|stop|pause",
+        QUALIFIER: "fahrenheit|kelvin|yen|yuan|rupees?|francs?|pesos?|kronor|kroner|miles?|feet|inches|ounces?|gallons?"
+        "|easter|halloween|thanksgiving|in (january|february|march|april|may|june|july|august)"
+        "|in (septem|octo|novem|decem)ber",
         QUESTION: "^(is|are|was|were|did|does|has|have i|have you|what|whats|which|who|why|where|how)",
     },
     "de": {
@@ -56,5 +62,7 @@ PATTERNS = {
 def cue_pattern(languages: tuple[str, ...]) -> re.Pattern[str]:
     """The name of the group that matches is the kind. `^` is the first word, whatever marks stand before it."""
     tables = [PATTERNS[one] for one in languages if one in PATTERNS]
-    kinds = (f"(?P<{kind}>{'|'.join(table[kind] for table in tables) or '(?!)'})" for kind in PATTERNS["en"])
+    kinds = (
+        f"(?P<{kind}>{'|'.join(table[kind] for table in tables if kind in table) or '(?!)'})" for kind in PATTERNS["en"]
+    )
     return re.compile(rf"(?<![\w'])(?:{'|'.join(kinds)})(?!\w)", re.IGNORECASE)

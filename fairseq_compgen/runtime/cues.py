@@ -11,9 +11,11 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from fairseq_compgen.runtime.cue_words import CONDITION, IDIOM, NEGATION, cue_pattern
+from fairseq_compgen.runtime.cue_words import CONDITION, IDIOM, NEGATION, QUALIFIER, cue_pattern
+from fairseq_compgen.runtime.modifiers import modifiers
 from fairseq_compgen.runtime.outline import Outline, common_stems, fact, name_stems
 from fairseq_compgen.runtime.pieces import spelled
+from fairseq_compgen.values import NUMBER
 
 SCOPE = 2
 """How many content words after a negation or a condition identify it: `let` and `forget` in `don't let me forget`."""
@@ -41,12 +43,17 @@ def ignored(row: Outline, languages: tuple[str, ...]) -> Iterator[Cue]:
     found = list(_cue_words(row, languages))
     for one in row.mentions:
         is_idiom = any(kind == IDIOM and start <= one.start and one.stop <= stop for kind, start, stop in found)
-        if not is_idiom and row.used.isdisjoint(range(one.start, one.stop)):
+        # A number is unused if its start is, as with the `minus five` of `minus five minutes`.
+        if not is_idiom and row.used.isdisjoint(range(one.start, one.start + 1 if one.kind == NUMBER else one.stop)):
             yield Cue(one.kind, one.start, one.stop, (row.text(one.start, one.stop).casefold(),))
+    yield from (Cue(QUALIFIER, at, at + 1, (row.text(at, at + 1).casefold(),)) for at in modifiers(row))
     for kind, start, stop in found:
         if kind == IDIOM or start in row.used or row.stems[start] == "0":
             continue
-        if kind not in (NEGATION, CONDITION):
+        if kind == QUALIFIER:
+            is_used = stop - 1 in row.used or row.stems[stop - 1] == "0"
+            yield from [Cue(kind, start, stop, (row.text(start, stop).casefold(),))] * (not is_used)
+        elif kind not in (NEGATION, CONDITION):
             yield Cue(kind, start, stop, (_ANY,))
         elif kind == NEGATION or not _is_preposition(row, stop):
             clause = _clause(row, start, stop, kind)

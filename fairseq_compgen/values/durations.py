@@ -27,7 +27,7 @@ LONGEST = 1000 * SECONDS["years"]
 def length(fields: Fields) -> timedelta:
     """The length of a SPAN, which is negative after `ago`."""
     seconds = sum(fields.get(unit, 0) * size for unit, size in SECONDS.items())
-    return timedelta(seconds=float(-seconds if "back" in fields else seconds))
+    return timedelta(seconds=round(float(-seconds if "back" in fields else seconds), 2))
 
 
 def _piece(fields: Fields) -> Fields | None:

@@ -127,13 +127,17 @@ def wordings(text: str, wording: str, sites: Sequence[Site], roles: Roles, rng: 
     pointers = roles.pointers(site.leaf._replace(text=text), given)
     is_whole = any(one.stop - one.start == len(given) and (not one.mention or one.mention.is_clear) for one in pointers)
     is_own = wording != text and (is_whole or (not pointers and roles.supports(site.leaf._replace(text=text), given)))
+    is_own = is_own or bool(pointers and all(one.is_spelled for one in sites))
     found = dict.fromkeys([Said(given, text)] * is_own)
     for value in _meant(text, site.pointer.format, roles) if not is_own else ():
         tried = (_said(value, rng.choice(sites), roles, rng) for _ in range(WORDINGS))
         found |= {
-            Said(one.words, text): None for own in tried for one in own if site.pointer.format.writes(value, one.text)
+            Said(one.words, text): None
+            for own in tried
+            for one in own
+            if one.text == text or (site.pointer.format.writes(value, one.text) and not site.leaf.is_text)
         }
-    return list(found)
+    return list(found) or [Said(given, text)] * is_whole
 
 
 def _meant(text: str, format: Format, roles: Roles) -> list[Value]:

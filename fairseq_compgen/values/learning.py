@@ -6,7 +6,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from fairseq_compgen.core.pairs import Words, occurrences
@@ -15,7 +15,7 @@ from fairseq_compgen.values.formats import COPY, FACTORS, PATTERNS, STYLES, UNIT
 from fairseq_compgen.values.languages import languages_of
 from fairseq_compgen.values.mention import KINDS, NUMBER, Mention, Reading
 from fairseq_compgen.values.reader import find
-from fairseq_compgen.values.roles import Leaf, Role, Roles, has_digits, way_key
+from fairseq_compgen.values.roles import Leaf, Role, Roles, has_digits, is_day_alone, way_key
 from fairseq_compgen.values.today import ANY_DAY, days_that_may_give, find_now
 
 Row = tuple[Words, Sequence[Leaf]]
@@ -30,6 +30,9 @@ EXPLAINED = 0.5
 ENOUGH = 3
 """So many rows show a convention: that texts are in a format and not just copied, or that a value goes unsaid."""
 
+
+MANY = 5
+"""So many distinct values show the hours of the day that a role keeps to."""
 
 STRAY = 0.05
 
@@ -81,7 +84,7 @@ def learn_roles(
         if sum(has_digits(leaf.text) or not leaf.text.isalpha() for leaf in texts) > STRAY * len(samples[name]):
             continue
         if formats := _formats(own, by_key[_key(name)], is_text, declared.get(name)):
-            roles[name] = Role(formats, is_text)
+            roles[name] = _with_bounds(Role(formats, is_text), own)
     if not roles:
         return {}
     trained = {leaf.role for _, leaves in rows for leaf in leaves}
@@ -211,6 +214,18 @@ def _styled(format: Format, uses: list[Use]) -> Format:
     known = [(use.formats[format][0][1].value, use.text) for use in uses if format in use.formats]
     styled = (format._replace(pattern=style) for style in STYLES)
     return max(styled, key=lambda one: sum(one.write(value) == text for value, text in known))
+
+
+def _with_bounds(role: Role, uses: list[Use]) -> Role:
+    first = role.formats[0]
+    found = [use.formats[first][0] for use in uses if use.formats.get(first)]
+    hours = [reading.value.hour for _, reading in found if isinstance(reading.value, time | datetime)]
+    texts = {use.text for use in uses}
+    return replace(
+        role,
+        hours=[min(hours), max(hours)] if hours and len(texts) >= MANY and first.pattern not in ("m", "mm") else [],
+        takes_days=any(is_day_alone(mention) for mention, _ in found),
+    )
 
 
 def _with_ways(roles: dict[str, Role], uses: dict[str, list[Use]]) -> tuple[dict[str, Role], list[str]]:

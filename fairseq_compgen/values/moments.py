@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from itertools import pairwise
 from typing import cast
 
 from fairseq_compgen.values.chart import Chart, is_free, longest, places
@@ -24,6 +25,8 @@ def read_moments(chart: Chart, now: datetime, dates: Sequence[Mention], times: S
     uses: dict[Mention | None, int] = {}
     for clock, day in pairs:
         uses[day] = uses.get(day, 0) + clock.is_clear
+    ranges = ((one, other) for one, other in pairwise(times) if chart.fills(one.stop, other.start, "TO"))
+    opened = {other.start: cast(time, one.readings[0].value) for one, other in ranges}
     moments: list[Mention] = []
     taken: set[int] = set()
 
@@ -44,6 +47,10 @@ def read_moments(chart: Chart, now: datetime, dates: Sequence[Mention], times: S
             has_hint = any(chart.starts(at, "PART") for at in range(start, stop))
             stands_alone = uses[day] <= 1 and (clock.shape != "hinted" or has_hint)
             moment = moment._replace(start=start, stop=stop, stands_alone=stands_alone)
+        start_of_range = opened.get(clock.start)
+        if start_of_range and cast(time, clock.readings[0].value) < start_of_range and day.start not in nights:
+            later = (Reading(way, cast(datetime, at) + timedelta(1)) for way, at in moment.readings)
+            moment = moment._replace(readings=tuple(later))  # `Friday from 11pm to 1am`
         add(moment)
     for _, start, stop, fields in longest(chart.all("LATER") + chart.all("NOW")):
         readings = (Reading("said", moved(now, fields)),)

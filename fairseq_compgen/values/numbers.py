@@ -103,7 +103,7 @@ def _mention(chart: Chart, phrase: Phrase, common: frozenset[str]) -> Mention:
     if "top" in fields:  # `4/5 stars`
         shape, ways["top"] = "fraction", fields["top"]
     elif shape == "cardinal" and chart.starts(stop, "CENT") and not chart.starts(stop, "HALF"):
-        shape, ways["whole"] = "cents", ways["said"] / 100
+        shape, ways = "cents", {"whole": ways["said"] / 100} | ways
     is_clear = "weak" not in fields
     if number == 1 and stop == start + 1 and chart.words[start].isalpha() and shape == "cardinal":
         after = chart.words[stop] if stop < len(chart.words) else ""

@@ -39,7 +39,7 @@ def _find(tokens: tuple[str, ...], languages: tuple[str, ...], now: datetime) ->
     common = frozenset().union(*map(common_words, languages))
     counts = numbers.read_numbers(chart, common)
     try:
-        found = counts + _read_calendar(chart, counts, now, common, month_first=languages[0] == "en")
+        found = counts + _read_calendar(chart, counts, now, common, is_english=languages[0] == "en")
     except (OverflowError, ValueError):  # a date would be before the year 1 or after 9999
         found = counts + durations.read_durations(chart, set())
     found.sort(key=lambda one: (one.start, KINDS.index(one.kind)))
@@ -47,15 +47,15 @@ def _find(tokens: tuple[str, ...], languages: tuple[str, ...], now: datetime) ->
 
 
 def _read_calendar(
-    chart: Chart, counts: list[Mention], now: datetime, common: frozenset[str], month_first: bool
+    chart: Chart, counts: list[Mention], now: datetime, common: frozenset[str], is_english: bool
 ) -> list[Mention]:
     """The durations, times, dates and moments. A guess gives way to a clear mention of another of these kinds."""
     idioms = places(chart.all("IDIOM"))
-    days = dates.read_dates(chart, now.date(), counts, common, month_first)
+    days = dates.read_dates(chart, now.date(), counts, common, month_first=is_english)
     # `May 5 10 am` is not at 5:10, but `10 tonight` is a time.
     dated = places(one for one in days if one.is_clear and one.shape not in ("close", "offset"))
     dated |= places(one for one in chart.all("NUMERIC") if "weak" not in one.fields)
-    clocks = times.read_times(chart, now, dated | idioms, counts)
+    clocks = times.read_times(chart, now, dated | idioms, counts, has_24_hours=not is_english)
     spans = durations.read_durations(chart, dated | idioms)
     timed, lasting = places(one for one in clocks if one.is_clear), places(one for one in spans if one.is_clear)
     clocks = [one for one in clocks if one.is_clear or one.shape == "offset" or _may_be_time(chart, one, lasting)]

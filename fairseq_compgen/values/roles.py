@@ -9,20 +9,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.text import bare, cut_text, text_of
 from fairseq_compgen.values.formats import COPY, UNITS, Format
-from fairseq_compgen.values.mention import DURATION, NUMBER, Mention, Reading
+from fairseq_compgen.values.mention import DURATION, NUMBER, Mention, Reading, Value
 from fairseq_compgen.values.reader import find
 from fairseq_compgen.values.today import days_that_may_give
 
 _MARK = re.compile(r"<([a-z_]+)>|<format:([0-9]{1,3})>")
 
-CODE = 3
-"""A text of this many digits is copied as it is, since a code such as `007` is not the number 7."""
+_CODE = re.compile(r"[0-9]{3,}|[0-9]+(\.[0-9]+)+")
+"""As a text this is copied as it is, since the code `007` is not 7, nor the version `3.10` 3.1."""
 
 
 class Leaf(NamedTuple):
@@ -55,6 +55,10 @@ class Role:
     recalled: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The values that training has with no words to read them from, each with its cues: `full` for 100.
     One without cues often goes unsaid, and needs none."""
+    hours: Sequence[int] = ()
+    """The earliest and the latest hour of training's times, if it has enough to tell."""
+    takes_days: bool = False
+    """Whether training has a day without a time as a moment, which is then its midnight."""
 
     def must_say(self, leaf: Leaf) -> bool:
         """False for a constant such as `null`. `"Easter"` is no date, though, unless the role also copies."""
@@ -67,6 +71,14 @@ def is_mark(token: str) -> bool:
 
 def has_digits(text: str) -> bool:
     return any(map(str.isdecimal, text))
+
+
+def is_day_alone(mention: Mention) -> bool:
+    return mention.shape.endswith("_alone")
+
+
+def _is_within(value: Value, hours: Sequence[int]) -> bool:
+    return not isinstance(value, time | datetime) or hours[0] - 1 <= value.hour <= hours[1] + 1
 
 
 def way_key(mention: Mention) -> str:
@@ -111,14 +123,19 @@ class Roles:
             one.kind not in (NUMBER, DURATION, COPY.kind) for role in self.by_name.values() for one in role.formats
         )
 
-    def mentions(self, source: Words, kind: str) -> list[Mention]:
-        return [one for one in find(source, self.languages, self.now) if one.kind == kind]
+    def mentions(self, source: Words, kind: str, role: Role | None = None) -> list[Mention]:
+        found = (one for one in find(source, self.languages, self.now) if one.kind == kind)
+        return [one for one in found if not (role and is_day_alone(one)) or role.takes_days]
 
     def usual(self, role: Role, mention: Mention, format: Format) -> Reading:
         """The reading that needs no mark. A number without a unit is in the role's own."""
         own = UNITS.get(format.factor) if mention.kind == DURATION and format.is_numeric else None
         way = role.ways.get(way_key(mention), own if mention.shape == "bare" else None)
-        return next((one for one in mention.readings if one.way == way), mention.readings[0])
+        usual = next((one for one in mention.readings if one.way == way), mention.readings[0])
+        if role.hours and "hinted" not in mention.shape and not _is_within(usual.value, role.hours):
+            # Where meetings are from 8 to 17, `at 3` is in the afternoon.
+            return next((one for one in mention.readings if _is_within(one.value, role.hours)), usual)
+        return usual
 
     def pointers(self, leaf: Leaf, source: Words) -> list[Pointer]:
         """Every stretch that gives the value, the plainest first."""
@@ -139,7 +156,7 @@ class Roles:
             if format == COPY and (words := cut_text(text)):
                 for start in occurrences(tuple(map(bare, words)), tuple(map(bare, source))):
                     yield from (Pointer(start, start + len(words), own, None, COPY) for own in ((), marks))
-            for mention in self.mentions(source, format.kind):
+            for mention in self.mentions(source, format.kind, role):
                 ways = [one.way for one in mention.readings if format.writes(one.value, text)]
                 if self.usual(role, mention, format).way in ways:
                     yield Pointer(mention.start, mention.stop, marks, mention, format)
@@ -194,8 +211,8 @@ class Roles:
             shared = max(min(stop, mention.stop) - max(start, mention.start) for start, stop in places)
             return (mention.start, mention.stop) in places, shared, mention.is_clear
 
-        is_code = may_copy and len(said) >= CODE and said.isascii() and said.isdecimal() and format.factor == "1"
-        mention = max(self.mentions(source, format.kind), key=fit, default=None)
+        is_code = may_copy and _CODE.fullmatch(said) and format.factor == "1"
+        mention = max(self.mentions(source, format.kind, role), key=fit, default=None)
         if mention is None or is_code or fit(mention)[1] < 1 or (may_copy and not fit(mention)[0]):
             return (said, None, COPY) if may_copy else None
         ways = {one[1] for one in marks}
@@ -207,7 +224,7 @@ class Roles:
         role = self.by_name[name]
         if COPY in role.formats or any(text.casefold().startswith(bare(word).casefold()) for text in role.recalled):
             return True
-        mentions = (one for format in role.formats for one in self.mentions(source, format.kind))
+        mentions = (one for format in role.formats for one in self.mentions(source, format.kind, role))
         return any(word in source[one.start : one.stop] for one in mentions)
 
     def supports(self, leaf: Leaf, source: Words) -> bool:

@@ -122,6 +122,7 @@ ENGLISH = """
     PIECE: COUNT more|extra|full|whole UNIT
     PIECE: half a|an UNIT = n:0.5
     PIECE: a|one? quarter of? an UNIT = n:0.25
+    PIECE: a|one third of an UNIT = n:0.333333
     PIECE: three quarters of an UNIT = n:0.75
     LATER: in about|around? SPAN time|'_time?
     LATER: in SPAN 's time

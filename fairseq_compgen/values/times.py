@@ -42,13 +42,17 @@ def _clock(fields: Fields) -> Fields | None:
 BUILDERS: dict[str, Builder] = {"HOUR": _hour, "FEW": whole("few", 1, 59), "CLOCK": _clock}
 
 
-def read_times(chart: Chart, now: datetime, taken: set[int], numbers: Sequence[Mention]) -> list[Mention]:
-    """The times that do not overlap the `taken` words."""
+def read_times(
+    chart: Chart, now: datetime, taken: set[int], numbers: Sequence[Mention], has_24_hours: bool
+) -> list[Mention]:
+    """The times that do not overlap the `taken` words. In a language with 24 hours, `11:45` is the morning."""
     inside = within_numbers(numbers)
     offsets = [one for one in chart.all("LATER") if abs(length(one.fields).total_seconds()) <= DAY]
     offsets = [one for one in offsets if "days" not in one.fields and "nights" not in one.fields]
     clocks = [one for one in chart.all("TIME") if _fits(chart, one) and not inside.intersection((one.start, one.stop))]
     phrases = longest(one for one in clocks + offsets + chart.all("NOW") if is_free(one, taken))
+    in_digits = {one.start for one in chart.all("COLON") if has_24_hours}
+    phrases = [one._replace(fields=one.fields | {"padded": True}) if one.start in in_digits else one for one in phrases]
     busy = places(phrases) | places(chart.all("IDIOM")) | places(chart.all("SPAN"))
     parts = longest(one for one in chart.all("PART") if is_free(one, busy))
     starts = [one.start for one in parts]
@@ -154,6 +158,8 @@ def _as_range(chart: Chart, phrases: list[Phrase], ends: list[Mention]) -> list[
         first = _hinted(first, _seconds(opening), _seconds(closing) - HALF_DAY)
     elif _is_decided(opening) and first.is_clear and not _is_decided(closing):
         second = _hinted(second, _seconds(closing), _seconds(opening) + 1)
+    elif not _is_decided(closing) and chart.stops(first.start, "FROM") and _seconds(closing) < _seconds(opening):
+        return [first._replace(stands_alone=False), _hinted(second, _seconds(closing), _seconds(opening))]  # `9 to 5`
     else:
         return ends
     is_sure = chart.stops(first.start, "FROM") or not chart.words[first.stop].isalpha()  # not `for 4 to 8pm`

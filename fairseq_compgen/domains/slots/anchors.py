@@ -57,7 +57,7 @@ def _value(argument: Argument, source: Words, words: Words, notation: Typed) -> 
         return Value(argument, _spelled(argument.tree, words) or notation.places(leaf, source))
     found = notation.read_roles.pointers(leaf, source)
     plainest = [one for one in found if len(one.marks) == len(found[0].marks)]
-    is_fixed = any(one.mention and not one.mention.stands_alone for one in plainest)
+    is_fixed = any(one.mention and (one.marks or not one.mention.stands_alone) for one in plainest)
     return Value(argument, list(dict.fromkeys((one.start, one.stop) for one in plainest)), is_fixed=is_fixed)
 
 

@@ -19,7 +19,7 @@ class Value:
     is_spelled: bool = False
     """Whether the sentence has the value itself. Otherwise its places are those of a learned wording."""
     is_fixed: bool = False
-    """Whether it depends on other words than its own, as the 7 of `at 7 tomorrow evening` does."""
+    """Whether it depends on other words than its own, as in `at 7 tomorrow evening` and `lower it by 3`."""
 
     @property
     def meaning(self) -> Hashable:

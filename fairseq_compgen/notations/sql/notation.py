@@ -260,7 +260,9 @@ class Sql(OwnForm):
     def faults(self, official: Pair) -> list[str]:
         if (query := self.read(official.target)) is None:
             return [] if self.well_formed(official) else ["it does not parse as sql"]
-        return self.unsupported(pointing.leaves(query), self.source(official.source))
+        leaves = pointing.leaves(query)
+        odd = [f"LIMIT {one.text} is no count" for one in leaves if one.role == "LIMIT" and not one.text.isdecimal()]
+        return odd + self.unsupported(leaves, self.source(official.source))
 
     def used(self, official: Pair) -> set[int]:
         query, source = self.read(official.target), self.source(official.source)
