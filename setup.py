@@ -8,8 +8,6 @@ from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
 
-SERVE = ["starlette>=0.40", "uvicorn>=0.30"]
-
 
 class BuildWithHook(build_py):
     """Adds the .pth file that loads fairseq's fixes, which must precede `import fairseq`."""
@@ -68,9 +66,8 @@ setup(
     ],
     extras_require={
         "pos": ["textblob>=0.18"],
-        "serve": SERVE,
+        "serve": ["starlette>=0.40", "uvicorn>=0.30"],
         "dev": [
-            *SERVE,
             "hypothesis",
             "import-linter",
             "mypy",
@@ -81,9 +78,11 @@ setup(
             "pytest-xdist>=3.8",
             "ruff",
             "seqeval",
+            "starlette>=0.40",
             "textblob",
             "types-jsonschema",
             "types-regex",
+            "uvicorn>=0.30",
         ],
     },
     # bash has a builtin named compgen, which hides ours unless it is called by its path.

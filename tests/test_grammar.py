@@ -123,7 +123,7 @@ def test_two_tags_cannot_share_a_word():
     [
         ('order ( count= 2 size=" very big /"', None),
         ('cancel ( size="', 'size="'),
-        ('order ( count=" big /"', '/"'),
+        ('order ( count=" big /"', "big"),
         ("order ( count= 12", "12"),
         ('order ( count= 2 size=" M', "M"),
         ("order ( count= 2 fillings= [ 2", "2"),

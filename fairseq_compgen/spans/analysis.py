@@ -122,7 +122,7 @@ def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:
     if stored["kind"] == WordClasses.name:
         return WordClasses({word: int(number) for word, number in stored["of_word"].items()}, stored["by_root"])
     of_rule = {rule: number for rule, number in zip(rules, stored["of_rule"], strict=True) if number is not None}
-    classes = SlotClasses(of_rule, {None: frozenset(map(int, stored["sentence_takes"]))}, stored["kind"])
+    classes = SlotClasses(of_rule, {None: frozenset(map(int, stored["sentence_takes"]))}, str(stored["kind"]))
     for rule, slots in zip(rules, stored["slots_take"], strict=True):
         classes.takes.update(((rule, slot), frozenset(map(int, numbers))) for slot, numbers in enumerate(slots))
     return classes
