@@ -240,8 +240,8 @@ def test_the_commands_run(page, start, request, tmp_path):
             shutil.copytree(request.getfixturevalue("default_run"), folder / arguments[-1])
         if arguments[0] in ("run", "augment"):
             arguments += FEW_PAIRS
-        if "calls.jsonl" in arguments:  # the tutorial's test reads such pairs back
-            arguments += ["--no-read-back"]
+        if arguments[0] in ("run", "augment") or ("l2s2_augment" in arguments and "encoder" not in arguments):
+            arguments += ["--no-read-back"] * (program != "fairseq-generate")  # test_read_back.py has the real reader
         if arguments[0] == "run" and "--model" not in arguments:  # test_default_runs.py has the default model
             arguments += ["--model", "lstm", "--no-refit"]
         if "bart" in arguments:
@@ -253,7 +253,7 @@ def test_the_commands_run(page, start, request, tmp_path):
         arguments += {
             "fairseq-train": SHORT,
             "torchrun": SHORT,
-            "fairseq-hydra-train": ["optimization.max_update=2"],
+            "fairseq-hydra-train": ["optimization.max_update=2", "+task.no_read_back=true"],
         }.get(program, [])
         afresh = program in ("torchrun", "fairseq-hydra-train")
         call(program, *arguments, cwd=folder, afresh=afresh, variables={"PATH": ACTIVATED})

@@ -31,7 +31,7 @@ assert run.predict(["put c"]) == ["PUT C"]
 
 import fairseq, torch
 assert fairseq.version.__version__  # not a leftover of the first import, which the new package would lack
-assert torch.load(next(run.folder.glob("checkpoints/*.pt")), weights_only=True)["model"]
+assert torch.load(next(run.folder.rglob("checkpoint_best.pt")), weights_only=True)["model"]
 """
 
 

@@ -87,7 +87,7 @@ def expanded(written):
 def test_the_manual_names_every_flag():
     """A flag must stand whole, as code, on a reference page for its owner, and each choice in a passage with it."""
     pages_of = {
-        "compgen": ("commands", "input-files", "own-data"),
+        "compgen": ("commands", "input-files", "own-data", "predict", "shipping"),
         "--task lasp": ("lasp",),
         "--arch lasp": ("lasp",),
         "--arch bart": ("models",),

@@ -49,11 +49,11 @@ def test_slots_come_and_go_lists_grow_and_filler_is_exchanged(written):
         return {"size", "time"} <= set(found) or found.count("filling") > 3 or source.startswith("please get")
 
     train = [row for row in texts(cafe(200, written)) if not is_held_out(row[0])]
-    new = [source for source, _ in spansub(train, 1500) if stretches(source)]
+    new = [source for source, _ in quick_spansub(train, 1500) if stretches(source)]
     assert any({"size", "time"} <= set(slots(source)) for source in new)
     assert any(slots(source).count("filling") == 4 for source in new)
     assert any(source.startswith("please get") for source in new)
-    assert not any(map(is_held_out, (source for source, _ in spansub(train, 300, sampler="uniform"))))
+    assert not any(map(is_held_out, (source for source, _ in quick_spansub(train, 300, sampler="uniform"))))
 
 
 def test_an_optional_slot_goes_with_its_words_and_a_required_one_stays():

@@ -36,7 +36,7 @@ def done(tmp_path_factory):
             outputs.append(call(*shlex.split(command), cwd=folder, stdin=sentences))
             continue
         if code.startswith("fairseq-compgen"):
-            is_read_elsewhere = code.split()[1] in ("spans", "augment")  # in test_read_back.py; here only `run` is
+            is_read_elsewhere = code.split()[1] in ("spans", "augment", "run")  # in test_read_back.py
             outputs.append(call(*shlex.split(code), cwd=folder, no_read_back=is_read_elsewhere or None))
             continue
         line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
