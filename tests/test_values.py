@@ -193,6 +193,27 @@ def test_a_target_that_breaks_the_schema_is_a_fault_even_if_a_training_row_does(
     assert [bool(form.for_decoding(lambda: train).faults(row)) for row in train] == [False, True]
 
 
+def test_an_enum_takes_the_words_that_name_a_member_and_lets_an_unknown_name_through_as_a_fault():
+    tools = {"go": {"properties": {"to": {"enum": ["living_room", "hall"]}, "on": {"enum": ["mon", "tue", "wed"]}}}}
+    form = model_of('hall Monday → go(to="hall", on="mon")\nhall Tuesday → go(to="hall", on="tue")', tools=tools)
+    tokens = 'go ( to=" Living /" on=" Wednesday /"'
+    assert decoded(form, "Living room Wednesday", tokens) == 'go(to="living_room", on="wed")'
+    assert decoded(form, "the attic at 5", 'go ( to=" attic /"') == 'go(to="attic")'
+    assert form.faults(Pair.as_written("the attic", 'go(to="attic")'))
+    assert decoded(form, "the attic at 5", 'go ( to=" 5 /"') is None
+
+
+def test_two_requests_are_joined_as_training_joins_them():
+    calls = {f"play {one}": f'play(what="{one}")' for one in ("jazz", "soul", "funk")}
+    calls |= {f"call {one}": f'call(who="{one}")' for one in ("Ann", "Bob", "Cy")}
+    calls |= {f"buy {one}": f'buy(item="{one}")' for one in ("tea", "figs", "oil")}
+    both = [("play jazz", "call Ann"), ("play soul", "buy tea"), ("call Bob", "buy figs")]
+    train = [*calls.items(), *((f"{a} and {b}", f"[{calls[a]}, {calls[b]}]") for a, b in both)]
+    made = [(said.split(" and "), target) for said, target in spansub(train, 100) if " and " in said]
+    assert all(target == f"[{calls[a]}, {calls[b]}]" for (a, b), target in made)
+    assert any(a.startswith("buy") for (a, _), _ in made)
+
+
 DAYS = """
     come tomorrow → come(on="2022-03-16")
     come on Friday → come(on="2022-03-18")

@@ -17,6 +17,7 @@ from fairseq_compgen.core.text import bare, cut_text
 from fairseq_compgen.core.trees import TEXT, Tree
 from fairseq_compgen.notations import schema
 from fairseq_compgen.notations.copying import each_leaf
+from fairseq_compgen.values.roles import has_digits
 
 Choices = Mapping[str, Mapping[str, Any]]
 """By role, its `members`, and whether they are `short`."""
@@ -49,6 +50,11 @@ def learn_choices(rows: Iterable[tuple[Words, Tree]], tools: Mapping[str, Any]) 
     }
     counts = Counter(role for role, _ in shortened)
     return {role: own | {"short": counts[role] >= SHORTENED} for role, own in choices.items()}
+
+
+def may_be_meant(text: str, choice: Mapping[str, Any]) -> bool:
+    """Whether a user may mean this text as a member. `basement` may be meant as a room, and `5pm` is not."""
+    return not has_digits(text) or any(map(has_digits, choice["members"]))
 
 
 def named(choices: Choices, role: str, source: Words) -> tuple[Named, ...]:

@@ -90,7 +90,9 @@ class Typed(Tokenized):
         elif node.words and is_mark(node.words[-1]):
             return False
         elif self.enums and self.for_model:
-            node = choices.resolved_leaf(node, pointing.role_at(path, node), source, self.enums)
+            node = choices.resolved_leaf(node, name := pointing.role_at(path, node), source, self.enums)
+            if node.kind == TEXT and name in self.enums and not choices.may_be_meant(node.text, self.enums[name]):
+                return False
         if not self.tools or self._enforced.may_close(path, node):
             return True
         return node.kind == TEXT and bool(copying.stretches(node.text, source))
