@@ -9,7 +9,7 @@ out=${1:-$root/runs/quickstart}
 
 run() {
     local method=$1
-    exec "$root/.venv/bin/compgen" run "$out/train.tsv" --test "$out/test.tsv" --method "$method" --out "$out/$method" \
+    exec "$root/.venv/bin/compgen" run "$out/train.tsv" --test "$out/test.tsv" --method "$method" --no-refit --out "$out/$method" \
         -- --max-update 1000 >/dev/null
 }
 
