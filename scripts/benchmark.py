@@ -104,7 +104,19 @@ def _ratios(work: str, few: Cost, many: Cost) -> Iterator[Figure]:
 
 def start(code: Code, args: argparse.Namespace, folder: Path) -> Iterator[Figure]:
     yield Figure("`fairseq-compgen --help`", code.usual_seconds("--help"), 0.3, " s")
-    code.cost("run", ROOT / "examples/mail.csv", "--method", "none", "--out", folder / "run", "--", "--max-update", 200)
+    code.cost(
+        "run",
+        ROOT / "examples/mail.csv",
+        "--model",
+        "lstm",
+        "--method",
+        "none",
+        "--out",
+        folder / "run",
+        "--",
+        "--max-update",
+        200,
+    )
     write_lines(folder / "one.txt", ["count messages from Zed"])
     seconds = code.usual_seconds("predict", folder / "run", "--input", folder / "one.txt")
     yield Figure("`fairseq-compgen predict`, from its start to the first answer", seconds, 4, " s")

@@ -43,7 +43,7 @@ conda)
 esac
 
 head -n 80 "$root/examples/mail.csv" >pairs.csv
-env/bin/fairseq-compgen run pairs.csv -n 200 --out run -- --max-update 20 --augmenter-warmup 5
+env/bin/fairseq-compgen run pairs.csv --model lstm -n 200 --out run -- --max-update 20 --augmenter-warmup 5
 env/bin/fairseq-compgen report run --out report.html
 echo 'count messages from Zed' | env/bin/fairseq-compgen predict run
 env/bin/fairseq-train run/data --user-dir fairseq_compgen --task l2s2_augment --arch lstm_copy --optimizer adam \
