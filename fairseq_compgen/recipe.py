@@ -76,6 +76,9 @@ class Adam(Choice):
     adam_betas: str | None = None
 
 
+QUICK_ADAM = Adam(adam_betas="0.9,0.98")
+
+
 @dataclass(frozen=True)
 class TwoRateAdam(Choice):
     FLAG, FAMILY = "--optimizer", ("two_rate_adam",)

@@ -13,20 +13,19 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.domains.table import FLAT, domain_of
 from fairseq_compgen.evaluation.holdout import DEV_SHARE
 from fairseq_compgen.notations.protocol import Notation
+from fairseq_compgen.pipeline import lasp_recipes
+from fairseq_compgen.pipeline.encoder_recipe import ENCODER, for_encoder
 from fairseq_compgen.recipe import (
-    Adam,
+    QUICK_ADAM,
     Bart,
     Best,
     Choice,
     Decoding,
-    Encoder,
-    Lasp,
     Lstm,
     Recipe,
     Schedule,
     Smoothing,
     Transformer,
-    TwoRateAdam,
     for_few_pairs,
     for_many_pairs,
     for_some_pairs,
@@ -63,22 +62,11 @@ def _paper(arch: Choice, lr: float, schedule: Schedule) -> Recipe:
     return replace(recipe, augmenter_warmup=160, augmenter_size="paper", clean_share=0)
 
 
-def _small_lasp(arch: Lasp) -> Recipe:
-    schedule = Schedule(warmup_updates=100, end_learning_rate=5e-5)
-    return Recipe(arch, 8e-3, schedule, _QUICK_ADAM, batch_size=32, max_update=1500, weight_decay=0.1)
-
-
-def _paper_lasp(arch: Lasp, updates: int) -> Recipe:
-    return Recipe(arch, 1e-3, Schedule(end_learning_rate=1e-5), batch_size=64, max_update=updates)
-
-
-_QUICK_ADAM = Adam(adam_betas="0.9,0.98")
-
 _LSTM = Recipe(
     Lstm(),
     lr=8e-3,
     schedule=Schedule(warmup_updates=250, end_learning_rate=5e-5),
-    optimizer=_QUICK_ADAM,
+    optimizer=QUICK_ADAM,
     batch_size=32,
     max_update=2500,
     augmenter_samples=2,
@@ -129,37 +117,13 @@ _BART = Recipe(
     clean_share=0.8,
 )
 
-_ENCODER = Recipe(
-    Encoder(),
-    lr=2e-3,
-    schedule=Schedule(warmup_updates=40, end_learning_rate=2e-5),
-    optimizer=TwoRateAdam(),
-    decoding=Decoding(5, unnormalized=True, batch_size=64),
-    batch_size=16,
-    batch_size_valid=64,
-    weight_decay=0.01,
-    autocast="auto",
-    augmenter_warmup=40,
-    augmenter_samples=0,
-    clean_share=0.7,
-    beam_margin=10,
-).keeping_the_last()
-
 MODELS = {
     "lstm": Model(_LSTM, _paper(Lstm("lstm_copy_2x512"), 1e-3, Schedule(end_learning_rate=5e-5))),
     "transformer": Model(_TRANSFORMER, _paper(Transformer(), 5e-4, _TRANSFORMER.schedule)),
-    "encoder": Model(_ENCODER, _ENCODER, has_encoder=True, count=5_000, dev_share=0.15),
+    "encoder": Model(ENCODER, ENCODER, has_encoder=True, count=5_000, dev_share=0.15),
     "bart": Model(_BART, _PAPER_BART, method="spansub", pretrained=True),
-    "lasp": Model(
-        _small_lasp(Lasp("lasp")),
-        _paper_lasp(Lasp("lasp_512", parser_updates=1000, splitter_updates=3000), 10000),
-        task="lasp",
-        method="none",
-        splits=True,
-    ),
-    "lasp-base": Model(
-        _small_lasp(Lasp("lasp_base")), _paper_lasp(Lasp("lasp_base_512"), 5500), task="lasp", method="none"
-    ),
+    "lasp": Model(lasp_recipes.SMALL, lasp_recipes.PAPER, task="lasp", method="none", splits=True),
+    "lasp-base": Model(lasp_recipes.SMALL_BASE, lasp_recipes.PAPER_BASE, task="lasp", method="none"),
 }
 
 SOME_PAIRS = 2_000
@@ -175,7 +139,7 @@ def recipe_for(
     needs = MODELS[model]
     recipe: Recipe = getattr(needs, size)
     if needs.has_encoder:
-        return _for_encoder(recipe, data, pairs)
+        return for_encoder(recipe, data, pairs)
     if not isinstance(data, str):
         recipe = _for_own(model, size, *data)
     elif adapted := BENCHMARKS[data].form_recipes.get(form, BENCHMARKS[data].recipe):
@@ -185,14 +149,6 @@ def recipe_for(
     if recipe.best == Best() and not isinstance(data, str) and domain_of(data[1]) is not FLAT:
         recipe = replace(recipe, best=Best("tree_match"))
     return recipe
-
-
-def _for_encoder(recipe: Recipe, data: str | tuple[Sequence[Pair], Notation], pairs: int) -> Recipe:
-    """The updates grow with the square root of the number of pairs. Slots need fewer of them than programs do."""
-    has_slots = not isinstance(data, str) and domain_of(data[1]).is_intent_with_values
-    updates = min(max(round((20 if has_slots else 45) * math.sqrt(pairs) / 50) * 50, 400), 2500)
-    recipe = replace(recipe, max_update=updates)
-    return replace(recipe.with_decoding(beam=3), beam_margin=5) if has_slots else recipe
 
 
 def _for_own(model: str, size: str, train: Sequence[Pair], notation: Notation) -> Recipe:
