@@ -1,5 +1,7 @@
 """The recipes of LASP and of its base parser."""
 
+from dataclasses import replace
+
 from fairseq_compgen.recipe import QUICK_ADAM, Lasp, Recipe, Schedule
 
 
@@ -16,3 +18,8 @@ SMALL = _small(Lasp("lasp"))
 SMALL_BASE = _small(Lasp("lasp_base"))
 PAPER = _paper(Lasp("lasp_512", parser_updates=1000, splitter_updates=3000), 10000)
 PAPER_BASE = _paper(Lasp("lasp_base_512"), 5500)
+
+
+def as_published(recipe: Recipe) -> Recipe:
+    """Restricts a recipe to the paper's method: the parser itself finds the first trajectories."""
+    return replace(recipe, pretraining="parser")
