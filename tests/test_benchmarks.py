@@ -104,6 +104,10 @@ ONLY_READ = {
     "sql/advising/query": (2040, 515, 1832),
     "sql/advising/question": (2629, 229, 573),
     "shaw/tmcd": (440, 0, 440),
+    "shaw/length": (440, 0, 440),
+    "shaw/template": (441, 0, 439),
+    "overnight/calendar": (669, 0, 168),
+    "overnight/blocks": (1596, 0, 399),
     "atis/funql": (4465, 497, 448),
     "atis/lambda": (4473, 497, 448),
 }
@@ -114,6 +118,11 @@ def test_real_data_has_its_sizes_and_no_recipe(benchmarks, name):
     splits = splits_of(name, benchmarks)
     assert (len(splits.train), len(splits.dev), len(splits.test)) == ONLY_READ[name]
     assert BENCHMARKS[name].recipe is None
+
+
+def test_overnight_has_its_programs_as_targets_and_not_its_third_column(benchmarks):
+    train = splits_of("overnight/calendar", benchmarks).train
+    assert {(*pair.target[:3], pair.target[-1]) for pair in train} == {("(", "call", "SW.listValue", ")")}
 
 
 def test_a_benchmark_that_is_only_read_has_no_file_to_write_like(benchmarks, tmp_path):
