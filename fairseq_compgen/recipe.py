@@ -146,11 +146,13 @@ class Recipe:
 
     augmenter_samples: int | None = None
     augmenter_pick: str | None = None
+    augmenter_reward: str | None = None
     augmenter_lr: float | None = None
     augmenter_warmup: int | None = None
     augmenter_size: str | None = None
     clean_share: float | None = None
     beam_margin: float | None = None
+    no_grammar: bool = False
     pretraining: str | None = None
 
     def to_json(self) -> dict[str, Any]:

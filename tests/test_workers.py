@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import launcher
 import pytest
 import torch
-from commands import OBSERVED, TRAIN, call, compgen, same, weights
+from commands import OBSERVED, TRAIN, call, compgen, same, train, weights
 
-DISTRIBUTED = {"cpu": True, "distributed_world_size": 2, "distributed_backend": "gloo", "ddp_backend": "legacy_ddp"}
+DISTRIBUTED = {"cpu": True, "distributed_world_size": 2}
 
 
 def train_in_two(data, save_dir, **options):
@@ -18,7 +18,7 @@ def train_in_two(data, save_dir, **options):
         shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
 
     def work(rank):
-        call(OBSERVED, data, variables=shared | {"RANK": rank, "LOCAL_RANK": rank}, **options)
+        call(OBSERVED, data, variables=shared | {"RANK": rank, "LOCAL_RANK": "0"}, **options)
 
     launcher.start()  # before the threads, as it changes os.environ for a moment
     with ThreadPoolExecutor(2) as pool:
@@ -32,6 +32,19 @@ def options(files, tmp_path_factory):
     augmented = tmp_path_factory.mktemp("offline") / "new.tsv"
     compgen("augment", files[0], out=augmented)
     return {"augmented": augmented, "batch_size": 24, "dropout": 0.2, "num_workers": 1, "max_update": 10}
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("precision", [{}, {"fp16": True}, {"autocast": "bf16"}], ids=str)
+def test_two_workers_on_a_gpu_keep_one_phi(data, options, tmp_path, precision):
+    """They share the GPU, which NCCL would refuse."""
+    one, other = train_in_two(data, tmp_path, cpu=None, distributed_backend="gloo", **options, **precision)
+    assert same(one["phi"], other["phi"]) and one["batches"] != other["batches"]
+
+
+def test_several_workers_on_a_cpu_need_a_launcher(data, tmp_path):
+    message = train(data, tmp_path, cpu=True, distributed_world_size=64, fails=True)
+    assert "--distributed-world-size 64 needs GPUs. On a CPU, start fairseq-train's workers with torchrun" in message
 
 
 def test_workers_keep_one_phi_and_resume_to_the_same_weights(data, options, tmp_path):
@@ -51,6 +64,7 @@ def test_workers_with_the_same_rows_draw_different_substitutions(files, tmp_path
     rows = files[0].read_text().splitlines(keepends=True)
     (tmp_path / "pairs.tsv").write_text("".join(rows + rows[-1:] * 4000))
     compgen("prepare", tmp_path / "pairs.tsv", dev=files[1], out=tmp_path / "data")
-    workers = train_in_two(tmp_path / "data", tmp_path, max_update=5, clean_share=0, augmenter="random")
+    options = {"max_update": 5, "clean_share": 0, "augmenter": "random", "ddp_backend": "legacy_ddp"}
+    workers = train_in_two(tmp_path / "data", tmp_path, **options)
     batches = zip(*(worker["batches"] for worker in workers), strict=True)
     assert all(sorted(one["rows"]) != sorted(other["rows"]) for one, other in batches)

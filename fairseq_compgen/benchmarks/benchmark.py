@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fairseq_compgen.core.pairs import Pair, Splits
 from fairseq_compgen.domains import Aligner, LearnClasses
@@ -27,12 +28,18 @@ class Gold:
 
 @dataclass(frozen=True)
 class Paper:
-    """What `--size paper` takes for a benchmark, from appendix B.3 of SpanSub's paper. None is the benchmark's own."""
+    """The settings of SpanSub's paper for a benchmark, from its appendix B. None is the benchmark's own."""
 
     depth: int
     count: int
+    aligner: str
+    classes: str | None = None
     form: str | None = None
-    aligner: str | None = None
+    method: str = "spansub+l2s2"
+    warmup: float = 5 / 150
+    """The share of training before φ starts."""
+    training: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of the small LSTM's recipe that differ, since the paper's draws take longer to learn from."""
 
 
 @dataclass(frozen=True)

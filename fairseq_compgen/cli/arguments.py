@@ -128,7 +128,8 @@ def add_draw_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sampler",
         choices=SAMPLERS,
-        help="balanced also nests recursive spans to every depth; uniform is the paper's"
+        help="balanced also nests recursive spans to every depth; uniform does not; paper is Algorithm 1 to the"
+        " letter, with N draws in each round"
         " (default: the benchmark's own, else balanced)",
     )
     parser.add_argument("--seed", type=at_least(0), default=1, help="default: %(default)s")

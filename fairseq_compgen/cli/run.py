@@ -33,9 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         choices=METHODS,
-        help="default: spansub+rands2; spansub+l2s2 for --size paper, spansub for bart, and none for LASP",
+        help="default: spansub+rands2; spansub for bart, none for LASP, and as published the paper's",
     )
     parser.add_argument("--size", choices=SIZES, default="small", help=default)
+    parser.add_argument(
+        "--as-published",
+        action="store_true",
+        help="the paper's own method on its benchmarks, without our additions; --size paper also takes its models",
+    )
     parser.add_argument(
         "--compare", action="store_true", help="also train without augmentation, in DIR/none, and say which is better"
     )

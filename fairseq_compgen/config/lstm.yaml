@@ -19,6 +19,9 @@ model:
   _name: lstm_copy
   dropout: 0.0
 
+distributed_training:
+  distributed_world_size: 1
+
 criterion:
   _name: cross_entropy
 

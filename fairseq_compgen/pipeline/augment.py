@@ -6,6 +6,7 @@ import itertools
 import logging
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -14,6 +15,7 @@ from fairseq_compgen.augment.geca import MAX_FRAGMENT, swap_fragments
 from fairseq_compgen.augment.mix import Mix, at_random
 from fairseq_compgen.augment.new_pairs import NewPair
 from fairseq_compgen.augment.origins import Steps, origin_lines
+from fairseq_compgen.augment.published import algorithm_1
 from fairseq_compgen.augment.spansub import Found, substitute_spans
 from fairseq_compgen.checks import FLUENCY, READ_BACK, Checks
 from fairseq_compgen.checks.spelling import in_notation
@@ -29,7 +31,7 @@ from fairseq_compgen.pipeline.outputs import refuse_inputs
 from fairseq_compgen.pipeline.settings import Data, Draws
 from fairseq_compgen.pipeline.source import Source, open_source, read_source
 from fairseq_compgen.spans.bank import SpanBank
-from fairseq_compgen.spans.loops import SAMPLERS
+from fairseq_compgen.spans.loops import PAPER_SAMPLER, SAMPLERS
 
 logger = logging.getLogger(__name__)
 
@@ -108,29 +110,45 @@ def draw(
     mix = Mix(list(dict.fromkeys(source.tokens)), has_slots, is_free_form) if is_mixed else None
     fewest = FEWEST_TO_JUDGE if checks.has_judges else FEWEST_SPARE
     spare = min(max(SPARE * count, fewest), MOST_SPARE) if mix or checks.has_judges else 0
-    if method == "geca":
-        if source.guide.values:
-            logger.warning("warning: --method geca does not draw on listed values, so they are unused")
-        size = source.benchmark.fragment if source.benchmark else None
-        pool = swap_fragments(bank, count + spare, draws.seed, checks, size or MAX_FRAGMENT)
-    elif method in BASELINES:
-        pool = BASELINES[method](bank, count + spare, draws.seed, checks)
-    else:
-        shown = None if spare else found
-        pool = substitute_spans(bank, count + spare, draws.depth, draws.seed, sampler, steps, shown, checks, mix)
+    drawn = replace(draws, count=count + spare)
+    pool = _pool(source, method, drawn, bank, checks, steps, None if spare else found, mix)
     pairs, rng = pool, random.Random(draws.seed)
     if spare:
         pairs = mix.picked(pool, count, checks.judged, rng) if mix else at_random(pool, count, checks.judged, rng)
     if not pairs and checks.tally.rejected:
         raise NothingToSubstituteError(f"nothing to substitute: {commonest_fault(source, checks.tally)}")
     warn_if_few_pass(source, checks.tally)
-    if len(pairs) == count:
+    if len(pairs) == count or (method == "spansub" and sampler == PAPER_SAMPLER):
         return Drawn(pairs, checks.tally)
     is_held_back = len(pairs) + sum(checks.tally.rejected[name] for name in (FLUENCY, READ_BACK)) < len(pool)
     cause = "more would crowd out the functions that have run out" if is_held_back else "the data gave no more"
     return Drawn(
         pairs, checks.tally, cause + " that pass the checks" * bool(checks.tally.rejected and not is_held_back)
     )
+
+
+def _pool(
+    source: Source,
+    method: str,
+    draws: Draws,
+    bank: SpanBank,
+    checks: Checks,
+    steps: Steps | None,
+    found: Found | None,
+    mix: Mix | None,
+) -> list[NewPair]:
+    """The method's pairs that pass the quick checks."""
+    count, seed, sampler = draws.count, draws.seed, sampler_of(source, draws)
+    if method == "geca":
+        if source.guide.values:
+            logger.warning("warning: --method geca does not draw on listed values, so they are unused")
+        size = source.benchmark.fragment if source.benchmark else None
+        return swap_fragments(bank, count, seed, checks, size or MAX_FRAGMENT)
+    if method in BASELINES:
+        return BASELINES[method](bank, count, seed, checks)
+    if sampler == PAPER_SAMPLER:
+        return algorithm_1(bank, count, draws.depth, seed, checks, steps)
+    return substitute_spans(bank, count, draws.depth, seed, sampler, steps, found, checks, mix)
 
 
 def _to_official(source: Source, method: str) -> Callable[[NewPair], Pair | None]:

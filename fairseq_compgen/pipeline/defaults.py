@@ -12,6 +12,7 @@ from fairseq_compgen.benchmarks import BENCHMARKS
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pipeline.checking import reads_back
 from fairseq_compgen.pipeline.flags import OF_THE_LSTM, parse_flags
+from fairseq_compgen.pipeline.published import published_options
 from fairseq_compgen.pipeline.recipes import MODELS
 from fairseq_compgen.pipeline.run_folder import read_record
 from fairseq_compgen.pipeline.settings import AUTO_MODEL, Default, Pieces, Run, check_choice
@@ -32,19 +33,23 @@ def with_defaults(run: Run) -> Run:
     check_choice("model", run.model, (AUTO_MODEL, *MODELS))
     recorded = read_record(run.out).settings
     if run.model == AUTO_MODEL:
-        run = replace(run, model=recorded.get("--model") or ("lstm" if run.size == "paper" else AUTO_MODEL))
+        run = replace(run, model=recorded.get("--model") or ("lstm" if run.follows_the_paper else AUTO_MODEL))
         check_choice("model", run.model, (AUTO_MODEL, *MODELS))
     model, data, draws = MODELS.get(run.model, MODELS["lstm"]), run.data, run.draws
     usual: dict[str, Any] = {"--method": model.method, "-n": model.count, "--depth": draws.depth}
-    usual |= _of_the_paper(run) | (recorded if recorded.get("--model") == run.model else {})
-    is_settled = "-n" in recorded or "-n" in _of_the_paper(run)
+    published = published_options(run)
+    usual |= published | (recorded if recorded.get("--model") == run.model else {})
+    is_settled = "-n" in recorded or "-n" in published
     count = (int if is_settled else Default)(usual["-n"]) if isinstance(draws.count, Default) else draws.count
     depth = int(usual["--depth"]) if isinstance(draws.depth, Default) else draws.depth
     draws = replace(draws, count=count, depth=depth, sampler=draws.sampler or usual.get("--sampler"))
     draws = replace(draws, read_back=draws.read_back and recorded.get("the reader") != "none")
     draws = replace(draws, encoder=draws.encoder or _encoder_in(recorded))
+    if published.get("--classes"):
+        data = replace(data, classes=data.classes or usual["--classes"])
     benchmark = BENCHMARKS.get(data.name)
-    if benchmark and benchmark.recipe and usual.get("--form") in (None, *(form.name for form in benchmark.forms)):
+    forms = [form.name for form in benchmark.forms] if benchmark and benchmark.recipe else []
+    if published.get("--aligner") or published.get("--form") or (forms and usual.get("--form") in (None, *forms)):
         data = replace(data, form=data.form or usual.get("--form"), aligner=data.aligner or usual.get("--aligner"))
     return replace(run, method=run.method or usual["--method"], data=data, draws=draws)
 
@@ -102,17 +107,3 @@ def _encoder_in(recorded: dict[str, Any]) -> str | None:
     """The encoder that a run was begun with, if it is a pinned one. Any other must be named again."""
     names = {str(recorded.get(setting)).partition(" ")[0] for setting in ("the weights", "the reader")}
     return next((name for name in PINNED if Path(name).name in names), None)
-
-
-def _of_the_paper(run: Run) -> dict[str, Any]:
-    """The options of SpanSub's paper, under `--size paper`. A prepared folder counts as its benchmark."""
-    if run.size != "paper" or not (model := MODELS[run.model]).online:
-        return {}
-    name = run.data.source
-    options: dict[str, Any] = {"--method": "spansub+l2s2"}
-    if isinstance(name, str) and not model.has_encoder:
-        prepared = None if name in BENCHMARKS else Prepared.find(Path(name))
-        if (benchmark := BENCHMARKS.get(prepared.name if prepared else name)) and (paper := benchmark.paper):
-            options |= {"-n": paper.count, "--depth": paper.depth, "--sampler": "uniform"}
-            options |= {"--form": paper.form, "--aligner": paper.aligner}
-    return options

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.recipe import Choice, Decoding, Recipe
 
 Flags = dict[str, list[str]]
@@ -13,10 +14,11 @@ Flags = dict[str, list[str]]
 
 # A thread that reads batches ahead would only compete with training for Python's lock.
 # Validation and saving go by updates, since an epoch of a small data set is only a few of them.
+# fairseq would take every GPU, and so multiply the batch.
 _ALWAYS = """
     --user-dir fairseq_compgen --required-batch-size-multiple 1 --num-workers 0 --data-buffer-size 0
     --keep-interval-updates 1 --no-epoch-checkpoints --validate-interval 1000000 --save-interval 1000000
-    --log-interval 100 --log-format json
+    --log-interval 100 --log-format json --distributed-world-size 1
 """
 
 MAY_CHANGE = frozenset(
@@ -99,12 +101,24 @@ def train_flags(recipe: Recipe, task: str, extra: Flags) -> Flags:
         warmup = updates // 10 if updates <= (schedule.warmup_updates or 0) else schedule.warmup_updates
         schedule = replace(schedule, name=schedule.FAMILY[0], warmup_updates=warmup, total_num_update=updates)
     flags = parse_flags(_ALWAYS.split()) | {"--task": [task]} | _flags_of(replace(recipe, schedule=schedule), extra)
-    if task == "lasp":
-        flags["--distributed-world-size"] = ["1"]
+    flags |= _shared_batch(flags, extra)
     if epochs := (flags | extra).get("--max-epoch"):  # fairseq would end the last epoch without validating or saving
         flags |= {"--validate-interval": epochs, "--save-interval": epochs}
     switched_off = {flag for name in flags if f"--no-{name[2:]}" in extra for flag in (name, f"--no-{name[2:]}")}
     return {name: values for name, values in (flags | extra).items() if name not in switched_off}
+
+
+def _shared_batch(flags: Flags, extra: Flags) -> Flags:
+    """Divides the recipe's batch among the workers, since fairseq's flags give that of each."""
+    given = "".join(extra.get("--distributed-world-size", []))
+    workers = max(int(given), 1) if given.isdecimal() else 1
+    sizes = {name: int(flags[name][0]) for name in ("--batch-size", "--max-tokens") if name in flags.keys() - extra}
+    if sizes.get("--batch-size", 0) % workers:
+        raise CompgenError(
+            f"{workers} workers cannot share the recipe's batch of {sizes['--batch-size']} evenly."
+            " Choose another --distributed-world-size, or give each worker's --batch-size"
+        )
+    return {name: [str(size // workers)] for name, size in sizes.items()}
 
 
 def _flags_of(part: Any, extra: Flags) -> Flags:

@@ -145,6 +145,7 @@ class Run:
     """If it is empty, the model's default method is used."""
     model: str = AUTO_MODEL
     size: str = SIZES[0]
+    as_published: bool = False
     compare: bool = False
     refit: bool | None = None
     """By default the final model has every row of SOURCE. True adds the dev and test rows, and False trains once."""
@@ -162,3 +163,7 @@ class Run:
             )
         if self.compare and self.method == "none":
             raise CompgenError("--compare sets a method beside --method none, so it needs another")
+
+    @property
+    def follows_the_paper(self) -> bool:
+        return self.as_published or self.size == "paper"

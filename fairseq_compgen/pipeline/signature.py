@@ -53,6 +53,7 @@ def signature(run: Run, source: Source) -> dict[str, object]:
 def _chosen(run: Run, source: Source) -> dict[str, object]:
     spans = {"aligner": source.aligner, "classes": source.classes, "form": source.forms.model.name}
     training = {"method": run.method, "model": run.model, "size": run.size, "seed": run.draws.seed}
+    training |= {"as-published": True} if run.as_published else {}
     return {**spans, "sampler": sampler_of(source, run.draws), **training}
 
 

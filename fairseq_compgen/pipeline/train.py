@@ -9,6 +9,7 @@ from fairseq_compgen.pipeline.augment import sampler_of
 from fairseq_compgen.pipeline.checkpoints import read_checkpoint
 from fairseq_compgen.pipeline.fairseq_command import run_fairseq
 from fairseq_compgen.pipeline.flags import KEEPS_MORE, Flags, as_words, parse_flags, train_flags, update_limit
+from fairseq_compgen.pipeline.published import published_recipe
 from fairseq_compgen.pipeline.recipes import MODELS, covering, for_online_alone, recipe_for
 from fairseq_compgen.pipeline.run_folder import LAST
 from fairseq_compgen.pipeline.settings import METHODS, Run
@@ -23,7 +24,9 @@ def choose_recipe(run: Run, source: Source, is_final: bool = False) -> Recipe:
     offline, augmenter = METHODS[run.method]
     data = source.name if source.benchmark else (source.tokens, source.notation)
     recipe = recipe_for(run.model, run.size, data, len(set(source.splits.train)), source.forms.model.name)
-    if augmenter != "none" and not offline:
+    if run.follows_the_paper:
+        recipe = published_recipe(run, recipe)
+    elif augmenter != "none" and not offline:
         recipe = for_online_alone(recipe)
     if is_final:  # its dev rows are trained on, and can choose nothing
         recipe = recipe.keeping_the_last()

@@ -16,6 +16,7 @@ from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.classes import Classes, SlotClasses, WordClasses
 from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.end_classes import EndClasses
 from fairseq_compgen.stored.checkpoints import digest_of
 from fairseq_compgen.stored.versions import SPANS_FORMAT
 
@@ -61,6 +62,8 @@ class Analysis:
             classes["of_rule"] = [self.classes.of_rule.get(rule) for rule in number]
             classes["slots_take"] = [[sorted(takes[rule, slot]) for slot in range(rule.arity)] for rule in number]
             classes["sentence_takes"] = sorted(takes[None])
+            if isinstance(self.classes, EndClasses):
+                classes["of_symbol"] = self.classes.of_symbol
         elif isinstance(self.classes, WordClasses):
             classes.update(of_word=self.classes.of_word, by_root=self.classes.by_root)
         rules = [dict(zip(_RULE_KEYS, rule, strict=True)) for rule in number]
@@ -123,6 +126,9 @@ def _load_classes(stored: dict[str, Any], rules: list[Rule]) -> Classes:
         return WordClasses({word: int(number) for word, number in stored["of_word"].items()}, stored["by_root"])
     of_rule = {rule: number for rule, number in zip(rules, stored["of_rule"], strict=True) if number is not None}
     classes = SlotClasses(of_rule, {None: frozenset(map(int, stored["sentence_takes"]))}, str(stored["kind"]))
+    if "of_symbol" in stored:
+        of_symbol = {symbol: int(number) for symbol, number in stored["of_symbol"].items()}
+        classes = EndClasses(of_rule, classes.takes, classes.name, of_symbol)
     for rule, slots in zip(rules, stored["slots_take"], strict=True):
         classes.takes.update(((rule, slot), frozenset(map(int, numbers))) for slot, numbers in enumerate(slots))
     return classes

@@ -78,19 +78,19 @@ class SpanBank:
                     self._by_class[span_class].append(len(self.spans))
                     self.spans.append(span)
 
-    def choices(self, example: Node) -> list[Choice]:
-        """The sites of an example at which more than one span fits."""
+    def choices(self, example: Node, at_least: int = 2) -> list[Choice]:
+        """The sites of an example at which so many spans fit, its own included."""
         choices = []
         for node, path, slot in places(example):
             recurs = len(node.source) + len(path) <= CACHED_SIZE
-            choices += (self._choices_at if recurs else self._find_choices)(node, path, slot)
+            choices += (self._choices_at if recurs else self._find_choices)(node, path, slot, at_least)
         return choices
 
-    def _find_choices(self, node: Node, path: Path, slot: Hole) -> list[Choice]:
+    def _find_choices(self, node: Node, path: Path, slot: Hole, at_least: int) -> list[Choice]:
         choices = []
         for span in eligible_spans(node, MAX_OPEN_WORDS):
             site = Site(span, path, slot)
-            if len(self.pools[pool := self.pool_at(site)]) > 1:
+            if len(self.pools[pool := self.pool_at(site)]) >= at_least:
                 choices.append(Choice(site, pool))
         return choices
 
@@ -109,7 +109,7 @@ class SpanBank:
         """Narrows down the classes of spans that may fit a site, and keeps their order. There can be thousands."""
         if not isinstance(self.classes, SlotClasses):
             return self._by_class
-        takes, dependents = site_class
+        takes, dependents = site_class[:2]
         return [own for _, own in sorted(one for top in takes for one in self._by_top.get((top, len(dependents)), ()))]
 
     @functools.cached_property

@@ -38,14 +38,14 @@ class SlotClasses:
     takes: dict[Hole, frozenset[int]]
     name: str = "slots"
 
-    def of_span(self, span: Span) -> tuple[int, tuple[frozenset[int], ...]]:
+    def of_span(self, span: Span) -> tuple[Any, ...]:
         """The class of the span's top, and what its open holes take."""
         if not span.open_slots:
             return self.of_rule[span.top.rule], ()
         bottom = span.top.at(span.bottom).rule
         return self.of_rule[span.top.rule], tuple([self.takes[bottom, hole] for hole in span.open_slots])
 
-    def of_site(self, site: Site) -> tuple[frozenset[int], tuple[int, ...]]:
+    def of_site(self, site: Site) -> tuple[Any, ...]:
         """What the site's hole takes, and the classes of the subtrees that the new span must hold."""
         return self.takes[site.slot], tuple([self.of_rule[node.rule] for node in site.span.dependents])
 

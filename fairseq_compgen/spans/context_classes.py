@@ -48,7 +48,7 @@ def learn_context_classes(derivations: Sequence[Node], sense: bool = False, word
         by_class[context, of_rule[rule]] += count
         if hole:
             seen[hole].add(of_rule[rule])
-    predicted, noise = predict(by_class), _Noise(seen)
+    predicted, noise = predict(by_class), Noise(seen)
     takes: dict[Hole, frozenset[int]] = {None: frozenset(of_rule[rule] for rule in sentences)}
     for hole, context in dict.fromkeys(use[:2] for use in uses):
         if hole:
@@ -109,17 +109,17 @@ def _shape(rule: Rule) -> Hashable:
 
 
 def _head(rule: Rule) -> Head:
-    return Head(rule.type, rule.target if len(rule.target) < 2 else (_symbol(rule), ...), _source_feature(rule, 0))
+    return Head(rule.type, rule.target if len(rule.target) < 2 else (head_symbol(rule), ...), _source_feature(rule, 0))
 
 
-def _symbol(rule: Rule) -> Hashable:
+def head_symbol(rule: Rule) -> Hashable:
     return rule.target[rule.head : rule.head + 1]
 
 
 def _first_argument(node: Node, function: str | int) -> Hashable:
     """Returns the head symbol of the function's first argument, which is in the node's rule or in a child's."""
     argument = next((call.first_argument for call in node.rule.calls if call.function == function), None)
-    return _symbol(node.children[argument].rule) if isinstance(argument, int) else (argument,)
+    return head_symbol(node.children[argument].rule) if isinstance(argument, int) else (argument,)
 
 
 def _source_feature(rule: Rule, at: int) -> Hashable:
@@ -146,7 +146,7 @@ def _role(rule: Rule, number: int) -> Hashable:
     return rule.target[at - 1 : at] or ""
 
 
-class _Noise:
+class Noise:
     """The noise filters of appendix C.1. Each gives the classes to remove from what a hole is predicted to take."""
 
     def __init__(self, seen: dict[Inner, set[int]]) -> None:

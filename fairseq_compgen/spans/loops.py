@@ -14,7 +14,8 @@ from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Path, Rule, opaque
 from fairseq_compgen.spans.eligible import Hole, places
 
-SAMPLERS = ("balanced", "uniform")
+PAPER_SAMPLER = "paper"
+SAMPLERS = ("balanced", "uniform", PAPER_SAMPLER)
 
 DEEP_SHARE = 0.25
 """The share of balanced draws that nest. The others are uniform."""

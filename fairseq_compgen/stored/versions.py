@@ -84,8 +84,12 @@ MANIFEST_FORMAT = Format(6, {3: lambda manifest: manifest.update(respelled=True)
 """compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), 5 the
 types of programs and the databases of SQL, and 6 the readers of values, plain replies and `held_out`."""
 
-SPANS_FORMAT = Format(2, {1: _add_roles})
-RUN_FORMAT = Format(4, {1: _add_recipe, 2: _add_reader, 3: _add_plan}, indent=2)
+SPANS_FORMAT = Format(3, {1: _add_roles})
+"""spans.json. Version 3 adds the classes `ends`."""
+
+RUN_FORMAT = Format(5, {1: _add_recipe, 2: _add_reader, 3: _add_plan}, indent=2)
+"""run.json. Version 5 adds fields to the recipe, which an older one does without."""
+
 RESULT_FORMAT = Format(2, {1: _add_tree_match}, indent=2)
 CONFIDENCE_FORMAT = Format(2, {1: lambda stored: stored.update(doubt=None)})
 """confidence.json. Version 2 adds what the doubt has learned from training. An older run learns that as it loads."""

@@ -38,7 +38,7 @@ class L2S2Config(WordsConfig):
     augmenter: AugmenterChoice = _flag("learned", "who chooses substitutions: φ (L2S2), chance (RandS2) or nobody")
     augmenter_warmup: int = _flag(100, "updates on unchanged batches before substitution begins")
     clean_share: float = _flag(0.5, "share of each batch that is left unchanged")
-    sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; uniform is the paper's")
+    sampler: SamplerChoice = _flag(SAMPLERS[0], "balanced also nests recursive spans; the others draw uniformly")
     no_read_back: bool = _flag(False, "do not check substitutions in real sentences with a trained model")
     reader: Optional[str] = _flag(None, "the encoder that reads them back (default: that of --arch encoder)")
     augmenter_criterion: str = _flag("adversarial_nll", "the criterion that trains φ")

@@ -18,6 +18,7 @@ import torch
 from fairseq import checkpoint_utils, utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.hub_utils import GeneratorHubInterface
+from fairseq.models import distributed_fairseq_model
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.trainer import Trainer
 
@@ -26,6 +27,9 @@ from fairseq_compgen.errors import CompgenError, exit_on_error
 from fairseq_compgen.stored.checkpoints import VERSION
 
 KEYS = ("l2s2_augment", "lasp")
+
+LAUNCHED = {"MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK"}
+"""The variables by which fairseq knows that torchrun has started it."""
 
 _locks = ExitStack()
 _after_reading: list[Callable[[dict[str, Any]], None]] = []
@@ -121,10 +125,33 @@ def lock_save_dir(cfg: Any) -> None:
         pass  # not every file system can lock a folder
 
 
-def _call_main(stock: Any, *args: Any, **kwargs: Any) -> Any:
-    """Releases the lock on `--save-dir` when training ends."""
+def _call_main(stock: Any, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+    """Keeps a training on the CPU away from the GPUs, and releases the lock on `--save-dir` when it ends."""
+    if cfg.common.cpu or not (torch.cuda.is_available() or cfg.common.tpu):
+        _on_the_cpu(cfg.distributed_training)
     with _locks:
-        return stock(*args, **kwargs)
+        return stock(cfg, *args, **kwargs)
+
+
+@exit_on_error()
+def _on_the_cpu(workers: Any) -> None:
+    """fairseq would start a worker for each GPU and join them by NCCL. On a CPU only a launcher can start several."""
+    if workers.distributed_backend == "nccl":
+        workers.distributed_backend = "gloo"
+    if workers.distributed_init_method or workers.distributed_port > 0 or os.environ.keys() >= LAUNCHED:
+        return
+    if workers.distributed_world_size not in (1, torch.cuda.device_count()):
+        raise CompgenError(
+            f"--distributed-world-size {workers.distributed_world_size} needs GPUs."
+            " On a CPU, start fairseq-train's workers with torchrun"
+        )
+    workers.distributed_world_size = 1
+
+
+def _data_parallel(stock: Any, module: Any, **options: Any) -> Any:
+    """Lets the default --ddp-backend run on a CPU, for which torch refuses the number of a GPU."""
+    on_cpu = {"device_ids": None, "output_device": None} if next(module.parameters()).is_cpu else {}
+    return stock(module, **options | on_cpu)
 
 
 def _amp_step(stock: Any, optimizer: Any) -> None:
@@ -158,6 +185,7 @@ PATCHES: list[tuple[Any, str, Callable[..., Any]]] = [
     (checkpoint_utils, "load_checkpoint_to_cpu", exit_on_error()(_read)),
     (checkpoint_utils, "save_checkpoint", exit_on_error()(_save)),
     (distributed_utils, "call_main", _call_main),
+    (distributed_fairseq_model, "DistributedDataParallel", _data_parallel),
     (AMPOptimizer, "step", _amp_step),
     (GeneratorHubInterface, "encode", _encode),
     (utils, "load_align_dict", _align_dict),

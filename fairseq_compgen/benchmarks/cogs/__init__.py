@@ -5,6 +5,8 @@ from dataclasses import replace
 from fairseq_compgen.benchmarks.benchmark import Benchmark, Gold, Paper
 from fairseq_compgen.benchmarks.cogs import files, forms, trees
 from fairseq_compgen.recipe import Recipe, for_many_pairs
+from fairseq_compgen.spans.end_classes import ENDS
+from fairseq_compgen.stored.known import GOLD
 
 
 def recipe(recipe: Recipe, model: str, size: str) -> Recipe:
@@ -20,16 +22,17 @@ def official_recipe(general: Recipe, model: str, size: str) -> Recipe:
     return replace(adapted, max_update=2000).with_decoding(beam=1)
 
 
-_GOLD = Gold(lambda root: trees, {trees.CLASSES: trees.learn_frame_classes}, trees.CLASSES, trees.derive)
+_CLASSES = {trees.CLASSES: trees.learn_frame_classes, ENDS: trees.learn_end_classes}
+_GOLD = Gold(lambda root: trees, _CLASSES, trees.CLASSES, trees.derive)
 
 BENCHMARKS = {
     "cogs": Benchmark(
         files.read,
         recipe,
         _GOLD,
-        (forms.Bracketed, forms.Official),
+        (forms.Official, forms.Bracketed),
         forms.Bracketed,
-        paper=Paper(depth=4, count=400_000, form=forms.Official.name),
+        paper=Paper(4, 400_000, GOLD, ENDS, forms.Official.name),
         form_recipes={forms.Official.name: official_recipe},
     )
 }

@@ -13,6 +13,7 @@ from fairseq_compgen.notations.protocol import Notation
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Pattern, Rule, opaque, with_roles
 from fairseq_compgen.spans.eligible import Hole, places
+from fairseq_compgen.spans.end_classes import EndClasses, with_ends
 
 CLASSES = "frames"
 
@@ -106,6 +107,13 @@ def learn_frame_classes(derivations: Sequence[Node]) -> SlotClasses:
         for slot in slots:
             takes[slot].add(of_rule[verb])
     return SlotClasses(of_rule, {slot: frozenset(taken) for slot, taken in takes.items()}, CLASSES)
+
+
+def learn_end_classes(derivations: Sequence[Node]) -> EndClasses:
+    """Equation 1 over the paper's three kinds of word. A verb keeps to its frames, which decide its roles."""
+    holes = learn_frame_classes(derivations)
+    kinds = {NOUN: NOUN, NAME: NOUN, VERB: VERB, MODIFIED: "preposition"}
+    return with_ends(holes, {rule.words[0]: kinds[rule.label] for rule in holes.of_rule if rule.label in kinds})
 
 
 def _frames(uses: Counter[tuple[Hole, Rule]]) -> dict[Rule, frozenset[Hole]]:

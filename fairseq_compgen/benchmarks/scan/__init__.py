@@ -8,19 +8,18 @@ from fairseq_compgen.benchmarks.scan import files
 from fairseq_compgen.recipe import Recipe
 
 
-def mcd_recipe(split: str, recipe: Recipe, model: str, size: str) -> Recipe:
-    if size == "paper" and split == "mcd2" and recipe.augmenter_warmup and recipe.max_update:
-        recipe = replace(recipe, augmenter_warmup=recipe.max_update * 80 // 150)  # of the paper's epochs
+def mcd_recipe(recipe: Recipe, model: str, size: str) -> Recipe:
     return recipe.with_arch(name="lstm_copy_1x512") if (model, size) == ("lstm", "paper") else recipe
 
 
 def _benchmark(split: str) -> Benchmark:
     is_mcd = split in files.MCD_SPLITS
+    paper = Paper(depth=2 if is_mcd else 1, count=100_000, aligner="simple-align")
     return Benchmark(
         partial(files.read_mcd_split if is_mcd else files.read_text_split, split),
-        partial(mcd_recipe, split) if is_mcd else lambda recipe, model, size: recipe,
+        mcd_recipe if is_mcd else lambda recipe, model, size: recipe,
         fragment=2,
-        paper=Paper(depth=2 if is_mcd else 1, count=100_000, aligner="simple-align"),
+        paper=replace(paper, warmup=80 / 150) if split == "mcd2" else paper,
     )
 
 
