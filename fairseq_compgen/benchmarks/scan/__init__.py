@@ -7,6 +7,8 @@ from fairseq_compgen.benchmarks.benchmark import Benchmark, Paper
 from fairseq_compgen.benchmarks.scan import files
 from fairseq_compgen.recipe import Recipe
 
+TRAINING = {"dropout": 0.1, "lr": 5e-3, "max_update": 3000}
+
 
 def mcd_recipe(recipe: Recipe, model: str, size: str) -> Recipe:
     return recipe.with_arch(name="lstm_copy_1x512") if (model, size) == ("lstm", "paper") else recipe
@@ -14,7 +16,7 @@ def mcd_recipe(recipe: Recipe, model: str, size: str) -> Recipe:
 
 def _benchmark(split: str) -> Benchmark:
     is_mcd = split in files.MCD_SPLITS
-    paper = Paper(depth=2 if is_mcd else 1, count=100_000, aligner="simple-align")
+    paper = Paper(depth=2 if is_mcd else 1, count=100_000, aligner="simple-align", training=TRAINING)
     return Benchmark(
         partial(files.read_mcd_split if is_mcd else files.read_text_split, split),
         mcd_recipe if is_mcd else lambda recipe, model, size: recipe,
