@@ -46,6 +46,12 @@ IN_NOTATION_OF = {
 }
 """An invented pair for each benchmark whose form stores what it has learned."""
 
+OWLS = [
+    Pair.from_text(f"The {noun} {verb}ed .", f"* {noun} ( x _ 1 ) ; {verb} . agent ( x _ 2 , x _ 1 )")
+    for noun in ("owl", "cat")
+    for verb in ("hoot", "jump")
+]
+
 PARSED_TARGETS = {
     "json": '{{"name": "{0}", "arguments": {{"who": "{1}"}}}}',
     "python": "{0}(who='{1}')",
@@ -178,6 +184,17 @@ def in_form(name, out):
     )
 
 
+def as_published(out):
+    """A run on invented rows of COGS, with run.json 5 and the classes `ends` of spans.json 3."""
+    forms = BENCHMARKS["cogs"].learn_forms(OWLS)
+    write_prepared(Source("cogs", Splits(OWLS[:-1], OWLS, OWLS), Calls(), forms, "gold", "ends"), Path("owls"))
+    flags = ["--", *(word for name, size in SIZES.items() for word in (f"--{name.replace('_', '-')}", size))]
+    flags += ["--max-update", 200, "--warmup-updates", 10, "--no-save-optimizer-state"]
+    compgen("run", "owls", "-n", 200, *flags, as_published=True, method="spansub", out=out, cwd=Path.cwd())
+    for file in (*Path(out).glob("*.log"), Path(out, ".lock")):
+        file.unlink()
+
+
 def in_pieces(out):
     compgen(
         "prepare",
@@ -212,6 +229,7 @@ MAKERS = {
     "types-5": with_types,
     "checks-5": lambda out: run(out, "lstm", SIZES, method="spansub"),  # run.json 3, and the first checks.json
     "values-6": with_values,  # run.json 4, and confidence.json 2
+    "published": as_published,
     "export-encoder": partial(exported, "encoder"),
     "export-lstm": partial(exported, "json"),
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),

@@ -123,6 +123,7 @@ def test_the_preprocess_script(benchmarks, cogs, tmp_path, monkeypatch):
     sample = Splits(whole.train[::12], whole.train[::240], test, cases)
     monkeypatch.setitem(BENCHMARKS, "cogs", replace(BENCHMARKS["cogs"], read={benchmarks: sample}.get))
     main(command_of("cogs.sh", tmp_path, "--from", benchmarks))
+    assert Prepared.find(tmp_path).read_forms().model.name == "official"
     assert len(Prepared.find(tmp_path).cases) == 21 and "ccomp" in (tmp_path / "dict.tgt.txt").read_text()
     unseen = {word for row in test for word in row.source} - {word for row in sample.train for word in row.source}
     assert unseen and unseen.isdisjoint((tmp_path / "dict.src.txt").read_text().split())

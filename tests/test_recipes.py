@@ -5,6 +5,7 @@ from commands import checkpoint
 from make_samples import SAMPLES
 
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations import calls_or_flat
 from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.flags import parse_flags, train_flags
@@ -78,21 +79,14 @@ def test_the_default_method(model, size, method, tmp_path):
     assert with_defaults(Run(tmp_path, Data("pairs.csv"), model=model, size=size)).method == method
 
 
-@pytest.mark.parametrize(
-    ("name", "depth", "aligner", "form"),
-    [
-        ("scan/jump", 1, "simple-align", None),
-        ("scan/mcd2", 2, "simple-align", None),
-        ("geoquery/query", 1, None, "official"),
-        ("cogs", 4, None, "official"),
-    ],
-)
-def test_size_paper_has_the_papers_settings_unless_others_are_given(name, depth, aligner, form, tmp_path):
-    run = with_defaults(Run(tmp_path, Data(name), size="paper"))
-    assert (run.draws.depth, run.draws.sampler, run.data.aligner, run.data.form) == (depth, "uniform", aligner, form)
-    assert recipe_for("lstm", "paper", name).clean_share == 0
-    given = with_defaults(Run(tmp_path, Data(name, aligner="induced"), size="paper", draws=Draws(7, 4)))
-    assert (given.draws.count, given.draws.depth, given.data.aligner) == (7, 4, "induced")
+def test_a_recipe_has_one_worker_and_the_same_batch_for_any_number_of_them():
+    assert (flags(calls(9))["--distributed-world-size"], flags(calls(9))["--batch-size"]) == (["1"], ["64"])
+    assert flags(calls(9), "--distributed-world-size 8")["--batch-size"] == ["8"]
+    assert flags(calls(9), "--distributed-world-size 3 --batch-size 20")["--batch-size"] == ["20"]
+    by_tokens = train_flags(MODELS["bart"].paper, "l2s2_augment", parse_flags(["--distributed-world-size=4"]))
+    assert by_tokens["--max-tokens"] == ["256"]
+    with pytest.raises(CompgenError, match="3 workers cannot share the recipe's batch of 64 evenly"):
+        flags(calls(9), "--distributed-world-size 3")
 
 
 def test_a_run_that_has_begun_keeps_the_defaults_that_it_began_with(tmp_path):

@@ -7,7 +7,16 @@ import pytest
 import torch
 from commands import checkpoint, compgen, train, write_pairs
 from fairseq.models import ARCH_MODEL_REGISTRY
-from make_samples import ARCHITECTURES, IN_NOTATION_OF, PAIRS, PARSED_TARGETS, SAMPLES, WITH_POSITIONS, in_notation
+from make_samples import (
+    ARCHITECTURES,
+    IN_NOTATION_OF,
+    OWLS,
+    PAIRS,
+    PARSED_TARGETS,
+    SAMPLES,
+    WITH_POSITIONS,
+    in_notation,
+)
 from unread import new_pairs
 
 from fairseq_compgen import load, predict
@@ -55,6 +64,13 @@ def test_a_checkpoint_decodes_its_training_pairs(arch):
 def test_a_run_with_positions_stems_and_word_vectors_predicts():
     sources, targets = ([" ".join(pair[side]) for pair in WITH_POSITIONS] for side in (0, 1))
     assert predict(SAMPLES / "positions", sources) == targets
+
+
+def test_a_run_as_published_predicts_and_has_its_classes():
+    sources, targets = ([" ".join(pair[side]) for pair in OWLS] for side in (0, 1))
+    assert predict(SAMPLES / "published", sources) == targets
+    assert Analysis.load(SAMPLES / "published/data/spans.json").classes.of_symbol.keys() >= {"owl", "hooted"}
+    assert read_record(SAMPLES / "published").recipe.augmenter_reward == "sum"
 
 
 def test_every_architecture_has_a_sample():

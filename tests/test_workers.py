@@ -7,6 +7,11 @@ import launcher
 import pytest
 import torch
 from commands import OBSERVED, TRAIN, call, compgen, same, train, weights
+from fairseq.dataclass.configs import CommonConfig, DistributedTrainingConfig, FairseqConfig
+from fairseq.distributed import utils as distributed_utils
+from omegaconf import OmegaConf
+
+from fairseq_compgen import plugin
 
 DISTRIBUTED = {"cpu": True, "distributed_world_size": 2}
 
@@ -40,6 +45,16 @@ def test_two_workers_on_a_gpu_keep_one_phi(data, options, tmp_path, precision):
     """They share the GPU, which NCCL would refuse."""
     one, other = train_in_two(data, tmp_path, cpu=None, distributed_backend="gloo", **options, **precision)
     assert same(one["phi"], other["phi"]) and one["batches"] != other["batches"]
+
+
+def test_cpu_keeps_a_host_with_many_gpus_to_one_worker(monkeypatch):
+    """fairseq's default for the number of workers is that of the GPUs."""
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 8)
+    workers, calls = DistributedTrainingConfig(distributed_world_size=8), []
+    cfg = FairseqConfig(common=CommonConfig(cpu=True), distributed_training=workers)
+    plugin.load()
+    distributed_utils.call_main(OmegaConf.structured(cfg), calls.append)
+    assert [cfg.distributed_training.distributed_world_size for cfg in calls] == [1]
 
 
 def test_several_workers_on_a_cpu_need_a_launcher(data, tmp_path):
