@@ -9,6 +9,7 @@ from test_spans import CITY, POPULATION, chain, sites
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.augment.published import algorithm_1
+from fairseq_compgen.augment.spansub import substitute_spans
 from fairseq_compgen.checks import Checks
 from fairseq_compgen.domains import analyse
 from fairseq_compgen.evaluation.result import read_result
@@ -19,6 +20,7 @@ from fairseq_compgen.pipeline.settings import Data, Draws, Run
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.spans.class_file import class_file_lines
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.end_classes import with_ends
 
@@ -68,6 +70,9 @@ def test_geoquerys_classes_have_the_filters_and_are_stored_whole(benchmarks, tmp
     made = [str(new) for new in drawn(analysis.bank, 20_000, 1)]
     assert any("longest ( state" in new for new in made)
     assert not any("largest river" in new and "largest ( river" in new for new in made)
+    assert len(substitute_spans(analysis.bank, 50, 2, 1, "balanced")) == 50
+    with pytest.raises(CompgenError, match="a class file lists rules, and the classes 'ends' are of words"):
+        list(class_file_lines(analysis.derivations, analysis.classes, "calls"))
     analysis.save(tmp_path / "spans.json")
     assert Analysis.load(tmp_path / "spans.json") == analysis
 

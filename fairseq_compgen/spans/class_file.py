@@ -16,6 +16,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.spans.classes import Classes, SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole, places
+from fairseq_compgen.spans.end_classes import EndClasses
 from fairseq_compgen.stored.classes import VERSION, version_of
 
 logger = logging.getLogger(__name__)
@@ -131,7 +132,7 @@ class ClassFile:
 
 
 def _by_slots(classes: Classes) -> SlotClasses:
-    if not isinstance(classes, SlotClasses):
+    if not isinstance(classes, SlotClasses) or isinstance(classes, EndClasses):
         raise CompgenError(f"a class file lists rules, and the classes {classes.name!r} are of words")
     return classes
 

@@ -62,7 +62,7 @@ class SlotClasses:
 
     def members(self) -> list[list[Rule]]:
         explained = (rule for rule in self.of_rule if not rule.opaque)
-        return _grouped({Rule(rule.source, rule.target): self.of_rule[rule] for rule in explained})
+        return grouped({Rule(rule.source, rule.target): self.of_rule[rule] for rule in explained})
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,10 @@ class WordClasses:
         return hole is None or not rule.opaque
 
     def members(self) -> list[list[Rule]]:
-        return _grouped({Rule((word,), ()): number for word, number in self.of_word.items()})
+        return grouped({Rule((word,), ()): number for word, number in self.of_word.items()})
 
 
-def _grouped(numbers: dict[Rule, int]) -> list[list[Rule]]:
+def grouped(numbers: dict[Rule, int]) -> list[list[Rule]]:
     groups: dict[int, list[Rule]] = {}
     for rule in sorted(numbers, key=lambda rule: (len(name := str(rule)), name)):
         groups.setdefault(numbers[rule], []).append(rule)

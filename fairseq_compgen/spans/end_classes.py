@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq_compgen.spans.classes import SlotClasses
+from fairseq_compgen.spans.classes import SlotClasses, grouped
 from fairseq_compgen.spans.context_classes import Inner, Noise, head_symbol
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole, Site, Span, places
@@ -39,6 +39,9 @@ class EndClasses(SlotClasses):
 
     def fits(self, site_class: Any, span_class: Any) -> bool:
         return bool(site_class[2]) and site_class[2] == span_class[2] and super().fits(site_class[:2], span_class[:2])
+
+    def members(self) -> list[list[Rule]]:
+        return grouped({Rule((symbol,), ()): number for symbol, number in self.of_symbol.items()})
 
 
 def with_ends(holes: SlotClasses, kinds: Mapping[str, Hashable]) -> EndClasses:

@@ -55,7 +55,7 @@ class Loops:
             self._classes = bank.classes
             for span in bank.spans:
                 if len(span.open_slots) == 1:
-                    top, (inside,) = bank.classes.of_span(span)
+                    top, (inside,) = bank.classes.of_span(span)[:2]
                     if top in inside:
                         self._loops[top, inside].append(Loop(top, *map(_cut, span.filled([_MARK]).pair)))
         self._tops = frozenset(top for top, _ in self._loops)
