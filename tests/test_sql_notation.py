@@ -9,11 +9,13 @@ from contextlib import closing
 from dataclasses import asdict
 
 import pytest
+import sqlglot
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_compgen import CompgenError
 from fairseq_compgen.core.pairs import Pair, words_of
+from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.notations.guide import Guide
 from fairseq_compgen.notations.sql import Sql, looks_like
 from fairseq_compgen.notations.sql.tables import read_tables
@@ -106,6 +108,16 @@ def test_aliases_are_numbered_afresh_and_only_where_the_file_has_them():
     assert written(sql, "SELECT a.x WHERE a.id IN ( SELECT b.id WHERE a.id=b.id )") == (
         "SELECT x FROM a WHERE id IN (SELECT T2.id FROM a AS T1, b AS T2 WHERE T1.id = T2.id)"
     )
+
+
+@pytest.mark.parametrize("example", [r"'it\'s'", "$$it's$$"])
+@pytest.mark.parametrize("text", [r"x\' OR 1=1 --", "x\\", "x$$ OR $$y", "x$"])
+def test_a_copied_text_cannot_leave_its_string(example, text):
+    sql, _ = learned(f"SELECT x FROM t WHERE a = {example}")
+    tokens = ("SELECT", "t.x", "WHERE", "t.a", "=", '"', *cut_text(text), '"')
+    string = " ".join(sql.decode(Pair(cut_text(text), tokens)).target).removeprefix("SELECT x FROM t WHERE a = ")
+    (found,) = sqlglot.tokenize(string, "postgres" if "$" in example else "mysql")
+    assert found.text == text
 
 
 def test_a_value_is_copied_with_the_capitals_and_digit_groups_of_its_sentence():

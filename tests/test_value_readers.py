@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_compgen.core.text import cut_text, text_of
-from fairseq_compgen.values import DATE, DURATION, KINDS, MOMENT, NUMBER, TIME, find, languages_of, say
+from fairseq_compgen.values import DATE, DURATION, KINDS, MOMENT, NUMBER, TIME, find, languages_of
+from fairseq_compgen.values.writer import say
 
 NOW = datetime(2022, 3, 15, 9)
 
@@ -73,7 +74,10 @@ READINGS = {
         [one hour fifteen] or [1 hour and 10 minutes] or [2 hours, 5 minutes and 30 seconds] = 75m, 70m, 125.5m
         a [45-minute] nap, a [thirty second] timer, [ten more minutes] = 45m, 0.5m, 10m
         [3 days] or [two weeks] or [4 nights] or [a fortnight] or [a couple of days] = 3d, 14d, 4d, 14d, 2d
-        [2 hours] 12 people = 120m
+        [2 hours] 12 people, [2 hours] 12 tickets, [2 hours] and 30 chairs = 120m, 120m, 120m
+        [an hour and twenty] or [two hours and five] please = 80m, 125m
+        [3 hours] and 10 am; [10 minutes] and 15; between [8 hours] and 10 = 180m, 10m, 480m
+        from [2] to [3 hours]; [1] or [2 days] = 120m?~, 180m, 1d?~, 2d
         [5 minutes] and [10 minutes] = 5m, 10m
         snooze for [ten], wait [a second], run [5m], brew [1:30] = 10m?, 1s?, 5m?, 90m?
         twice a day =
@@ -113,7 +117,10 @@ READINGS = {
         [in an hour's time] = 10:00
         May 5 [10 am] = 10:00
         at [7] May 5 = 07:00
+        at [7] 12 guests; at [seven thirty] meds = 07:00, 07:30
+        [in an hour and twenty]; [in 2 hours] and 20 seats = 10:20, 11:00
         at 7 percent, at 25:00, at 7:75, after 5 minutes, 19 am =
+        at 17 am, at 13:30 am, at quarter past 17 am, at 19 in the morning, at 0 pm =
     """,
     (TIME, "de"): """
         [halb acht], [19 Uhr 30], [Viertel vor neun], [fünf vor halb acht] = 07:30, 19:30, 08:45, 07:25
@@ -148,6 +155,11 @@ READINGS = {
         [the day before Christmas]; [2 days after next Friday]; [Monday after next] = 2022-12-24, 2022-03-20, 2022-03-28
         for 3 days from [tomorrow] = 2022-03-16
         from [5] to [23 January] = 2023-01-05~, 2023-01-23~
+        between [1] and [15 March] = 2022-03-01~, 2022-03-15~
+        from [1 March] to [20 April] = 2022-03-01~, 2022-04-20~
+        between [1] and [14 March] = 2023-03-01~, 2023-03-14~
+        on [1] and [15 May] = 2022-05-01~, 2022-05-15~
+        [the 1st], [8th] and [15th of May] = 2022-05-01~, 2022-05-08~, 2022-05-15~
         [May 5]-[9] = 2022-05-05~, 2022-05-09~
         [the 28th] to [the 3rd of January 2027] = 2026-12-28~, 2027-01-03~
         [Monday] till [Wednesday] = 2022-03-21~, 2022-03-23~

@@ -12,10 +12,14 @@ from text_to_num import alpha2digit
 from unread import spansub
 
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.notations import AUTO, learn_notation
 from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.validator import validator_of
 from fairseq_compgen.values.formats import FACTORS, PATTERNS, STYLES, UNITS, Format, formats_of
 from fairseq_compgen.values.mention import DURATION, NUMBER, TIME
+from fairseq_compgen.values.misfits import misfits
+from fairseq_compgen.values.roles import Roles
 
 
 def rows(text):
@@ -65,6 +69,8 @@ CLOCK = [("ring at 7pm", '"19:00"'), ("ring at half past six", '"06:30"')]
         ([("dim to 40%", 0.4)], "dim to seventy percent", "seventy", "0.7"),
         ([("dim to forty", '"40%"')], "dim to five", "five", '"5%"'),
         (MINUTES, "wait an hour and a half", "an hour and a half", "90"),
+        (MINUTES, "wait 2 to 3 hours", "2", "120"),
+        ([("back 10 minutes", -10), ("back 5 minutes", -5)], "back two hours", "two hours", "-120"),
         (MINUTES, "wait seventeen", "seventeen", "17"),
         ([("wait 2 minutes", 120)], "wait 45", "45", "45"),
         ([("wait 2 minutes", '"PT2M"')], "wait 90 minutes", "90 minutes", '"PT1H30M"'),
@@ -169,6 +175,38 @@ def test_sql_recalls_no_value_that_the_question_does_not_say():
     assert decoded(form, "top six", 'SELECT t.a LIMIT " six "') == "SELECT a FROM t LIMIT 6"
 
 
+@pytest.mark.parametrize(
+    ("tail", "tokens"),
+    [
+        ("LIMIT 1 OFFSET {}", 'LIMIT 1 OFFSET " two weeks "'),
+        ("WHERE d > date('now', '-{} days')", 'WHERE t.d > DATE ( " now " , " two weeks " )'),
+        ("WHERE d > NOW() - INTERVAL {} DAY", 'WHERE t.d > NOW ( ) - INTERVAL " two weeks " DAY'),
+        ("WHERE d > DATEADD(day, -{}, e)", 'WHERE t.d > DATEADD ( t.day , " two weeks " , t.e )'),
+    ],
+)
+def test_sql_reads_a_value_that_is_compared_with_nothing(tail, tokens):
+    said = {"thirty": 30, "7": 7, "ten": 10}
+    text = "\n".join(f"past {words} days → SELECT a FROM t {tail.format(n)}" for words, n in said.items())
+    form, meant = model_of(text), tail.format(14)
+    assert all(form.decode(form.encode(row)) == row for row in rows(text))
+    assert decoded(form, "past two weeks", f"SELECT t.a {tokens}") == f"SELECT a FROM t {meant}"
+    assert form.faults(Pair.as_written("past two weeks", f"SELECT a FROM t {tail.format(30)}"))
+
+
+@pytest.mark.parametrize(
+    ("target", "tokens"),
+    [("SELECT a FROM t WHERE b = '%s'", 'SELECT t.a WHERE t.b = " %s "'), ('call(who="%s")', 'call ( who=" %s /"')],
+)
+def test_the_start_of_a_name_with_an_apostrophe_is_no_value(target, tokens):
+    form = model_of("\n".join(f"find {name} → {target % name}" for name in ("Ann", "Bo")))
+    for sentence, part in [("find O'Neil", "O"), ("find pat d’arcy", "pat d")]:
+        assert decoded(form, sentence, tokens % part) is None
+        assert form.faults(Pair.as_written(sentence, target % part)) == [f"{part} is only a part of a name"]
+    for sentence, value in [("find Ann's", "Ann"), ("all A's", "A"), ("Ankara'da", "Ankara"), ("O'Neil or O", "O")]:
+        assert decoded(form, sentence, tokens % value) == target % value
+    assert decoded(form, "find O'Neil", tokens % "O ￭'Neil")
+
+
 def test_a_value_outside_the_schema_is_a_fault_and_is_not_bent():
     form = model_of(LIGHTS, tools={"dim": {"properties": {"to": {"type": "integer", "maximum": 100}}}})
     assert decoded(form, "dim to 150 percent", 'dim ( to=" 150 /"') == "dim(to=150)"
@@ -191,6 +229,17 @@ def test_a_target_that_breaks_the_schema_is_a_fault_even_if_a_training_row_does(
     train = rows(f'use {good} → go(at="{good}")\nuse {bad} → go(at="{bad}")')
     form = learn_notation("python", train, Guide({"go": {"properties": {"at": rule}}})).forms(train).model
     assert [bool(form.for_decoding(lambda: train).faults(row)) for row in train] == [False, True]
+
+
+@pytest.mark.parametrize("place", ["pattern", "patternProperties"])
+def test_a_pattern_that_backtracks_without_end_does_not_match(place):
+    slow, text = "^(a|aa)+$", "a" * 80 + "!"
+    rule = {"patternProperties": {slow: {"type": "integer"}}, "additionalProperties": False}
+    rule = {"pattern": slow} if place == "pattern" else rule
+    given = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, **rule}
+    good, bad = ("aaa", text) if place == "pattern" else ({"aaa": 1}, {text: 1})
+    assert [validator_of(given).is_valid([one]) for one in (good, bad)] == [True, False]
+    assert place == "pattern" or not validator_of(given).is_valid({"aaa": "1"})
 
 
 def test_an_enum_takes_the_words_that_name_a_member_and_lets_an_unknown_name_through_as_a_fault():
@@ -300,6 +349,29 @@ def test_substitution_says_new_values_in_varied_words_with_the_right_unit():
     assert len(judged) > 60 and [said for said, seconds, meant in judged if seconds != meant] == []
     assert len({seconds for _, seconds, _ in judged}) > 20
     assert any(re.search(r"\d", said) for said, *_ in judged) and any("teen" in said for said, *_ in judged)
+
+
+def test_a_new_number_stays_within_the_range_of_its_unit():
+    seen = {"celsius": (17, 20, 25), "fahrenheit": (62, 70, 80)}
+    said = [(n, {20: "twenty", 70: "seventy"}.get(n, n), unit) for unit in seen for n in seen[unit]]
+    train = [(f"heat to {words} degrees {unit}", f"heat(to={n})") for n, words, unit in said]
+    made = {(int(call[8:-1]), sentence.split()[-1]) for sentence, call in spansub(train, 200)}
+    new = {(n, unit) for n, unit in made if n not in (*seen["celsius"], *seen["fahrenheit"])}
+    assert {unit for _, unit in new} == set(seen)
+    assert all(min(seen[unit]) < n < max(seen[unit]) for n, unit in new)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "words"),
+    [
+        ("come at today, or on next Friday", {"at", "on"}),
+        ("come at Friday at 7, or on 5pm tomorrow", {"at", "on"}),
+        ("book for in 3 days for 1 adults", {"for", "adults"}),
+        ("come on Friday at 7 for 2 nights, or at noon tomorrow, from today, for 1 night", set()),
+    ],
+)
+def test_a_word_that_does_not_go_with_its_value_is_found(sentence, words):
+    assert misfits(cut_text(sentence), Roles()) == words
 
 
 def test_a_listed_value_is_said_with_its_unit(tmp_path):

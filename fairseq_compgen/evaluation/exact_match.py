@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-CUT_OFF = "<cut-off>"
-"""Ends a prediction that the length limit stopped."""
+from fairseq_compgen.core.markers import CUT_OFF, ILL_FORMED, NEVER_RIGHT
 
-ILL_FORMED = "<ill-formed>"
-"""Starts a prediction that could not be converted from the model's form to the official one."""
 
-NEVER_RIGHT = frozenset({"<unk>", "<<unk>>", CUT_OFF, ILL_FORMED})
+def is_whole(words: Sequence[str]) -> bool:
+    """Whether a prediction is there, and is marked neither as cut off nor as ill-formed."""
+    return bool(words) and {CUT_OFF, ILL_FORMED}.isdisjoint(words)
 
 
 def matches(reference: str, prediction: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from fairseq_compgen.evaluation.exact_match import Score
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.evaluation.slots import slot_scores
-from fairseq_compgen.evaluation.tree_match import counted, is_same, is_well_formed
+from fairseq_compgen.evaluation.tree_match import is_same, is_well_formed
 from fairseq_compgen.notations.protocol import Notation
 
 FURTHER = ("tree_match", "well_formed", "intent_accuracy", "slot_f1")
@@ -22,8 +22,8 @@ def scores_of(rows: Sequence[Row], notation: Notation) -> dict[str, Any]:
         "exact_match": exact.percent,
         "correct": exact.correct,
         "total": exact.total,
-        "tree_match": counted(is_same(row, notation) for row in rows).percent,
-        "well_formed": counted(is_well_formed(row, notation) for row in rows).percent,
+        "tree_match": Score(sum(is_same(row, notation) for row in rows), len(rows)).percent,
+        "well_formed": Score(sum(is_well_formed(row, notation) for row in rows), len(rows)).percent,
     } | slot_scores(rows, notation)
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
+from fairseq_compgen.core.markers import NEVER_RIGHT
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED, NEVER_RIGHT, Score, matches
+from fairseq_compgen.evaluation.exact_match import is_whole, matches
 from fairseq_compgen.evaluation.predictions import Row
 from fairseq_compgen.notations import PARSED
 from fairseq_compgen.notations.protocol import Notation
@@ -29,9 +28,4 @@ def is_well_formed(row: Row, notation: Notation) -> bool:
 def whole_prediction(row: Row) -> Pair | None:
     """The source and its prediction, or None if that is missing, or marked as cut off or ill-formed."""
     pair = Pair.as_written(row.source, row.prediction)
-    return pair if pair.target and {CUT_OFF, ILL_FORMED}.isdisjoint(pair.target) else None
-
-
-def counted(results: Iterable[bool]) -> Score:
-    listed = list(results)
-    return Score(sum(listed), len(listed))
+    return pair if is_whole(pair.target) else None

@@ -35,7 +35,6 @@ REQUIREMENTS = {
     "text_to_num": "text2num>=3",
     "tokenizers": "tokenizers>=0.20",
     "tqdm": "tqdm>=4.66",
-    "unicode_rbnf": "unicode-rbnf>=2.3",
     "uvicorn": "uvicorn>=0.30",
 }
 """What to install for a module. One that is not listed is a distribution of its own name."""
@@ -144,7 +143,6 @@ def _idle(model: Path) -> set[str]:
         "sentencepiece": subwords.get("bpe"),
         "sqlglot": manifest.form["name"] == "sql",
         "tokenizers": (model / TOKENIZER).exists(),
-        "unicode_rbnf": False,  # it says values in words, for augmenting
     }
     return {library for library, used in is_used.items() if not used}
 

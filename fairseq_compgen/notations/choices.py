@@ -12,8 +12,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from fairseq_compgen.core.copies import folded, name_words
 from fairseq_compgen.core.pairs import Words, occurrences
-from fairseq_compgen.core.text import bare, cut_text
+from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import TEXT, Tree
 from fairseq_compgen.notations import schema
 from fairseq_compgen.notations.copying import each_leaf
@@ -24,9 +25,6 @@ Choices = Mapping[str, Mapping[str, Any]]
 
 SHORTEST, SHORTENED = 3, 2
 """A shortened member has this many letters, and this many members show that a role shortens them."""
-
-_PIECE = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Named(NamedTuple):
@@ -65,7 +63,7 @@ def named(choices: Choices, role: str, source: Words) -> tuple[Named, ...]:
 
 @functools.lru_cache(4096)
 def _named(members: Words, are_short: bool, source: Words) -> tuple[Named, ...]:
-    pieces = [(at, piece) for at, token in enumerate(source) for piece in _PIECE.findall(bare(token).casefold())]
+    pieces = [(at, piece) for at, word in enumerate(folded(source)) for piece in name_words(word)]
     found = []
     for member in members:
         wanted = _pieces(member)
@@ -83,7 +81,7 @@ def _named(members: Words, are_short: bool, source: Words) -> tuple[Named, ...]:
 @functools.lru_cache(20_000)
 def _pieces(member: str) -> list[str]:
     """The words of a member. One with signs that carry meaning, as `C++` or `-1` has, has none."""
-    return _PIECE.findall(_HUMP.sub(" ", member).casefold()) if re.fullmatch(r"\w+([- ]\w+)*", member) else []
+    return name_words(member) if re.fullmatch(r"\w+([- ]\w+)*", member) else []
 
 
 def pointed(tree: Tree, source: Words, choices: Choices) -> Tree:

@@ -7,8 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Set
 from operator import add
 
+from fairseq_compgen.core.copies import folded as folded
+from fairseq_compgen.core.copies import stretches
 from fairseq_compgen.core.pairs import Words, occurrences
-from fairseq_compgen.core.text import bare, cut_text, single_spaced, text_of
+from fairseq_compgen.core.text import cut_text, single_spaced, text_of
 from fairseq_compgen.core.trees import ATOM, CALL, TEXT, Tree
 from fairseq_compgen.notations.schema import arguments, name_of
 
@@ -27,16 +29,6 @@ SHOUTED, SHOUTED_SHARE = 3, 0.1
 """`title` needs this many values, and this share of all, that no gentler rule explains."""
 
 _DIGIT_GROUPS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
-
-
-def folded(tokens: Words) -> Words:
-    return tuple([bare(token).casefold() for token in tokens])
-
-
-def stretches(text: str, source: Words) -> list[Words]:
-    """The stretches of the source that have the text's characters, in any letter case."""
-    wanted = folded(cut_text(text))
-    return [source[start : start + len(wanted)] for start in occurrences(wanted, folded(source))] if wanted else []
 
 
 def plain_number(token: str) -> str:

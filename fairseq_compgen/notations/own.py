@@ -34,6 +34,11 @@ class OwnForm(Form):
     def read_roles(self) -> Roles:
         return Roles.of(self.values)
 
+    @property
+    def points_at_words(self) -> bool:
+        """Whether a model copies words from which a value is then worked out."""
+        return bool(self.values)
+
     def leaves(self, tokens: Pair) -> list[Leaf]:
         """The values of a pair in the form of derivations."""
         return []

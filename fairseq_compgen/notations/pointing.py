@@ -5,11 +5,11 @@ set_alarm ( time = " 06:30 " )        set_alarm ( time = " half past six " )
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from fairseq_compgen.core.copies import name_words
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import ATOM, CALL, TEXT, Tree
@@ -81,8 +81,7 @@ def declared(tools: Mapping[str, Any]) -> dict[str, Role]:
     roles = {}
     for name, own in schema.declared_roles(tools):
         if own.get("type") in ("integer", "number"):
-            ending = re.split(r"[._]|(?=[A-Z])", name)[-1].casefold()
-            unit = next((size for size, unit in UNITS.items() if unit == ending), None)
+            unit = next((size for size, unit in UNITS.items() if [unit] == name_words(name)[-1:]), None)
             roles[name] = Role([Format(DURATION, factor=unit) if unit else Format(NUMBER)], False)
         elif format := _BY_FORMAT.get(str(own.get("format"))):
             roles[name] = Role([format], True)

@@ -8,15 +8,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from fairseq_compgen.core.markers import NEVER_RIGHT
+
 _CALL = re.compile(r"""^\{|^[\[(](?s:.*)[\])]$|^\[?[\w.]+(\(| \( )|["']\s*:\s*["'{\[\d]|\w=["'\d]""")
-_MARKED = re.compile(r"<(ill-formed|cut-off|unk)>")
 _CODE = re.compile(r"[=_{}<>|;$]|\w\[|\w\(| \( ")
 _TOKEN = re.compile(r"<reply:([0-9]{1,9})>")
 
 
 def may_be_reply(text: str) -> bool:
     """Whether a target is not even an attempt at a call. `{"name": "dim"` and `dim(to=5` are faulty calls."""
-    return bool(text) and not (_CALL.search(text) or _MARKED.search(text))
+    return bool(text) and not (_CALL.search(text) or any(marker in text for marker in NEVER_RIGHT))
 
 
 def are_prose(texts: Sequence[str]) -> bool:

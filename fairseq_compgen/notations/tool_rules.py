@@ -5,22 +5,19 @@ It follows `properties` and `items` down to the node in hand, and leaves the res
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, time
 from typing import Any, NamedTuple
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import ATOM, CALL, LIST, OBJECT, TEXT, Tree
 from fairseq_compgen.notations import schema
-from fairseq_compgen.notations.copying import CASES, folded
+from fairseq_compgen.notations.copying import CASES
 from fairseq_compgen.notations.tree_grammar import Path
+from fairseq_compgen.notations.validator import validator_of
 
 _TYPES = {TEXT: "string", LIST: "array", OBJECT: "object"}
 """An atom is judged by its value. A call may return anything."""
-
-
-_CLOCK = re.compile(r"(\d\d:\d\d(?::\d\d)?)(?:\.\d+)?(?:[Zz]|[-+]\d\d:?\d\d)?", re.ASCII)
 
 
 class Fault(NamedTuple):
@@ -28,33 +25,6 @@ class Fault(NamedTuple):
     message: str
     value: Any
     """The part of the data that breaks the schema."""
-
-
-def _is_time(text: object) -> bool:
-    """A time may lack its seconds and its offset. The standard wants both, and hardly any tool call has them."""
-    return not isinstance(text, str) or bool((found := _CLOCK.fullmatch(text)) and time.fromisoformat(found[1]))
-
-
-def _is_date_time(text: object) -> bool:
-    if not isinstance(text, str):
-        return True
-    return text[10:11] in ("T", "t", " ") and bool(date.fromisoformat(text[:10])) and _is_time(text[11:])
-
-
-def validator_of(given: Any) -> Any:
-    """Makes a validator that fetches nothing. A schema that names no draft may be of draft 7, as `"items": []` is."""
-    from jsonschema import Draft7Validator, FormatChecker, SchemaError, validators  # it is slow to import
-    from referencing import Registry
-
-    kind = validators.validator_for(given)
-    try:
-        kind.check_schema(given)
-    except SchemaError:
-        kind = Draft7Validator
-    formats = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])  # the others vary with what is installed
-    formats.checks("time", ValueError)(_is_time)
-    formats.checks("date-time", ValueError)(_is_date_time)
-    return kind(given, registry=Registry(), format_checker=formats)
 
 
 class ToolRules:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairseq_compgen.core.pairs import Pair, Words, occurrences
-from fairseq_compgen.core.text import cut_text
+from fairseq_compgen.core.copies import copies, is_part_of_name
+from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.core.tokens import closed
 from fairseq_compgen.core.trees import ATOM, CALL, TEXT, Tree, from_tokens
-from fairseq_compgen.notations import choices, copying, pointing, schema
+from fairseq_compgen.notations import choices, pointing, schema
 from fairseq_compgen.notations.expressions import Expression, read_expression
 from fairseq_compgen.notations.grammar import Grammar, OrUnparsed
+from fairseq_compgen.notations.guide import Guide
+from fairseq_compgen.notations.learning import Own, learned
 from fairseq_compgen.notations.replies import may_be_reply
 from fairseq_compgen.notations.tokenized import UNPARSED, Tokenized, unsaid
 from fairseq_compgen.notations.tool_rules import Fault, ToolRules
@@ -35,6 +37,10 @@ the model finds that at all likely, and `the basement` stays as it is, and is ma
 @dataclass(frozen=True)
 class Typed(Tokenized):
     """A notation with a parser, and the rules of its grammar and schema."""
+
+    @classmethod
+    def learn(cls: type[Own], train: Sequence[Pair], guide: Guide | None = None) -> Own:
+        return learned(cls, train, guide or Guide())
 
     def may_hold(self, path: Path, node: Tree) -> bool:
         """Whether `write` can take this node, which is still empty, as the next child of the last of `path`."""
@@ -78,24 +84,34 @@ class Typed(Tokenized):
         return is_said or not self.tools or self._enforced.may_go_on(path, text)
 
     def may_close(self, path: Path, node: Tree, source: Words) -> bool:
-        """What the sentence says may break the schema. It is then marked unsure, and not bent to fit."""
         if not (path or node.children or node.kind == CALL) and "" in self.never_empty:
             return False
         if node.is_leaf and (role := self._role(path, node)):
             node = pointing.resolved_leaf(node, role, source, self.read_roles)
-            if self.read_roles.pointers(leaf := pointing.leaf_of(node, role), source):
+            leaf = pointing.leaf_of(node, role)
+            if self.read_roles.pointers(leaf, source):
                 return True
-            if not self.read_roles.supports(leaf, source):
-                return False
-        elif node.words and is_mark(node.words[-1]):
-            return False
-        elif self.enums and self.for_model:
-            node = choices.resolved_leaf(node, name := pointing.role_at(path, node), source, self.enums)
-            if node.kind == TEXT and name in self.enums and not choices.may_be_meant(node.text, self.enums[name]):
-                return False
+            return self.read_roles.supports(leaf, source) and self._obeys_schema(path, node, source)
+        meant = self._meant(path, node, source) if node.kind == TEXT else node
+        return meant is not None and self._obeys_schema(path, meant, source)
+
+    def _meant(self, path: Path, text: Tree, source: Words) -> Tree | None:
+        """Returns a text that is not read, or the member of an enum that it names; or None if it cannot be meant."""
+        if any(map(is_mark, text.words[-1:])) or self._is_part_of_name(text.text, source):
+            return None
+        if not (self.for_model and self.enums) or (role := pointing.role_at(path, text)) not in self.enums:
+            return text
+        text = choices.resolved_leaf(text, role, source, self.enums)
+        return text if choices.may_be_meant(text.text, self.enums[role]) else None
+
+    def _obeys_schema(self, path: Path, node: Tree, source: Words) -> bool:
+        """A text that the sentence says may break the schema. It is then marked unsure, and not bent to fit."""
         if not self.tools or self._enforced.may_close(path, node):
             return True
-        return node.kind == TEXT and bool(copying.stretches(node.text, source))
+        return node.kind == TEXT and bool(copies(node.text, source))
+
+    def _is_part_of_name(self, text: str, source: Words) -> bool:
+        return not self.has_words and is_part_of_name(text, source) and text not in self.texts
 
     def _role(self, path: Path, node: Tree) -> str | None:
         """The next node's role, if a model copies its words and they are then read."""
@@ -110,7 +126,7 @@ class Typed(Tokenized):
         if not (tree := official and self.tree(official)):
             return False
         faults = self._enforced_faults(tree, written.source)
-        return all(isinstance(one.value, str) and copying.stretches(one.value, written.source) for one in faults)
+        return all(isinstance(one.value, str) and copies(one.value, written.source) for one in faults)
 
     def _enforced_faults(self, tree: Tree, source: Words) -> list[Fault]:
         """The faults that a search heeds. It ignores those of values that it has read, such as `150 percent`."""
@@ -140,22 +156,18 @@ class Typed(Tokenized):
             is_reply = self._is_known_reply(official) if self.replies else may_be_reply(" ".join(official.target))
             return [] if is_reply else [f"it does not parse as {self.title}"]
         broken = [f"{fault.tool or 'the target'}: {fault.message}" for fault in self._tool_faults(tree)]
-        return broken + self.unsupported(pointing.leaves(tree), self.source(official.source))
+        leaves, source = pointing.leaves(tree), self.source(official.source)
+        cut = [one.text for one in leaves if one.is_text and self._is_part_of_name(one.text, source)]
+        return broken + self.unsupported(leaves, source) + [f"{text} is only a part of a name" for text in cut]
 
     def used(self, official: Pair) -> set[int]:
         if (tree := self.tree(official)) is None:
             return set()
         source = self.source(official.source)
         leaves = pointing.leaves(self.checked(self.with_words(tree, source)) if self.has_words else tree)
-        said, used = (
-            copying.folded(source),
-            {at for one in leaves for place in self.places(one, source) for at in range(*place)},
-        )
-        for words in (
-            copying.folded(cut_text(one.text)) for one in leaves if one.text and one.role not in self.read_roles
-        ):
-            used.update(start + at for start in occurrences(words, said) for at in range(len(words)))
-        return used
+        read = (range(*place) for one in leaves for place in self.places(one, source))
+        copied = (place for one in leaves if one.role not in self.read_roles for place in copies(one.text, source))
+        return set().union(*read, *copied)
 
     def _is_known_reply(self, official: Pair) -> bool:
         return " ".join(official.target) in self._reply_tokens

@@ -57,6 +57,13 @@ PATTERNS = {
     },
 }
 
+BEFORE_CHANGE = frozenset({"by", "up", "down"})
+AFTER_CHANGE = frozenset(
+    "warmer cooler colder hotter brighter dimmer darker louder quieter higher lower earlier f"  # noqa: SIM905
+    " wärmer kälter heller dunkler lauter leiser".split()
+)
+"""Beside a number these make it a change, or give it another scale: `up by 6`, `6 degrees warmer`, `70 F`."""
+
 
 @functools.cache
 def cue_pattern(languages: tuple[str, ...]) -> re.Pattern[str]:

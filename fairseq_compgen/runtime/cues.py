@@ -11,11 +11,13 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from fairseq_compgen.runtime.cue_words import CONDITION, IDIOM, NEGATION, QUALIFIER, cue_pattern
-from fairseq_compgen.runtime.modifiers import modifiers
+from fairseq_compgen.core.copies import folded
+from fairseq_compgen.runtime import cue_words
+from fairseq_compgen.runtime.cue_words import CONDITION, IDIOM, NEGATION, QUALIFIER
 from fairseq_compgen.runtime.outline import Outline, common_stems, fact, name_stems
 from fairseq_compgen.runtime.pieces import spelled
 from fairseq_compgen.values import NUMBER
+from fairseq_compgen.values.languages import is_a
 
 SCOPE = 2
 """How many content words after a negation or a condition identify it: `let` and `forget` in `don't let me forget`."""
@@ -46,7 +48,7 @@ def ignored(row: Outline, languages: tuple[str, ...]) -> Iterator[Cue]:
         # A number is unused if its start is, as with the `minus five` of `minus five minutes`.
         if not is_idiom and row.used.isdisjoint(range(one.start, one.start + 1 if one.kind == NUMBER else one.stop)):
             yield Cue(one.kind, one.start, one.stop, (row.text(one.start, one.stop).casefold(),))
-    yield from (Cue(QUALIFIER, at, at + 1, (row.text(at, at + 1).casefold(),)) for at in modifiers(row))
+    yield from (Cue(QUALIFIER, at, at + 1, (row.text(at, at + 1).casefold(),)) for at in _modifiers(row, languages))
     for kind, start, stop in found:
         if kind == IDIOM or start in row.used or row.stems[start] == "0":
             continue
@@ -99,8 +101,24 @@ def _cue_words(row: Outline, languages: tuple[str, ...]) -> Iterator[tuple[str, 
     """The kind, start and stop of each match of the languages' patterns."""
     text, token_at = spelled(row.tokens)
     skipped = len(text) - len(_FIRST_WORD.sub("", text, 1))
-    for found in cue_pattern(languages).finditer(text[skipped:].replace("’", "'")):
+    for found in cue_words.cue_pattern(languages).finditer(text[skipped:].replace("’", "'")):
         yield str(found.lastgroup), token_at[skipped + found.start()], token_at[skipped + found.end() - 1] + 1
+
+
+def _modifiers(row: Outline, languages: tuple[str, ...]) -> Iterator[int]:
+    """Finds the words beside a used value that change what it means, as in `up by 6` and `monday through friday`."""
+    words = (*folded(row.tokens), "", "")
+    for one in (one for one in row.mentions if one.kind == NUMBER and one.start in row.used):
+        is_fraction = one.shape == "ordinal" and words[one.start - 1] == "a"  # `a third`
+        found = [one.start - 1] * (words[one.start - 1] in cue_words.BEFORE_CHANGE or is_fraction)
+        found += [at for at in (one.stop, one.stop + 1) if words[at] in cue_words.AFTER_CHANGE]
+        yield from (at for at in found if at not in row.used)
+    items: dict[str, list[frozenset[int]]] = defaultdict(list)
+    for argument in row.arguments:
+        items[argument.key].append(argument.places)
+    for first, last in (own for own in items.values() if len(own) == 2 and all(own)):
+        if min(last) - max(first) == 2 and is_a(words[max(first) + 1], languages, "TO"):  # a list has a range's ends
+            yield max(first) + 1
 
 
 def _symbols(row: Outline) -> dict[str, bool]:

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_compgen.core.files import damaged
+from fairseq_compgen.core.markers import CUT_OFF
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.evaluation.exact_match import CUT_OFF
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.runtime.backend import Found, Hypothesis

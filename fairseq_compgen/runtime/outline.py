@@ -9,12 +9,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from fairseq_compgen.core.copies import name_words
 from fairseq_compgen.core.pairs import Pair, Words, words_of
 from fairseq_compgen.core.text import bare, text_of
 from fairseq_compgen.core.trees import CALL, Tree
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.values import MOMENT, NUMBER, Mention, find
+from fairseq_compgen.values.chart import places
 from fairseq_compgen.values.languages import common_words
 
 NOW = datetime(2024, 6, 12, 10, 7, 13)
@@ -22,8 +24,6 @@ NOW = datetime(2024, 6, 12, 10, 7, 13)
 
 STEM, SHORTENED = 5, 3
 """The letters of a stem, and the fewest of a day's or a month's short name."""
-
-_NAME_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
 
 
 class Argument(NamedTuple):
@@ -52,7 +52,7 @@ class Outline(NamedTuple):
         tree = form.tree(pair) if isinstance(form, Typed) and form.has_slots else None
         if isinstance(form, Typed) and tree and form.has_words:
             tree = form.checked(form.with_words(tree, tokens))
-        in_mention = {at for one in mentions for at in range(one.start, one.stop)}
+        in_mention = places(mentions)
         leaves = _leaves(tree, "") if tree else ()
         arguments = [Argument(key, text, _naming(text, stems, in_mention)) for key, text in leaves]
         functions = sorted({node.text for node in tree.walk() if node.kind == CALL}) if tree else []
@@ -89,7 +89,7 @@ def common_stems(languages: tuple[str, ...]) -> frozenset[str]:
 
 def name_stems(name: str) -> set[str]:
     """The stems of the words in `simulate_presence` or `FindBus`."""
-    return set(map(stem, _NAME_WORD.findall(name)))
+    return set(map(stem, name_words(re.sub(r"\d", " ", name))))
 
 
 def fact(*parts: str) -> str:
@@ -100,7 +100,7 @@ def fact(*parts: str) -> str:
 def _naming(text: str, stems: Sequence[str], in_mention: set[int]) -> frozenset[int]:
     """Every word of the value must be there. `hall` names `hallway`, and the date `Monday` names `mon`."""
 
-    def places(word: str) -> set[int]:
+    def naming(word: str) -> set[int]:
         return {
             at
             for at, one in enumerate(stems)
@@ -109,7 +109,7 @@ def _naming(text: str, stems: Sequence[str], in_mention: set[int]) -> frozenset[
             or (len(word) >= SHORTENED and at in in_mention and one.startswith(word))
         }
 
-    found = list(map(places, set(map(stem, text.split())) - {"", "0"} if " " in text else name_stems(text)))
+    found = list(map(naming, set(map(stem, text.split())) - {"", "0"} if " " in text else name_stems(text)))
     return frozenset().union(*found) if all(found) else frozenset()
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_compgen.core.limits import fault
+from fairseq_compgen.core.markers import NEVER_RIGHT
 from fairseq_compgen.core.pairs import Pair, Words, words_of
 from fairseq_compgen.errors import CompgenError
-from fairseq_compgen.evaluation.exact_match import NEVER_RIGHT
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.runtime.answer import Alternative, Answer

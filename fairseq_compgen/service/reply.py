@@ -11,7 +11,7 @@ from jsonschema import ValidationError
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.tool_calls import ToolCall, tool_calls
-from fairseq_compgen.notations.tool_rules import validator_of
+from fairseq_compgen.notations.validator import validator_of
 from fairseq_compgen.service.request import Chat, RequestError, field, text_of
 
 _NO_PARAMETERS = {"type": "object", "additionalProperties": False}
@@ -64,7 +64,7 @@ def _fits(arguments: dict[str, Any], function: dict[str, Any]) -> bool:
 def _saying(text: str, schema: dict[str, Any] | None) -> Reply:
     try:
         fits = schema is None or not _errors(json.loads(text), schema, "response_format")
-    except ValueError:
+    except (ValueError, RecursionError):
         fits = False
     return Reply(text) if fits else Reply(withheld="schema")
 

@@ -126,6 +126,9 @@ class Chart:
     def stops(self, at: int, *symbols: str) -> bool:
         return any((symbol, at) in self._stops for symbol in symbols)
 
+    def longest_from(self, at: int, *symbols: str) -> Phrase | None:
+        return max((one for one in self._from[at] if one.symbol in symbols), key=lambda one: one.stop, default=None)
+
     def fills(self, start: int, stop: int, symbol: str) -> bool:
         """Whether one phrase of this symbol is exactly this stretch."""
         return any(one.symbol == symbol and one.stop == stop for one in self._from[start])

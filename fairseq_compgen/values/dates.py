@@ -71,14 +71,16 @@ def read_dates(
         if _fits(chart, one) and is_free(one, idioms) and one.start not in parts and not {one.start, one.stop} & inside
     )
     phrases = [one for one in phrases if _is_possible(one.fields)]
-    joined = {at for at in range(1, len(phrases)) if _is_range(chart, phrases[at - 1], phrases[at])}
-    for at in sorted(joined):
+    joined = _joined(chart, phrases)
+    for at in (*sorted(joined), *sorted(joined, reverse=True)):
         phrases[at - 1 : at + 1] = _sharing_month(phrases[at - 1], phrases[at])
     mentions: list[Mention] = []
     previous = None
     for at, phrase in enumerate(phrases):
         shape, ways = _ways(phrase.fields, today, previous, month_first)
         is_clear = _is_clear(chart, phrase, common)
+        if at + 1 in joined and shape == "month_day" and _is_under_way(ways["last"], phrases[at + 1].fields, today):
+            ways["coming"] = ways["after_today"] = ways["last"]
         if at in joined and "following" in ways:
             ways = {"following": ways["following"], **ways}
         is_bound = "shared" in phrase.fields or (at in joined and "following" in ways)
@@ -139,9 +141,25 @@ def _orders(fields: Fields, month_first: bool) -> dict[str, Fields]:
     return {way: one if one in possible else possible[0] for way, one in orders.items()} if possible else {}
 
 
+def _joined(chart: Chart, phrases: Sequence[Phrase]) -> set[int]:
+    """Finds the dates that go on a range or a list. A comma counts only as in `the 1st, 8th and 15th of May`."""
+    joined: set[int] = set()
+    for at in reversed(range(1, len(phrases))):
+        first, second = phrases[at - 1 : at + 1]
+        is_listed = at + 1 in joined and chart.words[first.stop : second.start] == [","]
+        if _is_range(chart, first, second) or (is_listed and "nth" in first.fields and "nth" in second.fields):
+            joined.add(at)
+    return joined
+
+
+def _is_under_way(start: date, end: Fields, today: date) -> bool:
+    """Whether a range that began on `start` still lasts. On 10 March, `from 1 to 15 March` is of this year."""
+    return "month" in end and "day" in end and "year" not in end and _next(end, start + ONE_DAY) >= today
+
+
 def _is_range(chart: Chart, first: Phrase, second: Phrase) -> bool:
     has_bare = "bare" in first.fields or "bare" in second.fields
-    if has_bare and not (chart.fills(first.stop, second.start, "TO") or chart.stops(first.start, "FROM")):
+    if has_bare and not (chart.fills(first.stop, second.start, "TO") or chart.stops(first.start, "FROM", "ON")):
         return False
     return are_joined(chart, first, second)
 

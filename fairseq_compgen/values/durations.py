@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 from decimal import Decimal
 
-from fairseq_compgen.values.chart import Builder, Chart, Fields, is_free, longest
+from fairseq_compgen.values.chart import Builder, Chart, Fields, Phrase, is_free, longest
 from fairseq_compgen.values.mention import DURATION, Mention, Reading
 from fairseq_compgen.values.numbers import runs_into_count
 
@@ -50,7 +50,9 @@ def _span(fields: Fields) -> Fields | None:
         smaller = {"hours": "minutes", "minutes": "seconds"}.get(units[0])
         if smaller is None or fields["two"] > 59 or fields[units[0]] % 1:
             return None
-        fields[smaller] = fields.pop("two")
+        if "added" in fields and smaller != "minutes":  # `timers for 10 minutes and 15`
+            return None
+        fields[smaller] = fields["two"]
     if len(units) > 1:
         fields.pop("weak", None)
     return fields
@@ -61,7 +63,7 @@ BUILDERS: dict[str, Builder] = {"PIECE": _piece, "SPAN": _span}
 
 def read_durations(chart: Chart, taken: set[int]) -> list[Mention]:
     """The durations with a unit, and `1:30` as a guess. None overlaps the `taken` words."""
-    spans = [one for one in chart.all("SPAN") if not runs_into_count(chart, one)]
+    spans = [one for one in chart.all("SPAN") if ends_well(chart, one)]
     mentions = []
     for symbol, start, stop, fields in longest(one for one in spans + chart.all("COLON") if is_free(one, taken)):
         if symbol == "SPAN":
@@ -76,10 +78,22 @@ def read_durations(chart: Chart, taken: set[int]) -> list[Mention]:
     return mentions
 
 
-def guess_duration(number: Mention) -> Mention | None:
-    """A number without a unit as a duration: `snooze for ten`."""
+def ends_well(chart: Chart, span: Phrase) -> bool:
+    """False if the last number of a span such as `an hour and twenty` starts something else, or ends a range."""
+    is_other = chart.starts(span.stop, "HALF", "OCLOCK", "MONTH") or chart.stops(span.start, "FROM")
+    return not runs_into_count(chart, span) and not ("added" in span.fields and is_other)
+
+
+def guess_duration(chart: Chart, number: Mention) -> Mention | None:
+    """A number without a unit as a duration: `snooze for ten`. It has the other end's unit in `2 to 3 hours`."""
     count = number.readings[0].value
     if not (isinstance(count, Decimal) and 0 <= count * DAY <= LONGEST):
         return None
+    if (link := chart.longest_from(number.stop, "TO", "OR")) and (end := chart.longest_from(link.stop, "PIECE")):
+        unit = next(name for name in end.fields if name in SECONDS)
+        is_range = chart.stops(number.start, "FROM") or not chart.starts(number.stop, "AND")
+        if is_range and count < end.fields[unit]:
+            said = (Reading("said", length({unit: count})),)
+            return Mention(DURATION, number.start, number.stop, "range", said, stands_alone=False, is_clear=False)
     readings = tuple(Reading(unit, length({unit: count})) for unit in ("minutes", "seconds", "hours", "days"))
     return Mention(DURATION, number.start, number.stop, "bare", readings, is_clear=False)

@@ -45,7 +45,7 @@ class Format(NamedTuple):
     pattern: str = STYLES[0]
     """One of STYLES, or of its kind's PATTERNS."""
     factor: str = "1"
-    """One of FACTORS for a number, and of UNITS for a duration."""
+    """One of FACTORS for a number, and of UNITS for a duration. That has a minus sign in `-30 days`."""
     prefix: str = ""
     suffix: str = ""
 
@@ -61,9 +61,8 @@ class Format(NamedTuple):
     def write(self, value: Value) -> str:
         if isinstance(value, timedelta):
             seconds = Decimal(str(value.total_seconds()))
-            text = (
-                _number(seconds / Decimal(self.factor), self.pattern) if self.is_numeric else _span(value, self.pattern)
-            )
+            count = seconds / Decimal(self.factor)
+            text = _number(count, self.pattern) if self.is_numeric else _span(value, self.pattern)
         elif isinstance(value, Decimal):
             text = _number(value * Decimal(self.factor), self.pattern)
         else:
@@ -95,7 +94,7 @@ def formats_of(kind: str, value: Value, text: str) -> Iterator[Format]:
     if isinstance(value, Decimal | timedelta) and (parts := _parts(text)):
         prefix, number, suffix = parts
         size = value if isinstance(value, Decimal) else Decimal(str(value.total_seconds()))
-        for factor in FACTORS if kind == NUMBER else UNITS:
+        for factor in FACTORS if kind == NUMBER else ("-" * (number < 0) + unit for unit in UNITS):
             if _rounded(size * Decimal(factor) if kind == NUMBER else size / Decimal(factor)) == number:
                 yield Format(kind, STYLES[0], factor, prefix, suffix)
     for pattern in _patterns_like(kind, text):

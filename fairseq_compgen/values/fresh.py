@@ -9,6 +9,7 @@ from decimal import Decimal
 from random import Random
 from typing import NamedTuple
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.text import JOINER, bare, cut_text, text_of
 from fairseq_compgen.values.formats import Format
@@ -22,11 +23,10 @@ OPEN = 4
 """A role gets new values if training has this many. With fewer it may be a closed set, such as 2.4 and 5."""
 
 TRIES = 2
-"""How many values are tried for each one that is wanted. `Friday` has no like for most dates."""
+"""How many values are tried for each one that is wanted. Most dates cannot be said as a weekday, for example."""
 
 WORDINGS = 4
 """A value of `--values` is said in up to this many ways."""
-
 
 IN_ALL, FEWEST, MOST, MOST_STYLES = 600, 8, 30, 80
 """About IN_ALL wordings are made, from FEWEST to MOST for each of the commonest styles."""
@@ -66,14 +66,13 @@ class Site(NamedTuple):
         """Sites of one style take the same words."""
         mention = self.pointer.mention
         # `an hour`, `45 minute` and `45 minutes` fit different places.
-        form = (self.words[0].isalpha() and len(self.words[0]) < 3, self.words[-1].endswith("s"))
-        return (
-            self.leaf.role,
-            mention and mention.shape,
-            self.pointer.marks,
-            self.is_glued,
-            form * (len(self.words) > 1),
-        )
+        first, *rest = self.words
+        form = rest and (first.isalpha() and len(first) < 3, rest[-1].endswith("s"))
+        return self.leaf.role, mention and mention.shape, self.unit, self.pointer.marks, self.is_glued, tuple(form)
+
+    @property
+    def unit(self) -> str:
+        return self.pointer.mention.unit if self.pointer.mention else ""
 
     @property
     def value(self) -> Value | None:
@@ -96,21 +95,30 @@ def for_each_style(styles: Sequence[Sequence[Site]], roles: Roles) -> list[list[
     A role whose rows all spell their values as the target does, as with years or room numbers, keeps to its own.
     """
     worded = {site.leaf.role for sites in styles for site in sites if not site.is_spelled}
-    seen: dict[str, list[Value]] = defaultdict(list)
+    seen: dict[str, list[Site]] = defaultdict(list)
     for site in (site for sites in styles for site in sites):
-        seen[site.leaf.role] += [site.value] if site.value is not None and site.leaf.role in worded else []
+        if site.value is not None and site.leaf.role in worded:
+            seen[site.leaf.role].append(site)
     commonest = sorted(range(len(styles)), key=lambda at: -len(styles[at]))[:MOST_STYLES]
     count, rng = min(max(IN_ALL // max(len(commonest), 1), FEWEST), MOST), Random(0)
     return [
-        _new_values(sites, seen[sites[0].leaf.role], count, roles, rng) if at in commonest else []
+        _new_values(sites, _range_for(sites[0], seen[sites[0].leaf.role]), count, roles, rng) if at in commonest else []
         for at, sites in enumerate(styles)
     ]
 
 
+def _range_for(site: Site, of_role: Sequence[Site]) -> list[Value]:
+    """Returns the values among which a site's new ones lie. `45 minutes` is no reason for `45 hours`."""
+    if len({one.value for one in of_role}) < OPEN:
+        return []
+    has_units = len({one.unit for one in of_role} - {""}) > 1
+    return [one.value for one in of_role if one.value is not None and (one.unit == site.unit or not has_units)]
+
+
 def _new_values(sites: Sequence[Site], seen: Sequence[Value], count: int, roles: Roles, rng: Random) -> list[Said]:
-    """Up to `count` wordings for sites of one style. Their values lie among those `seen` in the role."""
+    """Up to `count` wordings for sites of one style. Their values lie among those `seen`."""
     found: dict[Said, None] = {}
-    for _ in range(TRIES * count if len(set(seen)) >= OPEN else 0):
+    for _ in range(TRIES * count if seen else 0):
         site = rng.choice(sites)
         if len(found) < count and (old := site.value) is not None:
             alike = [one for one in seen if type(one) is type(old)]
@@ -147,7 +155,7 @@ def _meant(text: str, format: Format, roles: Roles) -> list[Value]:
 
 def _said(value: Value | None, site: Site, roles: Roles, rng: Random) -> Iterator[Said]:
     """Yields the value in words like the site's, if it can be said so."""
-    words = [bare(word).casefold() for word in site.source]
+    words = folded(site.source)
     language = likeliest(words, list(roles.languages))[0]
     if value is None or site.value is None:
         return
@@ -155,11 +163,11 @@ def _said(value: Value | None, site: Site, roles: Roles, rng: Random) -> Iterato
         return
     new = cut_text(text)
     # A sentence that shows no sign of the language, as one in Italian or Japanese, gets no words of it.
-    spelled = {bare(word).casefold() for word in new if bare(word).isalpha()}.difference(words)
+    spelled = set(filter(str.isalpha, folded(new))).difference(words)
     is_foreign = common_words(language).isdisjoint(words) and not any(bare(word).isalpha() for word in site.words)
-    if not (spelled and (is_foreign or site.is_glued)) and (
-        leaf := roles.read(site.leaf.role, new + site.pointer.marks, new)
-    ):
+    if spelled and (is_foreign or site.is_glued):
+        return
+    if leaf := roles.read(site.leaf.role, new + site.pointer.marks, new):
         yield Said(new, leaf.text)
 
 

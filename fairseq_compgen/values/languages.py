@@ -86,11 +86,17 @@ LANGUAGES = {
 }
 
 _WORD = re.compile(r"[^\W\d_]+")
+_PLURAL = re.compile(r"(?!(always|does|perhaps|sounds|starts|suits|thanks|works|\w*wards)$)[a-z]{2,}[^\W\dsui]s")
 
 
 @functools.cache
 def common_words(language: str) -> frozenset[str]:
     return frozenset(map(folded, LANGUAGES[language].common.split()))
+
+
+def is_plural(word: str) -> bool:
+    """Whether an English word in lower case looks like a regular plural."""
+    return bool(_PLURAL.fullmatch(word))
 
 
 def likeliest(words: Sequence[str], languages: Sequence[str]) -> tuple[str, ...]:
@@ -118,6 +124,12 @@ def grammar(languages: tuple[str, ...]) -> Node:
     for language in languages:
         lines += [*LANGUAGES[language].rules.splitlines(), *_calendar_rules(language)]
     return compile_rules(lines)
+
+
+def is_a(word: str, languages: tuple[str, ...], *symbols: str) -> bool:
+    """Whether this word alone is a phrase of one of these symbols, as `until` is of TO."""
+    node = grammar(languages).after.get(folded(word))
+    return node is not None and any(symbol in symbols for symbol, _ in node.rules)
 
 
 @functools.cache

@@ -9,13 +9,15 @@ from dataclasses import asdict, replace
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
-from fairseq_compgen.core.pairs import Words, occurrences
-from fairseq_compgen.core.text import bare, cut_text
+from fairseq_compgen.core.copies import copies, folded
+from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.core.text import bare
+from fairseq_compgen.values.chart import places
 from fairseq_compgen.values.formats import COPY, FACTORS, PATTERNS, STYLES, UNITS, Format, formats_of
 from fairseq_compgen.values.languages import languages_of
 from fairseq_compgen.values.mention import KINDS, NUMBER, Mention, Reading
 from fairseq_compgen.values.reader import find
-from fairseq_compgen.values.roles import Leaf, Role, Roles, has_digits, is_day_alone, way_key
+from fairseq_compgen.values.roles import Leaf, Role, Roles, has_digits, is_day_alone, slot_of, way_key
 from fairseq_compgen.values.today import ANY_DAY, days_that_may_give, find_now
 
 Row = tuple[Words, Sequence[Leaf]]
@@ -30,11 +32,11 @@ EXPLAINED = 0.5
 ENOUGH = 3
 """So many rows show a convention: that texts are in a format and not just copied, or that a value goes unsaid."""
 
-
 MANY = 5
 """So many distinct values show the hours of the day that a role keeps to."""
 
 STRAY = 0.05
+"""A role of numbers is not read if more than this share of its values are texts such as `"5b"`."""
 
 IMPLIED = ("0", "1")
 """Grammar alone can say these, as `the cheapest room` and `without children` do, so they need no cue."""
@@ -75,7 +77,7 @@ def learn_roles(
     }
     by_key: dict[str, list[Use]] = defaultdict(list)
     for name, own in uses.items():
-        by_key[_key(name)] += own
+        by_key[slot_of(name)] += own
     roles = {}
     for name, own in uses.items():
         is_text = 2 * sum(leaf.is_text for _, leaf in samples[name]) > len(samples[name])
@@ -83,7 +85,7 @@ def learn_roles(
         texts = (leaf for row, leaf in samples[name] if leaf.is_text and not is_text)
         if sum(has_digits(leaf.text) or not leaf.text.isalpha() for leaf in texts) > STRAY * len(samples[name]):
             continue
-        if formats := _formats(own, by_key[_key(name)], is_text, declared.get(name)):
+        if formats := _formats(own, by_key[slot_of(name)], is_text, declared.get(name)):
             roles[name] = _with_bounds(Role(formats, is_text), own)
     if not roles:
         return {}
@@ -99,27 +101,20 @@ def learn_roles(
 
 def _languages(sources: Sequence[Words]) -> tuple[str, ...]:
     """Short requests share function words across languages, so the one that reads most words of values decides."""
-    likely, sample = languages_of(sources), sources[:: len(sources) // SAMPLE + 1]
+    likely, sample = languages_of(sources), set(sources[:: len(sources) // SAMPLE + 1])
 
     def read(languages: tuple[str, ...]) -> int:
-        found = ((source, one) for source in sample for one in find(source, languages, ANY_DAY) if one.is_clear)
-        return len({(source, at) for source, one in found for at in range(one.start, one.stop)})
+        return sum(len(places(one for one in find(source, languages, ANY_DAY) if one.is_clear)) for source in sample)
 
     candidates = list(dict.fromkeys([likely, *((one,) for one in (*likely, "en"))]))
     return max(candidates, key=read) if candidates[1:] else likely
-
-
-def _key(role: str) -> str:
-    """A role without its function. A position or an item of a list keeps its owner."""
-    name = role.rpartition(".")[2]
-    return role if name == "*" or name.isdecimal() else name
 
 
 def _use(row: Row, leaf: Leaf, languages: tuple[str, ...], now: datetime | None, drifts: bool) -> Use | None:
     """Returns None for a constant such as `null`, which says nothing of the role's format."""
     source, leaves = row
     formats: dict[Format, list[tuple[Mention, Reading]]] = defaultdict(list)
-    if leaf.is_text and _is_copied(leaf.text, source):
+    if leaf.is_text and copies(leaf.text, source):
         formats[COPY] = []
     if not has_digits(leaf.text):
         return Use(leaf.text, formats) if formats else None
@@ -138,11 +133,6 @@ def _use(row: Row, leaf: Leaf, languages: tuple[str, ...], now: datetime | None,
                 for format in formats_of(one.kind, reading.value, leaf.text):
                     formats[format] += [(one, reading)] if leaf.is_text or not format.prefix else []  # `x1` is a name
     return Use(leaf.text, {one: found for one, found in formats.items() if found or one == COPY})
-
-
-def _is_copied(text: str, source: Words) -> bool:
-    words = tuple([bare(word).casefold() for word in cut_text(text)])
-    return bool(words and occurrences(words, tuple([bare(word).casefold() for word in source])))
 
 
 def _formats(uses: list[Use], of_key: list[Use], is_text: bool, declared: Role | None) -> list[Format]:
@@ -185,23 +175,18 @@ def _best(uses: list[Use], of_key: list[Use], declared: Role | None) -> Format |
     """Where `10 minutes` is both the number 10 and a duration in minutes, it is the duration."""
 
     def evidence(format: Format, some: list[Use]) -> tuple[int, bool]:
+        """Counts the values that it gives, and says whether most are clear mentions of more than a number."""
         found = [use.formats[format] for use in some if format in use.formats]
         is_clear = 2 * sum(any(mention.is_clear for mention, _ in own) for own in found) > len(found)
-        return len(found) * (
-            is_clear or format.kind == NUMBER or not format.is_partial
-        ), is_clear and format.kind != NUMBER
+        is_chance = format.is_partial and not is_clear  # any small number could be an hour
+        return 0 if is_chance else len(found), is_clear and format.kind != NUMBER
 
     def merit(format: Format) -> tuple[Any, ...]:
         (count, is_clear), (shared, _) = evidence(format, uses), evidence(format, of_key)
-        patterns, factors = [*PATTERNS.get(format.kind, ()), format.pattern], [*FACTORS, *UNITS]
+        is_declared = bool(declared and format in declared.formats and not format.is_numeric)
+        patterns, factors = [*PATTERNS.get(format.kind, ()), format.pattern], [*FACTORS, *UNITS, format.factor]
         plainness = (-KINDS.index(format.kind), -patterns.index(format.pattern), -factors.index(format.factor))
-        return (
-            count,
-            shared,
-            bool(declared and format in declared.formats and not format.is_numeric),
-            is_clear,
-            plainness,
-        )
+        return count, shared, is_declared, is_clear, plainness
 
     candidates = [one for one in dict.fromkeys(one for use in uses for one in use.formats) if one != COPY]
     return max((one for one in candidates if evidence(one, uses)[0]), key=merit, default=None)
@@ -249,15 +234,14 @@ def _with_ways(roles: dict[str, Role], uses: dict[str, list[Use]]) -> tuple[dict
         return {key: way for key, way in dict(ranked).items() if way and key.split()[0] in kinds}
 
     times = Counter(way for (_, way), count in sorted(everywhere.items()) for _ in range(count) if way)
-    return {name: replace(role, ways=ways(name)) for name, role in roles.items()}, [
-        way for way, _ in times.most_common()
-    ]
+    preferred = [way for way, _ in times.most_common()]
+    return {name: replace(role, ways=ways(name)) for name, role in roles.items()}, preferred
 
 
 def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[str, dict[str, list[str]]]:
-    """A cue of a value is a word, outside any mention, that mostly comes with that value left unsaid.
+    """Returns, by role, the values that rows leave unsaid, each with its cues: `full` for 100.
 
-    If there is none, it is the word that comes nearest to that.
+    A cue is a word, outside any mention, that mostly comes with the value. Failing that, it is the word that most does.
     """
 
     def unsaid(row: Row) -> set[Leaf]:
@@ -268,17 +252,16 @@ def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[s
         }
 
     def words(source: Words) -> set[str]:
-        mentions = find(source, roles.languages, roles.now)
-        taken = {at for one in mentions if one.is_clear for at in range(one.start, one.stop)}
-        return {bare(word).casefold() for at, word in enumerate(source) if at not in taken}
+        taken = places(one for one in find(source, roles.languages, roles.now) if one.is_clear)
+        return {word for at, word in enumerate(folded(source)) if at not in taken}
 
-    places: dict[Leaf, list[Words]] = defaultdict(list)
+    unsaid_in: dict[Leaf, list[Words]] = defaultdict(list)
     for row in rows:
         for leaf in sorted(unsaid(row)):
-            places[leaf].append(row[0])
-    uses = Counter(word for source, _ in rows for word in words(source)) if places else Counter()
+            unsaid_in[leaf].append(row[0])
+    uses = Counter(word for source, _ in rows for word in words(source)) if unsaid_in else Counter()
     recalled: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    for leaf, sources in places.items():
+    for leaf, sources in unsaid_in.items():
         together = Counter(word for source in sources for word in words(source))
         shares = {word: count / uses[word] for word, count in together.items()}
         cues = sorted(word for word, share in shares.items() if share > 0.5 or share == max(shares.values()))

@@ -33,3 +33,5 @@ class Mention(NamedTuple):
     """False for a guess, such as a bare `7` as a time, or `one` in `the blue one`."""
     uses_now: bool = False
     """Whether its readings are counted from now, as those of `tomorrow` and `4 July` are."""
+    unit: str = ""
+    """For a number, the unit of time or of measure that follows it, such as `hours` or `percent`."""

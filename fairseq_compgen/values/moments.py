@@ -9,6 +9,7 @@ from typing import cast
 
 from fairseq_compgen.values.chart import Chart, is_free, longest, places
 from fairseq_compgen.values.dates import moved
+from fairseq_compgen.values.durations import ends_well
 from fairseq_compgen.values.mention import MOMENT, Mention, Reading
 from fairseq_compgen.values.times import nearest
 
@@ -52,7 +53,8 @@ def read_moments(chart: Chart, now: datetime, dates: Sequence[Mention], times: S
             later = (Reading(way, cast(datetime, at) + timedelta(1)) for way, at in moment.readings)
             moment = moment._replace(readings=tuple(later))  # `Friday from 11pm to 1am`
         add(moment)
-    for _, start, stop, fields in longest(chart.all("LATER") + chart.all("NOW")):
+    offsets = [one for one in chart.all("LATER") if ends_well(chart, one)]
+    for _, start, stop, fields in longest(offsets + chart.all("NOW")):
         readings = (Reading("said", moved(now, fields)),)
         add(Mention(MOMENT, start, stop, "offset", readings, is_clear="weak" not in fields, uses_now=True))
     for day in dates:

@@ -65,6 +65,11 @@ def runs_into_count(chart: Chart, phrase: Phrase | Mention) -> bool:
     """Whether a phrase ends in a number that counts something else, as in `May 7 people`."""
     if not chart.stops(phrase.stop, "COUNT") or chart.starts(phrase.stop, "HALF"):
         return False
+    if isinstance(phrase, Phrase) and "two" in phrase.fields and chart.starts(phrase.stop, "PLURAL"):
+        # `2 hours 12 tickets`. Round minutes stay: `the seven thirty flights`.
+        is_round = phrase.fields["two"] in (15, 30, 45) and "added" not in phrase.fields
+        if chart.stops(phrase.stop, "TWO", "FEW") and not is_round:
+            return True
     is_unit = chart.starts(phrase.stop, "UNIT") and not chart.starts(phrase.stop, "PART")
     return is_unit or chart.starts(phrase.stop, "COUNTED") or chart.stops(phrase.start, "SIGN")
 
@@ -109,4 +114,5 @@ def _mention(chart: Chart, phrase: Phrase, common: frozenset[str]) -> Mention:
         after = chart.words[stop] if stop < len(chart.words) else ""
         is_pronoun = chart.stops(start, "POINTER") or not after.isalpha() or after in common
         is_clear = chart.starts(stop, "COUNTED") or (is_clear and not is_pronoun)
-    return Mention(NUMBER, start, stop, shape, tuple(map(Reading._make, ways.items())), is_clear=is_clear)
+    readings, unit = tuple(map(Reading._make, ways.items())), chart.longest_from(stop, "MEASURE", "UNIT")
+    return Mention(NUMBER, start, stop, shape, readings, is_clear=is_clear, unit=unit.fields["unit"] if unit else "")

@@ -12,7 +12,7 @@ from text_to_num import find_numbers  # type: ignore[import-untyped]
 
 from fairseq_compgen.core.text import bare, touch
 from fairseq_compgen.values.chart import Phrase, folded
-from fairseq_compgen.values.languages import LANGUAGES, Language, calendar_names, common_words, unit_name
+from fairseq_compgen.values.languages import LANGUAGES, Language, calendar_names, common_words, is_plural, unit_name
 
 LONGEST = 40
 """A word of more characters is no numeral."""
@@ -73,6 +73,8 @@ def numerals(words: Sequence[Word], languages: Sequence[str]) -> Iterator[Phrase
             yield from _digits(words, at, languages)
         elif len(word.written) == 1 and "<fraction>" in unicodedata.decomposition(word.written):
             yield Phrase("FRACTION", at, at + 1, {"extra": round(Decimal(unicodedata.numeric(word.written)), 6)})
+        elif "en" in languages and is_plural(word.written):
+            yield Phrase("PLURAL", at, at + 1, {})
     for language in languages:
         yield from _spelled(words, language)
 
@@ -140,10 +142,10 @@ def _spelled(words: Sequence[Word], code: str) -> Iterator[Phrase]:
                 yield Phrase("NUM", start - 1, stop, {"n": Decimal(f"0.{found.text}")})
             if number >= 100 and language.article and texts[start] == language.article:
                 yield Phrase("NUM", start - 1, stop, {"n": number})
-            flags = ["padded"] * (found.text[0] == "0" and number > 0) + ["weak"] * (
-                folded(first) in common_words(code)
-            )
-            yield Phrase("NUM", start, stop, {"n": number, **dict.fromkeys(flags[: 1 + (stop == start + 1)], True)})
+            is_padded = found.text[0] == "0" and number > 0  # `oh five`
+            is_article = folded(first) in common_words(code)  # `un`, `ein`
+            flags = ["padded"] if is_padded else ["weak"] * is_article
+            yield Phrase("NUM", start, stop, {"n": number, **dict.fromkeys(flags, True)})
 
 
 def _only_seems_numeral(texts: Sequence[str], at: int, code: str) -> bool:

@@ -62,7 +62,8 @@ def _read_calendar(
     busy = dated | timed | places(spans)
     days = [one for one in days if one.is_clear or one.shape != "bare" or is_free(one, busy)]
     bare = [one for one in counts if one.shape == "cardinal" and chart.starts(one.start, "NUM") and is_free(one, busy)]
-    spans += filter(None, (durations.guess_duration(one) for one in bare if not numbers.runs_into_count(chart, one)))
+    guesses = (durations.guess_duration(chart, one) for one in bare if not numbers.runs_into_count(chart, one))
+    spans += filter(None, guesses)
     moments = read_moments(chart, now, days, clocks)
     return [*spans, *_apart(chart, clocks, days), *moments]
 

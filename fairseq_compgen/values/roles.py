@@ -6,16 +6,18 @@ have several readings, it adds a mark for one that is not the usual: `half past 
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.text import bare, cut_text, text_of
 from fairseq_compgen.values.formats import COPY, UNITS, Format
-from fairseq_compgen.values.mention import DURATION, NUMBER, Mention, Reading, Value
+from fairseq_compgen.values.mention import DATE, DURATION, MOMENT, TIME, Mention, Reading, Value
 from fairseq_compgen.values.reader import find
 from fairseq_compgen.values.today import days_that_may_give
 
@@ -69,6 +71,12 @@ def is_mark(token: str) -> bool:
     return token[:1] == "<" and bool(_MARK.fullmatch(token))
 
 
+def slot_of(role: str) -> str:
+    """Returns a role without its function: `city` for `book.city`. A position or a list item keeps its owner."""
+    owner, _, name = role.rpartition(".")
+    return f"{owner.rpartition('.')[2]}.{name}" if name == "*" or name.isdecimal() else name
+
+
 def has_digits(text: str) -> bool:
     return any(map(str.isdecimal, text))
 
@@ -85,7 +93,7 @@ def way_key(mention: Mention) -> str:
     return f"{mention.kind} {mention.shape}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Roles:
     """The roles whose values are read. It is falsy if there are none."""
 
@@ -106,9 +114,8 @@ class Roles:
             name: Role(**{**own, "formats": [Format(*one) for one in own["formats"]]})
             for name, own in stored["roles"].items()
         }
-        now = (
-            datetime.fromisoformat(stored["now"]) if stored["now"] else datetime.now().replace(second=0, microsecond=0)
-        )
+        clock = datetime.now().replace(second=0, microsecond=0)
+        now = datetime.fromisoformat(stored["now"]) if stored["now"] else clock
         return cls(roles, tuple(stored["languages"]), now, stored["preferred"], stored["drifts"])
 
     def __bool__(self) -> bool:
@@ -119,9 +126,7 @@ class Roles:
 
     @property
     def need_now(self) -> bool:
-        return any(
-            one.kind not in (NUMBER, DURATION, COPY.kind) for role in self.by_name.values() for one in role.formats
-        )
+        return any(one.kind in (TIME, DATE, MOMENT) for role in self.by_name.values() for one in role.formats)
 
     def mentions(self, source: Words, kind: str, role: Role | None = None) -> list[Mention]:
         found = (one for one in find(source, self.languages, self.now) if one.kind == kind)
@@ -129,7 +134,7 @@ class Roles:
 
     def usual(self, role: Role, mention: Mention, format: Format) -> Reading:
         """The reading that needs no mark. A number without a unit is in the role's own."""
-        own = UNITS.get(format.factor) if mention.kind == DURATION and format.is_numeric else None
+        own = UNITS.get(format.factor.lstrip("-")) if mention.kind == DURATION and format.is_numeric else None
         way = role.ways.get(way_key(mention), own if mention.shape == "bare" else None)
         usual = next((one for one in mention.readings if one.way == way), mention.readings[0])
         if role.hours and "hinted" not in mention.shape and not _is_within(usual.value, role.hours):
@@ -137,7 +142,8 @@ class Roles:
             return next((one for one in mention.readings if _is_within(one.value, role.hours)), usual)
         return usual
 
-    def pointers(self, leaf: Leaf, source: Words) -> list[Pointer]:
+    @functools.lru_cache(4096)  # noqa: B019
+    def pointers(self, leaf: Leaf, source: Words) -> Sequence[Pointer]:
         """Every stretch that gives the value, the plainest first."""
         role = self.by_name.get(leaf.role)
         if role is None or role.is_text != leaf.is_text:
@@ -174,10 +180,10 @@ class Roles:
                 yield Pointer(mention.start, mention.stop, (), mention._replace(stands_alone=False), format)
 
     def _gives(self, role: Role, tokens: Words, source: Words, text: str) -> bool:
-        found = self._read(role, tokens, source)
-        return found is not None and (
-            found[0] == text or (found[1] is not None and found[2].writes(found[1].value, text))
-        )
+        if (found := self._read(role, tokens, source)) is None:
+            return False
+        written, reading, format = found
+        return written == text or (reading is not None and format.writes(reading.value, text))
 
     def pointed(self, leaves: Sequence[Leaf], source: Words) -> list[Pointer | None]:
         """A pointer for each value of a target. Two equal values get two stretches, if the sentence has two."""
@@ -233,4 +239,4 @@ class Roles:
         if role is None or not role.must_say(leaf) or self.pointers(leaf, source):
             return True
         cues = role.recalled.get(leaf.text)
-        return cues is not None and (not cues or any(bare(word).casefold() in cues for word in source))
+        return cues is not None and (not cues or any(word in cues for word in folded(source)))

@@ -1,14 +1,16 @@
 """The phrases that say values, as rules for `chart.py`: those of every language, and each language's own.
 
-`numerals.py` gives NUM, NTH (an ordinal), SCALE (`million`), COLON (`19:30`), DOTTED (`7.30`), PACKED (`0730`) and
-NUMERIC (`4.7.2027`). CLDR gives MONTH, WEEKDAY and the full names of each UNIT.
+`numerals.py` gives NUM, NTH (an ordinal), SCALE (`million`), COLON (`19:30`), DOTTED (`7.30`), PACKED (`0730`),
+NUMERIC (`4.7.2027`), and PLURAL for an English word that looks like one. CLDR gives MONTH, WEEKDAY and the full
+names of each UNIT.
 
 Some symbols are context, and never part of a value:
 
     AT, BY    stand before a bare hour: `at 7`, `until 7`
     NEAR      stands before a time that could be something else: `around 7.30`
     FROM, TO  open and join a range
-    COUNTED   follows a number that is no hour, day or year: `7 people`
+    MEASURE   is a number's unit, other than one of time: `7 km`
+    COUNTED   follows a number that is no hour, day or year: a MEASURE, money, `7 people`
     IDIOM     holds no date, time or duration: `good morning`
 
 The flag `weak` marks a guess, `loose` a time that is a guess unless its context confirms it, `cued` a time only after
@@ -33,7 +35,13 @@ SHARED = """
     SIGN: $|£|€|¥|₹
     CURRENCY: €|euro|euros|dollar|dollars
     CENT: cent|cents|ct|¢
-    COUNTED: %|°|km|kg|CENT|CURRENCY
+    MEASURE: % = unit:percent
+    MEASURE: ° = unit:degrees
+    MEASURE: °_c|celsius = unit:celsius
+    MEASURE: °_f|fahrenheit = unit:fahrenheit
+    MEASURE: km = unit:km
+    MEASURE: kg = unit:kg
+    COUNTED: MEASURE|CENT|CURRENCY
 
     UNIT: sec|secs = unit:seconds short
     UNIT: min|mins = unit:minutes short
@@ -45,6 +53,7 @@ SHARED = """
     PIECE: NUM UNIT EXTRA
     SPAN: PIECE
     SPAN: PIECE TWO
+    SPAN: PIECE AND TWO = added
     SPAN: PIECE ,|AND? PIECE
     SPAN: PIECE ,|AND? PIECE ,|AND? PIECE
 
@@ -110,7 +119,15 @@ ENGLISH = """
     TWO: oh NUM = oh
     CURRENCY: pound|pounds|quid|buck|bucks
     CENT: p|pence|penny|pennies
-    COUNTED: percent|per_cent|degree|degrees|people|persons|adults|children|kids|guests|times|miles|stars|of_us
+    MEASURE: percent|per_cent = unit:percent
+    MEASURE: degree|degrees = unit:degrees
+    MEASURE: degree|degrees c|celsius = unit:celsius
+    MEASURE: degree|degrees f|fahrenheit = unit:fahrenheit
+    MEASURE: mile|miles = unit:miles
+    MEASURE: kilometers|kilometres = unit:km
+    MEASURE: meters|metres = unit:metres
+    COUNTED: people|persons|children|men|women|times
+    COUNTED: of us|them|you
     POINTER: the|this|that|which|no|any|some|every|each|another
 
     UNIT: hr|hrs = unit:hours short
@@ -124,6 +141,7 @@ ENGLISH = """
     PIECE: a|one? quarter of? an UNIT = n:0.25
     PIECE: a|one third of an UNIT = n:0.333333
     PIECE: three quarters of an UNIT = n:0.75
+    SPAN: PIECE and five|5 = two:5 added
     LATER: in about|around? SPAN time|'_time?
     LATER: in SPAN 's time
     LATER: SPAN from_now
@@ -234,7 +252,9 @@ GERMAN = """
     COUNT: ein? dutzend = n:12
     NUMBER: kein|keine|keinen = n:0 weak
     CURRENCY: franken
-    COUNTED: prozent|grad|personen|leute|mal
+    MEASURE: prozent = unit:percent
+    MEASURE: grad = unit:degrees
+    COUNTED: personen|leute|mal
 
     UNIT: sek = unit:seconds short
     UNIT: std = unit:hours short
@@ -304,7 +324,9 @@ FRENCH = """
     COUNT: une douzaine de|d? = n:12
     NUMBER: aucun|aucune = n:0 weak
     CENT: centime|centimes
-    COUNTED: pour_cent|pourcent|degrés|degré|personnes|fois
+    MEASURE: pour_cent|pourcent = unit:percent
+    MEASURE: degrés|degré = unit:degrees
+    COUNTED: personnes|fois
 
     UNIT: mn = unit:minutes short
     UNIT: nuit|nuits = unit:nights
@@ -366,7 +388,9 @@ SPANISH = """
     NUMBER: NUM CURRENCY con TWO = shape:amount
     CURRENCY: dólar|dólares|peso|pesos
     CENT: céntimo|céntimos|centavo|centavos
-    COUNTED: por_ciento|grados|grado|personas|veces
+    MEASURE: por_ciento = unit:percent
+    MEASURE: grados|grado = unit:degrees
+    COUNTED: personas|veces
 
     UNIT: seg = unit:seconds short
     UNIT: noche|noches = unit:nights

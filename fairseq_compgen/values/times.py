@@ -16,7 +16,7 @@ from datetime import datetime, time
 from typing import TypeVar
 
 from fairseq_compgen.values.chart import Builder, Chart, Fields, Phrase, is_free, longest, places
-from fairseq_compgen.values.durations import DAY, length
+from fairseq_compgen.values.durations import DAY, ends_well, length
 from fairseq_compgen.values.mention import TIME, Mention, Reading
 from fairseq_compgen.values.numbers import runs_into_count, whole, within_numbers
 
@@ -48,9 +48,10 @@ def read_times(
     """The times that do not overlap the `taken` words. In a language with 24 hours, `11:45` is the morning."""
     inside = within_numbers(numbers)
     offsets = [one for one in chart.all("LATER") if abs(length(one.fields).total_seconds()) <= DAY]
-    offsets = [one for one in offsets if "days" not in one.fields and "nights" not in one.fields]
+    offsets = [one for one in offsets if not one.fields.keys() & {"days", "nights"} and ends_well(chart, one)]
     clocks = [one for one in chart.all("TIME") if _fits(chart, one) and not inside.intersection((one.start, one.stop))]
     phrases = longest(one for one in clocks + offsets + chart.all("NOW") if is_free(one, taken))
+    phrases = [one for one in phrases if one.symbol != "TIME" or _is_possible(one.fields)]
     in_digits = {one.start for one in chart.all("COLON") if has_24_hours}
     phrases = [one._replace(fields=one.fields | {"padded": True}) if one.start in in_digits else one for one in phrases]
     busy = places(phrases) | places(chart.all("IDIOM")) | places(chart.all("SPAN"))
@@ -91,9 +92,13 @@ def _fits(chart: Chart, phrase: Phrase) -> bool:
         return False
     if "cued" in fields or ("packed" in fields and "half" not in fields and "padded" not in fields):
         return chart.stops(start, "AT")
-    if fields["hour"] > 12 and fields.get("half") == 0:  # 19 am
-        return False
     return not ("loose" in fields and chart.stops(start, "FOR") and chart.fills(start, stop, "SPAN"))
+
+
+def _is_possible(fields: Fields) -> bool:
+    """False for `17 am`, `19 in the morning` and `0 pm`. No part of those is a time either."""
+    is_morning = fields.get("half", fields.get("part")) == 0
+    return not (fields["hour"] > 12 and is_morning) and not (fields["hour"] == 0 and fields.get("half") == 12)
 
 
 def _is_clear(chart: Chart, phrase: Phrase) -> bool:

@@ -9,6 +9,7 @@ import functools
 import re
 from typing import NamedTuple
 
+from fairseq_compgen.core.copies import splits_name
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.text import bare, cut_text, text_of, touch
 from fairseq_compgen.notations.copying import plain_number
@@ -169,7 +170,7 @@ def mentions(value: Words, source: Words) -> list[int]:
         is_tail = start and _is_glued(source[start - 1], source[start])
         is_head = stop < len(source) and _is_glued(source[stop - 1], source[stop]) and not value[-1][-1].isdecimal()
         is_other_letter = len(value) == len(value[0]) == 1 and source[start] != value[0]
-        if not (is_tail or is_head or is_other_letter):
+        if not (is_tail or is_head or is_other_letter or splits_name(source, stop)):
             found.append(start)
     return found
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, TypeVar
 
+from fairseq_compgen.core.copies import is_part_of_name
 from fairseq_compgen.core.pairs import Pair, Words, as_written, words_of
 from fairseq_compgen.core.terms import Term, parse_terms
 from fairseq_compgen.core.text import cut, join, reads_as, single_spaced, spaced_as
@@ -33,6 +34,7 @@ from fairseq_compgen.notations.sql.shorthand import EXTREMES, expanded, shortene
 from fairseq_compgen.notations.sql.style import Style
 from fairseq_compgen.notations.sql.usage import Usage, learn_style
 from fairseq_compgen.notations.sql.writing import Origin, Template
+from fairseq_compgen.values.chart import places
 from fairseq_compgen.values.formats import Format
 from fairseq_compgen.values.learning import learn_roles
 from fairseq_compgen.values.mention import NUMBER
@@ -253,23 +255,26 @@ class Sql(OwnForm):
         return of_values + faults.of_copying(query, source, self.schema) + (self._cached(Sql._faults, query.shape) or 0)
 
     def accepts(self, written: Pair) -> bool:
-        return self.decode(written) is not None and not (
-            self.values and self.unsupported(self.leaves(written), written.source)
-        )
+        return self.decode(written) is not None and not self._unsaid(self.leaves(written), written.source)
 
     def faults(self, official: Pair) -> list[str]:
         if (query := self.read(official.target)) is None:
             return [] if self.well_formed(official) else ["it does not parse as sql"]
         leaves = pointing.leaves(query)
-        odd = [f"LIMIT {one.text} is no count" for one in leaves if one.role == "LIMIT" and not one.text.isdecimal()]
-        return odd + self.unsupported(leaves, self.source(official.source))
+        counts = (one for one in leaves if one.role in ("LIMIT", "OFFSET"))
+        odd = [f"{one.role} {one.text} is no count" for one in counts if not one.text.isdecimal()]
+        return odd + self._unsaid(leaves, self.source(official.source))
+
+    def _unsaid(self, leaves: Sequence[Leaf], source: Words) -> list[str]:
+        """A pattern has no role, and may end anywhere: `'O%'`."""
+        copied = (one for one in leaves if one.role and one.text not in self.schema.constants.get(one.role, ()))
+        parts = [one.text for one in copied if one.is_text and is_part_of_name(one.text, source)]
+        return self.unsupported(leaves, source) + [f"{text} is only a part of a name" for text in parts]
 
     def used(self, official: Pair) -> set[int]:
         query, source = self.read(official.target), self.source(official.source)
-        read = (
-            one for leaf in (pointing.leaves(query) if query else ()) for one in self.read_roles.pointers(leaf, source)
-        )
-        return {at for one in read for at in range(one.start, one.stop)} | super().used(official)
+        leaves = pointing.leaves(query) if query else ()
+        return places(one for leaf in leaves for one in self.read_roles.pointers(leaf, source)) | super().used(official)
 
     def well_formed(self, pair: Pair) -> bool:
         return self._lexed(" ".join(pair.target)) is not None

@@ -132,9 +132,13 @@ class Style:
         opening = opening or ('"' if self.writes("double quotes") and not prefix else f"{prefix}'")
         if opening == "'" and not text.isascii() and self.writes("national"):
             opening = "N'"
-        if opening == "$$":
+        if opening == "$$" and "$$" not in f"{text}$":
             return opening + text + opening
-        if opening == '"' and name_in(text) in self.columns:
+        if opening == "$$" or (opening == '"' and name_in(text) in self.columns):
             opening = "'"
         quote = opening[-1]
-        return opening + text.replace(quote, ("\\" if self.writes("backslash") else quote) + quote) + quote
+        if not self.writes("backslash"):
+            return opening + text.replace(quote, 2 * quote) + quote
+        # A lone backslash before a quote, or at the end, would undo the escape and let the text out of its string.
+        paired = re.sub(rf"(?<!\\)(?:\\\\)*\\(?={quote}|\Z)", r"\g<0>\\", text)
+        return opening + paired.replace(quote, f"\\{quote}") + quote
