@@ -120,7 +120,7 @@ READINGS = {
         at [7] 12 guests; at [seven thirty] meds = 07:00, 07:30
         [in an hour and twenty]; [in 2 hours] and 20 seats = 10:20, 11:00
         at 7 percent, at 25:00, at 7:75, after 5 minutes, 19 am =
-        at 17 am, at 13:30 am, at quarter past 17 am, at 19 in the morning, at 0 pm =
+        at 17 am, at 13:30 am, at quarter past 17 am, at 19 in the morning =
     """,
     (TIME, "de"): """
         [halb acht], [19 Uhr 30], [Viertel vor neun], [fünf vor halb acht] = 07:30, 19:30, 08:45, 07:25

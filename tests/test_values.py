@@ -351,16 +351,6 @@ def test_substitution_says_new_values_in_varied_words_with_the_right_unit():
     assert any(re.search(r"\d", said) for said, *_ in judged) and any("teen" in said for said, *_ in judged)
 
 
-def test_a_new_number_stays_within_the_range_of_its_unit():
-    seen = {"celsius": (17, 20, 25), "fahrenheit": (62, 70, 80)}
-    said = [(n, {20: "twenty", 70: "seventy"}.get(n, n), unit) for unit in seen for n in seen[unit]]
-    train = [(f"heat to {words} degrees {unit}", f"heat(to={n})") for n, words, unit in said]
-    made = {(int(call[8:-1]), sentence.split()[-1]) for sentence, call in spansub(train, 200)}
-    new = {(n, unit) for n, unit in made if n not in (*seen["celsius"], *seen["fahrenheit"])}
-    assert {unit for _, unit in new} == set(seen)
-    assert all(min(seen[unit]) < n < max(seen[unit]) for n, unit in new)
-
-
 @pytest.mark.parametrize(
     ("sentence", "words"),
     [

@@ -17,6 +17,7 @@ LEAST_LEFT = 1e-4
 """The least probability that a list is taken to leave over, so that its logarithm is finite."""
 
 LOWEST = -50.0
+"""A lower score counts as this, so that a broken entry has a finite logit."""
 
 
 class Prior(NamedTuple):

@@ -76,7 +76,7 @@ def repeated(test: list[Pair], train: list[Pair]) -> list[Pair]:
 
 
 def _held(pairs: list[Pair], kind: str, notation: Notation, wanted: float) -> list[Pair]:
-    """The other rows have none of their sources, and every symbol of their templates, or no model could write it."""
+    """Chooses about `wanted` rows. The rest share no source with them, and keep every symbol of their templates."""
     template_of = functools.cache(notation.template)
     key_of: dict[Hashable, Hashable] = {}
     groups: dict[Hashable, list[Pair]] = defaultdict(list)
@@ -110,10 +110,8 @@ def _in_proportion(groups: list[list[Pair]], notation: Notation) -> list[list[Pa
     by_function: dict[Hashable, list[list[Pair]]] = defaultdict(list)
     for group in groups:
         is_reply = isinstance(notation, Form) and notation.is_reply(group[0])
-        function = (
-            None if is_reply else frozenset(part for part in parts_of(group[0], notation) if part.kind == "intent")
-        )
-        by_function[function].append(group)
+        intents = (part for part in parts_of(group[0], notation) if part.kind == "intent")
+        by_function[None if is_reply else frozenset(intents)].append(group)
     placed = [((at + 0.5) / len(own), group) for own in by_function.values() for at, group in enumerate(own)]
     return [group for _, group in sorted(placed, key=lambda one: one[0])]
 

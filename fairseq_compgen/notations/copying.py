@@ -79,7 +79,7 @@ def learn_cases(rows: Iterable[tuple[Words, Tree]]) -> Cases:
 
 
 def _explained(spellings: Iterable[tuple[str, str]]) -> Counter[str]:
-    """That `capital` leaves `Call me` alone is no sign that it should make `Call Me` of `call me`."""
+    """Counts the values that each rule gives. `Call me` is no vote for `capital`, which would write `Call Me`."""
     giving = ((case, text) for said, text in spellings for case, to in CASES.items() if to(said) == text)
     return Counter(case for case, text in giving if case != "capital" or text.istitle())
 

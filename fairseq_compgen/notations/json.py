@@ -66,11 +66,8 @@ class Json(Typed):
             naming, _, holding = self.style["calls"][under]
             by_key = {child.key: child for child in tree.children}
             name, inner = by_key.pop(naming, None), by_key.get(holding)
-            if (
-                name
-                and name.kind == TEXT
-                and (holding is None or (len(by_key) == 1 and inner and inner.kind == OBJECT))
-            ):
+            has_arguments = holding is None or (len(by_key) == 1 and inner and inner.kind == OBJECT)
+            if name and name.kind == TEXT and has_arguments:
                 tree = Tree(CALL, name.text, inner.children if inner else tuple(by_key.values()), tree.key)
         return tree.holding([self._with_calls(one, under if one.key is None else one.key) for one in tree.children])
 
@@ -132,12 +129,8 @@ class Json(Typed):
         """The order of keys does not count, nor how a number is spelled."""
         if tree.is_leaf:
             return tree.key, tree.kind, Decimal(tree.text) if schema.type_of(tree) == "number" else tree.text
-        return (
-            tree.key,
-            tree.kind,
-            tree.text,
-            (tuple if tree.kind == LIST else frozenset)(map(self.meaning, tree.children)),
-        )
+        children = map(self.meaning, tree.children)
+        return tree.key, tree.kind, tree.text, tuple(children) if tree.kind == LIST else frozenset(children)
 
     def arguments_of(self, call: Tree) -> Any:
         """Turns back into objects any that were read as calls because they have a `name` or `type`."""

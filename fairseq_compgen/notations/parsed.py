@@ -36,7 +36,7 @@ class Parsed(OwnForm):
     """The texts that training targets have although their sentences do not."""
     has_slots: bool = True
     for_model: bool = False
-    """A model is spared odd white space and the closing brackets at the end. For slots it has the short spelling."""
+    """Whether this is the model's form: single spaces, no final closing brackets, and for slots the short spelling."""
     drops_commas: bool = True
     """Whether a sentence's `200,000` is a target's 200000."""
     unread: list[str] = field(default_factory=list)

@@ -73,9 +73,7 @@ class Python(Typed):
     def _text(self, tree: Tree) -> str:
         style, children = self.style, tree.children
         if tree.kind == TEXT:
-            quote = style["quotes"][
-                -1 if style["quotes"][0] in tree.text and style["quotes"][-1] not in tree.text else 0
-            ]
+            quote = next((one for one in style["quotes"] if one not in tree.text), style["quotes"][0])
             if style.get("raw") and re.fullmatch(rf"[^{quote}\0-\x1f]*\\[^{quote}\0-\x1f]*(?<!\\)", tree.text):
                 return f"r{quote}{tree.text}{quote}"
             inside = json.dumps(tree.text, ensure_ascii=False)[1:-1].replace('\\"', '"').replace(quote, f"\\{quote}")

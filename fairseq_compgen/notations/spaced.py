@@ -23,7 +23,7 @@ USUAL = 0.9
 """A way of writing capitals is the file's rule if this share of training follows it."""
 
 MATCHED = 0.97
-"""Closing brackets are left to us only if this share of the training targets have matching ones."""
+"""A model may leave out the final closing brackets only if they match in this share of the training targets."""
 
 
 @dataclass(frozen=True)

@@ -42,12 +42,10 @@ def _kinds(token: str, quoted: bool) -> tuple[str, str]:
     differently from code."""
 
     def kind(character: str) -> str:
-        return "unspaced" if IS_UNSPACED.match(token) else "word" if character.isalnum() else character
+        name = "unspaced" if IS_UNSPACED.match(token) else "word" if character.isalnum() else character
+        return f"{name}-quoted" if quoted and name != "word" else name
 
-    start, end = kind(token[0]), kind(token[-1]) if len(token) == 1 or token[-1] == "=" else kind("w")
-    return (f"{start}-quoted" if quoted and start != "word" else start), (
-        f"{end}-quoted" if quoted and end != "word" else end
-    )
+    return kind(token[0]), kind(token[-1] if len(token) == 1 or token[-1] == "=" else "w")
 
 
 def _keys(left: str, left_kind: str, right_kind: str) -> tuple[str, str, str, str]:

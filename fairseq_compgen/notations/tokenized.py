@@ -52,13 +52,12 @@ class Tokenized(Parsed):
 
     @property
     def descriptions(self) -> dict[str, str]:
-        described = [
-            *(one for name in self.tools for one in schema.properties(self.tools, name).items()),
-            *self.tools.items(),
-        ]
-        return {replies.token_of(number): text[:200] for number, text in enumerate(self.replies)} | {
-            name: str(own["description"]) for name, own in described if isinstance(own, dict) and "description" in own
-        }
+        found = {token: text[:200] for text, token in self._reply_tokens.items()}
+        keys = (one for name in self.tools for one in schema.properties(self.tools, name).items())
+        for name, own in (*keys, *self.tools.items()):
+            if isinstance(own, dict) and "description" in own:
+                found[name] = str(own["description"])
+        return found
 
     @property
     def declared(self) -> list[tuple[str, str]]:

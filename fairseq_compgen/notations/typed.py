@@ -55,7 +55,7 @@ class Typed(Tokenized):
         return not (self.tools and self._tool_faults(self.with_texts(tree, made.source)))
 
     def program(self, target: Words) -> Expression | None:
-        """Slots have a schema in place of types, and a given schema decides alone."""
+        """Only programs without a given schema get types."""
         if self.has_slots or self.tools or target[:1] == (UNPARSED,):
             return None
         return read_expression(closed(target), s_expressions=False)

@@ -18,7 +18,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.runtime.constraint import Prefix
 from fairseq_compgen.runtime.lexicon import by_stem, shape_of
-from fairseq_compgen.runtime.pieces import Row, pieces_of, word_pieces
+from fairseq_compgen.runtime.pieces import Window, pieces_of, word_pieces
 from fairseq_compgen.runtime.symbols import EOS, PAD, UNK, SymbolTable
 from fairseq_compgen.stored.export import ENCODE, PIECES, RESCORE, STEP, TOKENIZER, Manifest, digest
 
@@ -77,11 +77,11 @@ class Network:
     def _inputs(self, words: Words) -> Arrays:
         raise NotImplementedError
 
-    def _means(self, rows: Sequence[Row], size: int) -> Arrays:
-        """Returns the `vectors`, 1 x S x E: the mean of each position's pieces. Other outputs are the first row's."""
+    def _means(self, windows: Sequence[Window], size: int) -> Arrays:
+        """Returns `vectors`, 1 x S x E: the mean of each position's pieces. Other outputs are the first window's."""
         assert self._pieces
         results, counts = [], np.zeros((size, 1), dtype=np.float32)
-        for ids, links in rows:
+        for ids, links in windows:
             shares = np.zeros((size, len(ids)), dtype=np.float32)
             shares[[word for _, word in links], [piece for piece, _ in links]] = 1
             results.append(self._pieces({"ids": _ids([ids]), "shares": shares}))
@@ -143,8 +143,8 @@ class LstmNetwork(Network):
         inputs = {"ids": _ids([[*map(self._id, words), EOS]])}
         if self._pieces:
             cut = [(piece, at) for at, word in enumerate(words) for piece in word_pieces(self._tokenizer, word)]
-            row = Row([piece for piece, _ in cut], list(enumerate(at for _, at in cut)))
-            return self._means([row], len(words) + 1) | inputs
+            window = Window([piece for piece, _ in cut], list(enumerate(at for _, at in cut)))
+            return self._means([window], len(words) + 1) | inputs
         return inputs
 
     def _id(self, word: str) -> int:

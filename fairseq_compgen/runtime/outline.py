@@ -26,7 +26,7 @@ STEM, SHORTENED = 5, 3
 """The letters of a stem, and the fewest of a day's or a month's short name."""
 
 
-class Argument(NamedTuple):
+class Slot(NamedTuple):
     key: str
     text: str
     places: frozenset[int]
@@ -42,7 +42,7 @@ class Outline(NamedTuple):
     used: set[int]
     functions: tuple[str, ...]
     """Those of a target with slots. Any other target has the one function ``."""
-    arguments: list[Argument]
+    arguments: list[Slot]
     has_slots: bool
 
     @classmethod
@@ -54,7 +54,7 @@ class Outline(NamedTuple):
             tree = form.checked(form.with_words(tree, tokens))
         in_mention = places(mentions)
         leaves = _leaves(tree, "") if tree else ()
-        arguments = [Argument(key, text, _naming(text, stems, in_mention)) for key, text in leaves]
+        arguments = [Slot(key, text, _naming(text, stems, in_mention)) for key, text in leaves]
         functions = sorted({node.text for node in tree.walk() if node.kind == CALL}) if tree else []
         used = form.used(pair).union(*(one.places for one in arguments))
         texts = ["".join(one.text.split()) for one in arguments if " " in one.text]  # `6 : 30` is `6:30`

@@ -8,21 +8,23 @@ from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.core.text import bare, touch
 
 
-class Row(NamedTuple):
+class Window(NamedTuple):
+    """As many pieces as the transformer reads at once."""
+
     ids: list[int]
     links: list[tuple[int, int]]
     """A piece, and a word whose vector it goes into. The word after the last stands for the sentence."""
 
 
-def pieces_of(tokenizer: Any, words: Words, prefix: str = "") -> list[Row]:
-    """Returns what a transformer reads: one row, or several for a long sentence. The `prefix` belongs to no word."""
+def pieces_of(tokenizer: Any, words: Words, prefix: str = "") -> list[Window]:
+    """Returns what a transformer reads: one window, or several for a long sentence. The `prefix` belongs to no word."""
     text, word_at = spelled(words)
     first, word_at = tokenizer.encode(prefix + text), [-1] * len(prefix) + word_at
-    rows = []
+    windows = []
     for part in (first, *first.overflowing):
         owners = (sorted({*word_at[start:stop], len(words)} - {-1}) for start, stop in part.offsets)
-        rows.append(Row(part.ids or [0], [(piece, word) for piece, own in enumerate(owners) for word in own]))
-    return rows
+        windows.append(Window(part.ids or [0], [(piece, word) for piece, own in enumerate(owners) for word in own]))
+    return windows
 
 
 def word_pieces(tokenizer: Any, word: str) -> list[int]:

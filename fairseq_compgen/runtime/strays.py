@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from fairseq_compgen.runtime.outline import Argument, Outline, common_stems, fact
+from fairseq_compgen.runtime.outline import Outline, Slot, common_stems, fact
 
 NAMED = 0.6
 """Only keys count whose values are named in this share of their rows. `currency` is not named by `dollars`."""
@@ -62,7 +62,7 @@ def learn_strays(rows: Sequence[Outline], languages: tuple[str, ...]) -> tuple[d
     return {function: sorted(own) for function, own in keys.items()}, facts
 
 
-def _closed_keys(arguments: Sequence[Argument]) -> set[str]:
+def _closed_keys(arguments: Sequence[Slot]) -> set[str]:
     """The keys whose values are mostly named, and recur. Where values are new each time, the model copies them."""
     given = Counter(one.key for one in arguments)
     named = Counter(one.key for one in arguments if one.places and not any(map(str.isdecimal, one.text)))

@@ -237,11 +237,8 @@ def _weekday(fields: Fields, today: date) -> tuple[str, Ways]:
         return "this_weekday", {"coming": ways["coming"], **ways}
     if fields["which"] < 0:
         return "last_weekday", {"last": ways["last"], "last_week": this_week - ONE_WEEK}
-    return "next_weekday", {
-        "after_today": after_today,
-        "next_week": ways["next_week"],
-        "second": after_today + ONE_WEEK,
-    }
+    next_week, second = ways["next_week"], after_today + ONE_WEEK
+    return "next_weekday", {"after_today": after_today, "next_week": next_week, "second": second}
 
 
 def _within(fields: Fields, today: date) -> tuple[str, Ways]:

@@ -63,16 +63,12 @@ class Site(NamedTuple):
 
     @property
     def style(self) -> tuple[object, ...]:
-        """Sites of one style take the same words."""
+        """A key that is equal for sites in which the same words fit."""
         mention = self.pointer.mention
         # `an hour`, `45 minute` and `45 minutes` fit different places.
         first, *rest = self.words
         form = rest and (first.isalpha() and len(first) < 3, rest[-1].endswith("s"))
-        return self.leaf.role, mention and mention.shape, self.unit, self.pointer.marks, self.is_glued, tuple(form)
-
-    @property
-    def unit(self) -> str:
-        return self.pointer.mention.unit if self.pointer.mention else ""
+        return self.leaf.role, mention and mention.shape, self.pointer.marks, self.is_glued, tuple(form)
 
     @property
     def value(self) -> Value | None:
@@ -95,30 +91,22 @@ def for_each_style(styles: Sequence[Sequence[Site]], roles: Roles) -> list[list[
     A role whose rows all spell their values as the target does, as with years or room numbers, keeps to its own.
     """
     worded = {site.leaf.role for sites in styles for site in sites if not site.is_spelled}
-    seen: dict[str, list[Site]] = defaultdict(list)
+    seen: dict[str, list[Value]] = defaultdict(list)
     for site in (site for sites in styles for site in sites):
         if site.value is not None and site.leaf.role in worded:
-            seen[site.leaf.role].append(site)
+            seen[site.leaf.role].append(site.value)
     commonest = sorted(range(len(styles)), key=lambda at: -len(styles[at]))[:MOST_STYLES]
     count, rng = min(max(IN_ALL // max(len(commonest), 1), FEWEST), MOST), Random(0)
     return [
-        _new_values(sites, _range_for(sites[0], seen[sites[0].leaf.role]), count, roles, rng) if at in commonest else []
+        _new_values(sites, seen[sites[0].leaf.role], count, roles, rng) if at in commonest else []
         for at, sites in enumerate(styles)
     ]
 
 
-def _range_for(site: Site, of_role: Sequence[Site]) -> list[Value]:
-    """Returns the values among which a site's new ones lie. `45 minutes` is no reason for `45 hours`."""
-    if len({one.value for one in of_role}) < OPEN:
-        return []
-    has_units = len({one.unit for one in of_role} - {""}) > 1
-    return [one.value for one in of_role if one.value is not None and (one.unit == site.unit or not has_units)]
-
-
 def _new_values(sites: Sequence[Site], seen: Sequence[Value], count: int, roles: Roles, rng: Random) -> list[Said]:
-    """Up to `count` wordings for sites of one style. Their values lie among those `seen`."""
+    """Up to `count` wordings for sites of one style. Their values lie among those `seen` in the role."""
     found: dict[Said, None] = {}
-    for _ in range(TRIES * count if seen else 0):
+    for _ in range(TRIES * count if len(set(seen)) >= OPEN else 0):
         site = rng.choice(sites)
         if len(found) < count and (old := site.value) is not None:
             alike = [one for one in seen if type(one) is type(old)]

@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from fairseq_compgen.values import rules
 from fairseq_compgen.values.chart import Node, compile_rules, folded
@@ -109,7 +108,7 @@ def languages_of(sentences: Iterable[str | Sequence[str]]) -> tuple[str, ...]:
     """The languages of some texts or lists of tokens, the most frequent first. It is English if none shows."""
     votes: Counter[str] = Counter()
     every = list(sentences)
-    sample = list(islice(every, 0, None, len(every) // SAMPLE + 1))
+    sample = every[:: len(every) // SAMPLE + 1]
     for sentence in sample:
         words = [folded(word) for word in _WORD.findall(sentence if isinstance(sentence, str) else " ".join(sentence))]
         best = likeliest(words, list(LANGUAGES))

@@ -20,7 +20,7 @@ from fairseq_compgen.values.reader import find
 from fairseq_compgen.values.roles import Leaf, Role, Roles, has_digits, is_day_alone, slot_of, way_key
 from fairseq_compgen.values.today import ANY_DAY, days_that_may_give, find_now
 
-Row = tuple[Words, Sequence[Leaf]]
+Example = tuple[Words, Sequence[Leaf]]
 """A sentence's tokens, and the values of its target."""
 
 SAMPLE = 200
@@ -30,10 +30,10 @@ EXPLAINED = 0.5
 """A role is read if its sentences say this share of its distinct values."""
 
 ENOUGH = 3
-"""So many rows show a convention: that texts are in a format and not just copied, or that a value goes unsaid."""
+"""How many rows it takes to show that texts are in a format and not just copied, or that a value goes unsaid."""
 
 MANY = 5
-"""So many distinct values show the hours of the day that a role keeps to."""
+"""How many distinct times a role needs before its earliest and latest hour are learned."""
 
 STRAY = 0.05
 """A role of numbers is not read if more than this share of its values are texts such as `"5b"`."""
@@ -50,10 +50,10 @@ class Use(NamedTuple):
 
 
 def learn_roles(
-    rows: Sequence[Row],
+    rows: Sequence[Example],
     now: datetime | None = None,
     declared: Mapping[str, Role] | None = None,
-    given: Iterable[Row] = (),
+    given: Iterable[Example] = (),
 ) -> dict[str, Any]:
     """Returns what `Roles.of` opens, as plain data. It is empty if no role is read.
 
@@ -63,7 +63,7 @@ def learn_roles(
     if not names:
         return {}
     languages, declared = _languages([source for source, _ in rows]), declared or {}
-    by_role: dict[str, list[tuple[Row, Leaf]]] = defaultdict(list)
+    by_role: dict[str, list[tuple[Example, Leaf]]] = defaultdict(list)
     for row in rows:
         for leaf in row[1]:
             by_role[leaf.role] += [(row, leaf)] * (leaf.role in names)
@@ -100,7 +100,7 @@ def learn_roles(
 
 
 def _languages(sources: Sequence[Words]) -> tuple[str, ...]:
-    """Short requests share function words across languages, so the one that reads most words of values decides."""
+    """Chooses the languages in which most words are read as values. Short requests share their function words."""
     likely, sample = languages_of(sources), set(sources[:: len(sources) // SAMPLE + 1])
 
     def read(languages: tuple[str, ...]) -> int:
@@ -110,7 +110,7 @@ def _languages(sources: Sequence[Words]) -> tuple[str, ...]:
     return max(candidates, key=read) if candidates[1:] else likely
 
 
-def _use(row: Row, leaf: Leaf, languages: tuple[str, ...], now: datetime | None, drifts: bool) -> Use | None:
+def _use(row: Example, leaf: Leaf, languages: tuple[str, ...], now: datetime | None, drifts: bool) -> Use | None:
     """Returns None for a constant such as `null`, which says nothing of the role's format."""
     source, leaves = row
     formats: dict[Format, list[tuple[Mention, Reading]]] = defaultdict(list)
@@ -136,7 +136,7 @@ def _use(row: Row, leaf: Leaf, languages: tuple[str, ...], now: datetime | None,
 
 
 def _formats(uses: list[Use], of_key: list[Use], is_text: bool, declared: Role | None) -> list[Format]:
-    """The format that gives the most values, then those that the others need. None if the role is not read."""
+    """Returns the format that gives the most values, then those that the rest need; or none if the role is not read."""
     first = _best(uses, of_key, declared)
     if first is None:
         return []
@@ -172,7 +172,7 @@ def _beside(use: Use, first: Format) -> Use:
 
 
 def _best(uses: list[Use], of_key: list[Use], declared: Role | None) -> Format | None:
-    """Where `10 minutes` is both the number 10 and a duration in minutes, it is the duration."""
+    """Finds the format that gives the most values. In a tie, `10 minutes` is a duration rather than the number 10."""
 
     def evidence(format: Format, some: list[Use]) -> tuple[int, bool]:
         """Counts the values that it gives, and says whether most are clear mentions of more than a number."""
@@ -238,13 +238,13 @@ def _with_ways(roles: dict[str, Role], uses: dict[str, list[Use]]) -> tuple[dict
     return {name: replace(role, ways=ways(name)) for name, role in roles.items()}, preferred
 
 
-def _recalled(roles: Roles, rows: Sequence[Row], given: Iterable[Row]) -> dict[str, dict[str, list[str]]]:
+def _recalled(roles: Roles, rows: Sequence[Example], given: Iterable[Example]) -> dict[str, dict[str, list[str]]]:
     """Returns, by role, the values that rows leave unsaid, each with its cues: `full` for 100.
 
     A cue is a word, outside any mention, that mostly comes with the value. Failing that, it is the word that most does.
     """
 
-    def unsaid(row: Row) -> set[Leaf]:
+    def unsaid(row: Example) -> set[Leaf]:
         return {
             one
             for one in row[1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
@@ -23,9 +24,7 @@ def read_moments(chart: Chart, now: datetime, dates: Sequence[Mention], times: S
     starts, glue = [one.start for one in clear], places(chart.all("GLUE") + chart.all("PART"))
     nights = {one.start for one in chart.all("CLOSE") if "night" in one.fields}
     pairs = [(one, nearest(clear, starts, one)) for one in times if one.shape != "offset"]
-    uses: dict[Mention | None, int] = {}
-    for clock, day in pairs:
-        uses[day] = uses.get(day, 0) + clock.is_clear
+    uses = Counter(day for clock, day in pairs if clock.is_clear)
     ranges = ((one, other) for one, other in pairwise(times) if chart.fills(one.stop, other.start, "TO"))
     opened = {other.start: cast(time, one.readings[0].value) for one, other in ranges}
     moments: list[Mention] = []
@@ -58,7 +57,7 @@ def read_moments(chart: Chart, now: datetime, dates: Sequence[Mention], times: S
         readings = (Reading("said", moved(now, fields)),)
         add(Mention(MOMENT, start, stop, "offset", readings, is_clear="weak" not in fields, uses_now=True))
     for day in dates:
-        if not uses.get(day):
+        if not uses[day]:
             midnights = tuple(Reading(way, datetime.combine(cast(date, on), time())) for way, on in day.readings)
             add(day._replace(kind=MOMENT, shape=f"{day.shape}_alone", readings=midnights, is_clear=False))
     return moments

@@ -171,7 +171,7 @@ class Roles:
                     yield Pointer(mention.start, mention.stop, (*marks, f"<{way}>"), mention, format)
 
     def _on_another_day(self, role: Role, text: str, source: Words) -> Iterator[Pointer]:
-        """Rows of different days teach which words to copy, though they cannot be read back."""
+        """Finds words that give the date if today is another day. Such a row still teaches what to copy."""
         format = role.formats[0]
         for mention in (one for one in self.mentions(source, format.kind) if one.uses_now):
             words = source[mention.start : mention.stop]
@@ -204,7 +204,7 @@ class Roles:
         return Leaf(name, text, True) if is_own and not any(map(is_mark, tokens)) else None
 
     def _read(self, role: Role, tokens: Words, source: Words) -> tuple[str, Reading | None, Format] | None:
-        """Copied words that are part of a mention, or hold one, stand for it: `five percent` for `thirty five`."""
+        """Returns the value's text, reading and format. Words that overlap a mention stand for all of it."""
         marks = [found for token in tokens if token[:1] == "<" and (found := _MARK.fullmatch(token))]
         words = tokens[: len(tokens) - len(marks)]
         number = next((int(one[2]) for one in marks if one[2]), 0)
@@ -226,7 +226,7 @@ class Roles:
         return format.write(reading.value), reading, format
 
     def may_start(self, name: str, word: str, source: Words) -> bool:
-        """Whether a model may open the role's quotes with this word. It spares a search words that lead nowhere."""
+        """Whether a model may open the role's quotes with this word. A search skips words that give no value."""
         role = self.by_name[name]
         if COPY in role.formats or any(text.casefold().startswith(bare(word).casefold()) for text in role.recalled):
             return True

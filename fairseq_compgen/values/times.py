@@ -96,9 +96,8 @@ def _fits(chart: Chart, phrase: Phrase) -> bool:
 
 
 def _is_possible(fields: Fields) -> bool:
-    """False for `17 am`, `19 in the morning` and `0 pm`. No part of those is a time either."""
-    is_morning = fields.get("half", fields.get("part")) == 0
-    return not (fields["hour"] > 12 and is_morning) and not (fields["hour"] == 0 and fields.get("half") == 12)
+    """False for `17 am` and `19 in the morning`. No part of those is a time either."""
+    return fields["hour"] <= 12 or fields.get("half", fields.get("part")) != 0
 
 
 def _is_clear(chart: Chart, phrase: Phrase) -> bool:

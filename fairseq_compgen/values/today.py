@@ -17,12 +17,12 @@ from fairseq_compgen.values.reader import find
 ANY_DAY = datetime(2000, 1, 1)
 
 SAMPLE, TRIED = 60, 12
-"""So many rows are read again from each of so many likely days."""
+"""Up to SAMPLE rows are read again from each of the TRIED likeliest days."""
 
 MOSTLY = 0.6
 """A day is taken if it explains this share of the dates that need one."""
 
-Use = tuple[Words, str]
+Labelled = tuple[Words, str]
 """A sentence, and a value of its target."""
 
 
@@ -46,7 +46,7 @@ def days_that_may_give(text: str, mention: Mention, languages: tuple[str, ...], 
                 yield from (datetime.combine(_day(value), now.time()) - timedelta(days) for days in range(8))
 
 
-def find_now(uses: Sequence[Use], languages: tuple[str, ...]) -> tuple[datetime | None, bool]:
+def find_now(uses: Sequence[Labelled], languages: tuple[str, ...]) -> tuple[datetime | None, bool]:
     """Returns the moment, or None; and whether the rows have relative dates that no one day explains."""
     open_uses = [use for use in uses if _needs_now(*use, languages)]
     open_uses = open_uses[:: len(open_uses) // SAMPLE + 1]
@@ -91,7 +91,7 @@ def _rank(source: Words, text: str, languages: tuple[str, ...], now: datetime) -
     return min((at for at, kind, value in readings if any(formats_of(kind, value, text))), default=None)
 
 
-def _time_of_day(uses: Sequence[Use], languages: tuple[str, ...]) -> time | None:
+def _time_of_day(uses: Sequence[Labelled], languages: tuple[str, ...]) -> time | None:
     """The clock that most rows such as `in 45 minutes` show, if there are any."""
     votes: Counter[time] = Counter()
     for source, text in uses:

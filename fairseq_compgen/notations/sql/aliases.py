@@ -63,7 +63,7 @@ def owner(name: str, tables: list[Table], words: Sequence[str], columns: Contain
 
 
 class Reader:
-    """`is_numbered` says whether a field gives way to a number. One such as `total` is worth keeping."""
+    """Reads a query's parts. `is_numbered` says which fields become `@1`, `@2`: `c1` does, and `total` does not."""
 
     def __init__(self, lexemes: Shape, columns: Container[str], is_numbered: Callable[[str], bool]) -> None:
         if not (syntax := syntax_in(lexemes)):

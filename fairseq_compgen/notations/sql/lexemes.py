@@ -79,9 +79,8 @@ def without_stale_comments(new: Lexed, old: Lexed, gone: Iterable[str]) -> str:
     stale = "|".join(words((*gone, *moved)) | words(old.texts) - words(new.texts))
 
     def kept(comment: re.Match[str]) -> str:
-        return (
-            "" if stale and re.search(f"(?<![a-z0-9])(?:{stale})s?(?![a-z0-9])", comment[0].casefold()) else comment[0]
-        )
+        is_stale = stale and re.search(f"(?<![a-z0-9])(?:{stale})s?(?![a-z0-9])", comment[0].casefold())
+        return "" if is_stale else comment[0]
 
     gaps = (gap and (re.sub(f" *(?:{_COMMENT})", kept, gap, flags=re.S) or " ") for gap in new.gaps)
     return "".join(map("".join, zip_longest(gaps, new.texts, fillvalue=""))).strip()

@@ -77,10 +77,12 @@ class Schema:
         numeric.update(column for shape, _ in shapes for column in _measured(shape))
         said: dict[str, set[tuple[str, str]]] = defaultdict(set)
         constants: dict[str, set[str]] = defaultdict(set)
+        written: dict[str, set[str]] = defaultdict(set)
         plain = _plain_words(rows) - {word for one in guide.values for word in folded(cut(words_of(one.wording)))}
         for source, query in rows:
             for at, role, _ in uses(query.shape):
                 literal = query.literal(at)
+                written[role].add(literal.core)
                 if not literal.opening and column_of(role):
                     numeric.add(role)
                 if not (starts := mentions(literal.value, source)):
@@ -100,11 +102,8 @@ class Schema:
         for role, spellings in said.items():
             by_type[types.get(role, role)] |= spellings
         texts: dict[str, set[str]] = defaultdict(set)
-        for role, own in constants.items():
+        for role, own in (*constants.items(), *written.items()):
             texts[types.get(role, role)] |= own
-        for _, query in rows:
-            for at, role, _ in uses(query.shape):
-                texts[types.get(role, role)].add(query.literal(at).core)
         schema = cls(
             types,
             [[one, other] for one, other in sorted(equated) if types[one] != types[other]],
