@@ -4,11 +4,14 @@ import io
 
 import pytest
 import torch
+from tiny_encoder import write_encoder
 
 from fairseq_compgen.core.text import cut_text
+from fairseq_compgen.models.encoder.reader import Reader
 from fairseq_compgen.models.fluency import Fluency
 from fairseq_compgen.models.fluency_seams import KNOWN_SEAM, SeamCounts, Seams, broken
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER
+from fairseq_compgen.pretrained.transformer import blank_transformer, takes_autocast
 
 SHOP = """
 buy an apple | buy an olive | buy an orange | buy an egg | order an onion for Ana | order an omelette for Ben
@@ -108,3 +111,14 @@ def test_a_word_in_the_place_of_one_like_it_is_not_taught_as_a_fault():
     rows = cut("open the door | open the gate | open the hatch | lock the door | lock the gate")
     made = {" ".join(one.words) for one in broken(rows, {"gate": "gates"}, SeamCounts(rows), 2000)}
     assert {"lock the", "lock the the door", "lock gate", "lock the gates"} <= made and "lock the hatch" not in made
+
+
+def test_an_encoder_that_fails_in_bfloat16_computes_in_full_precision(tmp_path, encoder):
+    folder = str(write_encoder(tmp_path, "deberta"))
+    reader = Reader.pretrained(folder)
+    for one in (reader, Reader(blank_transformer(reader.config), reader.tokenizer.to_str())):
+        wanted = one.eval()([("two", "rolls")])
+        with torch.autocast("cpu", torch.bfloat16):
+            assert torch.equal(one([("two", "rolls")]), wanted)
+    assert Fluency([("two", "rolls")], folder).passes([("rolls", "two")]) == [True]  # as it is untrained
+    assert takes_autocast(Reader.pretrained(str(encoder)).transformer)

@@ -22,6 +22,7 @@ from fairseq_compgen.models.encoder.reader import Reader
 from fairseq_compgen.models.fluency_seams import FEATURES, KNOWN_SEAM, SeamCounts, Seams, broken
 from fairseq_compgen.models.hardware import has_bf16
 from fairseq_compgen.pretrained.encoders import DEFAULT_ENCODER, MASKED_ENCODER
+from fairseq_compgen.pretrained.transformer import takes_autocast
 from fairseq_compgen.runtime.pieces import spelled
 
 REACH = 12
@@ -50,13 +51,13 @@ class Fluency:
         random.Random(0).shuffle(distinct)
         self._sentences = [one.words for one in _limited((Seams(one, ()) for one in distinct), COUNTED_WORDS)]
         self._counts = SeamCounts(self._sentences)
-        self._half = has_bf16()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             # The default encoder's states hardly tell `a apple` from `an apple`.
             name, layers = (MASKED_ENCODER, 3) if encoder == DEFAULT_ENCODER else (encoder, 4)
             self._reader = Reader.pretrained(name, layers).requires_grad_(False).eval()
             self._heads = _Heads(self._reader.size).eval()
+        self._half = has_bf16() and takes_autocast(self._reader.transformer)
         self._forms = self._find_forms()
         words = {word for sentence in self._sentences for word in sentence}
         self._rivals = {word: form for word, form in self._forms.items() if form in words}

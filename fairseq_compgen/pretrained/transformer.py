@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pretrained import failing_as
@@ -37,14 +40,35 @@ def load_transformer(name: str, layers: int | None = None) -> tuple[Any, str]:
             ignore_mismatched_sizes=True,  # so that the report names them
         )
         _require_weights(name, report)
-        return model, _tokenizer(name, folder, len(model.get_input_embeddings().weight))
+        return _safe_under_autocast(model), _tokenizer(name, folder, len(model.get_input_embeddings().weight))
 
 
 def blank_transformer(stored: dict[str, Any]) -> Any:
     """Builds a transformer with random weights, for a checkpoint to be loaded into."""
     import transformers
 
-    return transformers.AutoModel.from_config(_config(stored), trust_remote_code=False)
+    return _safe_under_autocast(transformers.AutoModel.from_config(_config(stored), trust_remote_code=False))
+
+
+def takes_autocast(model: Any) -> bool:
+    """Whether a transformer of this module computes in half precision where autocast asks for it."""
+    return not isinstance(model.forward, functools.partial)
+
+
+def _safe_under_autocast(model: Any) -> Any:
+    """Tries a model in bfloat16, and keeps it in full precision if that fails, as it does for the first DeBERTa."""
+    ids = torch.zeros(1, 2, dtype=torch.long)
+    try:
+        with torch.random.fork_rng(devices=[]), torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+            model(input_ids=ids, attention_mask=torch.ones_like(ids))
+    except Exception:  # a model that fails in any precision is refused at its first sentence
+        model.forward = functools.partial(_in_full_precision, model)
+    return model
+
+
+def _in_full_precision(model: Any, *inputs: Any, **named: Any) -> Any:
+    with torch.autocast(model.device.type, enabled=False):
+        return type(model).forward(model, *inputs, **named)
 
 
 def stored_config(config: Any) -> dict[str, Any]:
