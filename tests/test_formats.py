@@ -540,3 +540,20 @@ def test_a_call_may_follow_a_message_that_announces_it(tmp_path):
     request, answer = (row := openai(*OLD[0]))["messages"]
     old = row | {"messages": [request, said("assistant", "One moment."), answer]}
     assert rows_like(tmp_path, [old], pairs_of(OLD[:1])) == [row]
+
+
+def test_a_cell_beside_the_pair_may_be_long(tmp_path):
+    (path := tmp_path / "a.csv").write_text('text,target,context\ngo home,go(),"' + "a, b " * 40_000 + '"\n')
+    assert read_pairs(path) == [("go home", "go()")]
+    path.write_text('text,target\n"go home,go()\n' + f"go {'x ' * 500},go()\n" * 190)
+    with pytest.raises(CompgenError, match=r"line 2: .*a quoted cell must end"):
+        open_corpus(path)
+
+
+def test_a_workbook_with_damaged_bytes_is_refused(tmp_path):
+    write_pairs(path := tmp_path / "a.xlsx", [("go home", "go()")])
+    content = path.read_bytes()
+    start = content.index(b"xl/worksheets/sheet1.xml") + len("xl/worksheets/sheet1.xml")
+    path.write_bytes(content[:start] + b"\xff" * 8 + content[start + 8 :])
+    with pytest.raises(CompgenError, match="not an Excel workbook"):
+        open_corpus(path)

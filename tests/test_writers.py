@@ -10,6 +10,7 @@ from languages import pair
 from ruamel.yaml import YAML
 
 from fairseq_compgen import CompgenError, write_pairs
+from fairseq_compgen.cli.main import main
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.formats.readers import read_pairs
 
@@ -255,3 +256,52 @@ def test_the_format_that_augment_chooses(tmp_path, kind, out, flags, start):
     assert lines and all(re.match(start, line) for line in lines)
     origins = map(json.loads, (tmp_path / "origins.jsonl").read_text().splitlines())
     assert [Pair.from_text(one["source"], one["target"]) for one in origins] == read_pairs(tmp_path / out)
+
+
+def prompted(prompt, sentence, **arguments):
+    messages = [{"role": "system", "content": prompt}, {"role": "user", "content": sentence}]
+    answer = {"role": "assistant", "content": f"<tool_call>{call('book', **arguments)}</tool_call>"}
+    return json.dumps({"messages": [*messages, answer]}) + "\n"
+
+
+TRIPS = "".join(
+    prompted(f"Today is {day} May 2024. The user is {user}.", sentence, city=sentence.split()[-1], day=meant, user=user)
+    for day, user, sentence, meant in [
+        (3, "ann", "tomorrow I fly to Oslo", "2024-05-04"),
+        (9, "bob", "book me today to Rome", "2024-05-09"),
+        (20, "ann", "in two days I leave for Bern", "2024-05-22"),
+    ]
+)
+
+
+def test_a_new_row_gets_the_system_prompt_that_its_values_come_from(tmp_path):
+    (train := tmp_path / "train.jsonl").write_text(TRIPS)
+    main(["augment", str(train), "--no-read-back", "--out", str(tmp_path / "new.jsonl")])
+    prompts = {}
+    for row in map(json.loads, (tmp_path / "new.jsonl").read_text().splitlines()):
+        prompts.setdefault(row["messages"][1]["content"].split()[0], set()).add(row["messages"][0]["content"])
+    assert prompts == {
+        "tomorrow": {"Today is 3 May 2024. The user is ann."},
+        "book": {"Today is 9 May 2024. The user is bob."},
+        "in": {"Today is 20 May 2024. The user is ann."},
+    }
+
+
+def test_a_pair_is_left_out_if_no_system_prompt_has_all_its_values(tmp_path):
+    (train := tmp_path / "train.jsonl").write_text(TRIPS)
+    pairs = [("off to Graz today", call("book", city="Graz", day="2024-05-09", user=user)) for user in ("ann", "bob")]
+    assert write_pairs(tmp_path / "new.jsonl", pairs, like=train) == 1
+    assert "The user is bob" in (tmp_path / "new.jsonl").read_text()
+
+
+def test_half_a_surrogate_pair_beside_the_pair_is_written_as_it_was(tmp_path):
+    training = '{"text": "go to Malmö", "target": "go(a)", "note": "cut \\ud83d"}\n'
+    assert '"note": "cut \\ud83d"' in written(tmp_path, "a.jsonl", training, "go home → go(b)")
+
+
+def test_the_items_of_a_listed_target_stay_whole(tmp_path):
+    training = '{"text": "go to New York", "target": ["go", "New York", 2]}\n'
+    new = written(tmp_path, "a.jsonl", training, "New York, go → New York go 2")
+    assert json.loads(new)["target"] == ["New York", "go", 2]
+    with pytest.raises(CompgenError, match="no pair can be written"):
+        write_pairs(tmp_path / "b.jsonl", [("go to San Remo", "go San Remo 2")], like=tmp_path / "train-a.jsonl")

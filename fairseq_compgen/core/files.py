@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 from fairseq_compgen.errors import CompgenError, NewerFormatError
 
@@ -31,18 +30,13 @@ def read_bytes(path: Path, limited: bool = True) -> bytes:
         if limited and path.stat().st_size > MAX_BYTES:
             raise too_large(str(path))
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            return read_within_limit(file, str(path)) if limited else file.read()
+            parts = []
+            while part := file.read(2**22):
+                parts.append(part)
+                if limited and sum(map(len, parts)) > MAX_BYTES:
+                    raise too_large(str(path))
     except (OSError, EOFError, zlib.error) as error:
         raise CompgenError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def read_within_limit(file: Any, name: str) -> bytes:
-    """Reads a stream to its end, and stops with an error as soon as the limit is passed."""
-    parts, size = [], 0
-    while part := file.read(2**22):
-        parts.append(part)
-        if (size := size + len(part)) > MAX_BYTES:
-            raise too_large(name)
     return b"".join(parts)
 
 
@@ -108,13 +102,16 @@ def write_bytes(path: Path, content: bytes, may_zip: bool = False) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[object], newline: str = "\n") -> int:
-    """Streams the lines to a file, gzipped if its name ends in .gz. Returns their number."""
+    """Streams the lines to a file, gzipped if its name ends in .gz. Returns their number.
+
+    Half of a surrogate pair, which JSON may spell as `\\ud83d` and UTF-8 cannot hold, is written in that spelling.
+    """
     count = 0
     with _new_file(path) as draft, draft.open("wb") as raw:
         zipped = path.suffix.lower() == ".gz"
         with gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if zipped else nullcontext(raw) as file:
             for count, line in enumerate(lines, 1):  # noqa: B007
-                file.write(f"{line}{newline}".encode())
+                file.write(f"{line}{newline}".encode(errors="backslashreplace"))
     return count
 
 

@@ -128,15 +128,12 @@ class CallWriter:
 
     def forms(self, calls: Sequence[Call], like: Call, in_text: bool = False) -> list[dict[str, Any]]:
         """With `in_text` they are about to become JSON text, so their arguments can keep their spelling."""
-        old = function_of(like.form)
-        key = _arguments_key(old) or (
-            "args" if _wrapper(like.form) in ("functionCall", "function_call") else "arguments"
-        )
+        old, wrapper = function_of(like.form), _wrapper(like.form)
+        key = _arguments_key(old) or ("args" if wrapper in ("functionCall", "function_call") else "arguments")
         spell = str if isinstance(old.get(key), str) else Spelled if in_text else structure
         written = []
         for number, call in enumerate(calls):
             function = self._renewed(old, number) | {"name": call.name, key: spell(call.arguments)}
-            wrapper = _wrapper(like.form)
             written.append(self._renewed(like.form, number) | {wrapper: function} if wrapper else function)
         return written
 

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_compgen.core.files import extension
+from fairseq_compgen.core.files import MAX_BYTES, extension
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.columns import Names, each_named
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+
+csv.field_size_limit(MAX_BYTES)  # a chat row with its tools may well exceed the usual 128 KB
 
 SAMPLE = 200
 MAX_TITLE_ROWS = 10
@@ -82,7 +84,8 @@ def read_table(path: Path, lines: list[str], names: Sequence[Names]) -> Table:
 
 
 def _separator(path: Path, lines: list[str], names: Sequence[Names]) -> str:
-    rows = _BESIDE_TAB.sub(lambda cell: cell[0].replace("\n", " "), "\n".join(lines[: 50 * SAMPLE])).split("\n")
+    head = "\n".join(lines[: 50 * SAMPLE]).replace("\0", "")  # Python 3.10's csv raises at a NUL
+    rows = _BESIDE_TAB.sub(lambda cell: cell[0].replace("\n", " "), head).split("\n")
     sample = [line[:10_000] for line in rows if line.strip("".join(SEPARATORS) + " ")][:SAMPLE]
     cells = re.split("[,;|]", sample[0]) if sample and "\t" not in sample[0] else []
     # Below a header with another separator, a tab is part of a cell.

@@ -141,14 +141,8 @@ def choose(
         source, target = source or left[0], target or (left[-1] if left else None)
     if not source or (needs_target and not target):
         shown = (f"{cells[0] if key.isdecimal() else key!r:.50}" for key, cells in columns.items())
-        raise CompgenError(
-            f"{where}: there are {len(columns)} columns ({', '.join(shown):.300}); choose"
-            + (
-                " two by name or number with --source-column and --target-column"
-                if needs_target
-                else " --source-column"
-            )
-        )
+        flags = "two by name or number with --source-column and --target-column" if needs_target else "--source-column"
+        raise CompgenError(f"{where}: there are {len(columns)} columns ({', '.join(shown):.300}); choose {flags}")
     return source, (target or "") if needs_target else ""
 
 
@@ -160,9 +154,8 @@ def _flagged(columns: Iterable[str], side: str, given: str | None, where: str) -
     if not given:
         return None
     keys = list(columns)
-    found = (
-        [at for at in range(len(keys)) if at + 1 == int(given)] if given.isdecimal() else named(keys, [{plain(given)}])
-    )
+    number = int(given) if given.isdecimal() else None
+    found = named(keys, [{plain(given)}]) if number is None else [at for at in range(len(keys)) if at + 1 == number]
     if len(found) != 1:
         listed = ", ".join(map(repr, keys))
         raise CompgenError(f"{where}: --{side}-column {given} must be one of the columns, which are {listed:.300}")
@@ -238,12 +231,13 @@ def looks_like_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> b
     styles = Counter((_style(source), _style(target)) for source, target in below)
     uses = [Counter(word for row in below for word in set(_words(row[side]))) for side in (0, 1)]
     is_new = [not any(uses[side][word] for word in _words(first[side])) for side in (0, 1)]
-    if all(target[0] for _, target in styles) or (
-        all(is_new) and _style(first[0]) == _style(first[1]) and all(t != _style(first[1]) for _, t in styles)
-    ):
+    style = _style(first[0]), _style(first[1])
+    is_unlike = all(is_new) and style[0] == style[1] and all(target != style[1] for _, target in styles)
+    if is_unlike or all(is_code for _, (is_code, _, _) in styles):
         return True
-    if _style(first[0]) != _style(first[1]) and styles[_style(first[0]), _style(first[1])]:
+    if style[0] != style[1] and styles[style]:
         return False
+    # New words are a sign of a header only if few other rows have nothing but words of their own.
     lone_rows = sum(all(uses[side][word] == 1 for side in (0, 1) for word in _words(row[side])) for row in below)
     if (all(is_new) and 10 * lone_rows < len(below)) or (any(is_new) and has_name):
         return None

@@ -45,7 +45,9 @@ TWO_COLUMNS = Columns(0, 1, 2, has_tabs=False, is_bio=False)
 
 
 @dataclass
-class Sentence:
+class Block:
+    """The lines of one sentence."""
+
     line: int
     notes: list[re.Match[str]] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
@@ -145,7 +147,7 @@ def _cells(line: str, has_tabs: bool) -> list[str]:
     return _SPACES.split(line.strip(" \t"))
 
 
-def _sentences(path: Path, lines: list[str], columns: Columns, header: list[str] | None) -> Iterator[Sentence]:
+def _sentences(path: Path, lines: list[str], columns: Columns, header: list[str] | None) -> Iterator[Block]:
     sentence = None
     for number, raw in enumerate([*lines, ""], 1):
         line = _unquoted(raw)
@@ -162,7 +164,7 @@ def _sentences(path: Path, lines: list[str], columns: Columns, header: list[str]
             sentence = None if sentence.rows else sentence
         if ends or (line.startswith("#") and not (is_word or note or "\t" in line)):
             continue
-        sentence = sentence or Sentence(number)
+        sentence = sentence or Block(number)
         if note:
             sentence.notes.append(note)
         elif len(cells) != columns.width:
@@ -185,7 +187,7 @@ def _header(lines: list[str], columns: Columns, layout: Layout) -> list[str] | N
     return first if layout.header or plain(first[columns.word]) in _WORD_NAMES else None
 
 
-def _writer(file: File, columns: Columns, header: list[str] | None, known: list[Sentence]) -> Writer:
+def _writer(file: File, columns: Columns, header: list[str] | None, known: list[Block]) -> Writer:
     separator = "\t" if columns.has_tabs else " "
     intents = {one_word(one.intent): one.intent for one in known if one.intent}
     others = [_other_column(known, at) for at in range(columns.width)]
@@ -213,7 +215,7 @@ def _writer(file: File, columns: Columns, header: list[str] | None, known: list[
     return Writer(entry, file.saver(lambda entries: chain(above, entries), line_ends=2))
 
 
-def _other_column(known: list[Sentence], at: int) -> Callable[[int, str | None], str]:
+def _other_column(known: list[Block], at: int) -> Callable[[int, str | None], str]:
     """Returns a function from a word's place and the intent to its cell. `_` is CoNLL's mark for an unknown one."""
     for first in (0, 1):
         if all(row[at] == str(number) for one in known for number, row in enumerate(one.rows, first)):

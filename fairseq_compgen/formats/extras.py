@@ -40,8 +40,8 @@ class Groups:
         """For a training row, `own` is its group, and the row itself does not vote."""
         votes: dict[str, float] = defaultdict(float)
         for word in _words(target):
-            if len(seen := self._seen.get(word, ())) <= MOST_GROUPS and seen:
-                counts = {group: left for group, count in self._seen[word].items() if (left := count - (group == own))}
+            if (seen := self._seen.get(word)) and len(seen) <= MOST_GROUPS:
+                counts = {group: left for group, count in seen.items() if (left := count - (group == own))}
                 for group, count in counts.items():
                     votes[group] += count / (count + 2) / len(counts) ** 2
         best, second, *_ = [*sorted(votes.values(), reverse=True), 0.0, 0.0]

@@ -68,11 +68,9 @@ def _are_intents(cells: list[Any]) -> bool:
 
 
 def _repeats(marked: list[Any], cells: list[Any]) -> bool:
-    both = [(one, cell) for one, cell in zip(marked, cells, strict=True) if _has_marks(one)]
-    bare = (ANNOTATED.sub(r"\1", _SLOT.sub(r"\3", one)) for one, _ in both)
-    same = sum(
-        _packed(one).casefold() == _packed(str(cell)).casefold() for one, (_, cell) in zip(bare, both, strict=True)
-    )
+    """Whether most of the cells are the marked sentence without its marks."""
+    both = [(ANNOTATED.sub(r"\1", _SLOT.sub(r"\3", a)), b) for a, b in zip(marked, cells, strict=True) if _has_marks(a)]
+    same = sum(_packed(bare).casefold() == _packed(str(cell)).casefold() for bare, cell in both)
     return 2 * same > len(both)
 
 
@@ -105,9 +103,8 @@ def _corpus(records: Records, key: str, said: str | None, intent: str | None) ->
 
 def _entry(records: Records, texts: list[Texts], nlu: Nlu, key: str, said: str | None, intent: str | None) -> Entry:
     first, extras = records.fullest, Extras([row for _, row in records.rows], texts, (key, said, intent))
-    intents = {NO_INTENT: None} | {
-        str(name).strip(): name for _, row in records.rows if (name := row.get(intent or ""))
-    }
+    names = filter(None, (row.get(intent or "") for _, row in records.rows))
+    intents = {NO_INTENT: None} | {str(name).strip(): name for name in names}
     colon = next((found[2] for example, _ in nlu.examples if (found := _SLOT.search(example.text))), None)
     mark = nlu.marker() if colon is None else lambda one: f"[{one.entities[0].entity}{colon}{one.text}]"
 

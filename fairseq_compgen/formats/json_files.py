@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.core.files import extension, write_lines
+from fairseq_compgen.core.files import write_lines
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.columns import SOURCE_NAMES, Layout, has_pair, named, plain
 from fairseq_compgen.formats.corpus import File, Record, Records, Save
@@ -21,7 +21,7 @@ _RASA = ("rasa_nlu_data", "common_examples")
 
 
 def is_json(file: File) -> bool:
-    if extension(file.path) in (".json", ".jsonl", ".ndjson"):
+    if file.ending in (".json", ".jsonl", ".ndjson"):
         return True
     first = next(iter(file.filled), "\t").strip(" ")
     return "\t" not in first and bool(_START.match(first))
@@ -34,7 +34,7 @@ def read_json(file: File) -> Records | None:
     document = None
     keys: tuple[str, ...] = ()
     for line, start, value in file.json:
-        if is_rows(value):
+        if _is_rows(value):
             items = enumerate(values(path, file.text, start + 1, len(value)), 1)
             rows += [(f"{path}, line {line}, item {number}", item) for number, (line, _, item) in items]
             is_array = True
@@ -105,7 +105,7 @@ def _keyed(names: list[str], row: Any) -> Any:
     return dict(zip(names, row, strict=False)) if isinstance(row, list) else row
 
 
-def is_rows(value: Any) -> bool:
+def _is_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
@@ -122,7 +122,7 @@ def _held(value: Any, file: File, is_alone: bool) -> tuple[tuple[str, ...], list
     layout = file.layout
     if not file.needs_targets and is_alone:  # a list of sentences, alone or as the one column
         (only,) = value.values() if isinstance(value, dict) and len(value) == 1 else [value]
-        if isinstance(only, list) and not is_rows(only):
+        if isinstance(only, list) and not _is_rows(only):
             return (), only
     if not isinstance(value, dict) or _is_row(value):
         return None
@@ -130,7 +130,7 @@ def _held(value: Any, file: File, is_alone: bool) -> tuple[tuple[str, ...], list
         return _RASA, data[_RASA[1]] if isinstance(data.get(_RASA[1]), list) else []
     if is_alone and (rows := by_column(value)):
         return (), rows
-    keys = [key for key, inner in value.items() if is_rows(inner)]
+    keys = [key for key, inner in value.items() if _is_rows(inner)]
     if len(keys) != 1 or named(list(value), SOURCE_NAMES[1:]) or has_pair(value, layout):
         return None
     rows = value[keys[0]]
@@ -145,24 +145,20 @@ def _held(value: Any, file: File, is_alone: bool) -> tuple[tuple[str, ...], list
 def by_column(value: dict[str, Any]) -> list[Any] | None:
     """Returns the rows of a table as pandas or Hugging Face's `to_dict` saves it, or None for any other object."""
     names, data = value.get("columns"), value.get("data")
-    if isinstance(names, list) and is_rows(data) and all(isinstance(name, str) for name in names):
+    if isinstance(names, list) and _is_rows(data) and all(isinstance(name, str) for name in names):
         return [_keyed(names, row) for row in value["data"]]
-    if isinstance(value.get("schema"), dict) and is_rows(data):
+    if isinstance(value.get("schema"), dict) and _is_rows(data):
         return list(value["data"])
-    columns = list(value.values())
-    if (
-        len(columns) > 1
-        and all(isinstance(row, dict) and has_pair(row, Layout()) for row in columns)
-        and not has_pair(value, Layout())
-    ):
-        return columns  # each row under its index
+    columns, names_pair = list(value.values()), has_pair(value, Layout())
     if len(columns) < 2:
         return None
+    if not names_pair and all(isinstance(row, dict) and has_pair(row, Layout()) for row in columns):
+        return columns  # each row under its index
     if all(isinstance(column, dict) and list(column) == list(columns[0]) for column in columns):
-        if all(map(str.isdecimal, value)) and not all(map(str.isdecimal, columns[0])):
+        are_numbered = all(map(str.isdecimal, columns[0]))
+        if all(map(str.isdecimal, value)) and not are_numbered:
             return columns  # the same, with names that only a flag can choose from
-        is_flat = has_pair(value, Layout()) and all(isinstance(cell, str) for cell in columns[0].values())
-        if not (is_flat or all(map(str.isdecimal, columns[0]))):
+        if not (are_numbered or (names_pair and all(isinstance(cell, str) for cell in columns[0].values()))):
             return None
         columns = [list(column.values()) for column in columns]
     elif not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):

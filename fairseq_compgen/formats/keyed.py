@@ -62,6 +62,8 @@ def _guide(records: Records, texts: list[Texts]) -> Guide:
 def _without_padding(records: Records, keys: Iterable[str]) -> Records:
     """Takes off what all of a column's cells have around their text, such as a space and ` END`. New rows get it."""
     pads = {key: pad for key in keys if any(pad := _padding(key, records.columns[key]))}
+    if not pads:
+        return records
 
     def bare(row: Record) -> Record:
         return row | {key: row[key].removesuffix(pads[key][1]).strip() for key in pads if isinstance(row.get(key), str)}
@@ -69,9 +71,7 @@ def _without_padding(records: Records, keys: Iterable[str]) -> Records:
     def padded(row: Record) -> Record:
         return row | {key: row[key].join(pads[key]) for key in pads if isinstance(row.get(key), str)}
 
-    return (
-        replace(records, rows=[(where, bare(row)) for where, row in records.rows], finish=padded) if pads else records
-    )
+    return replace(records, rows=[(where, bare(row)) for where, row in records.rows], finish=padded)
 
 
 def _padding(key: str, cells: list[Any]) -> tuple[str, str]:
@@ -84,15 +84,23 @@ def _padding(key: str, cells: list[Any]) -> tuple[str, str]:
 def _entry(records: Records, texts: list[Texts], keys: tuple[str, str], targets: list[Any]) -> Entry:
     first, extras = records.fullest, Extras([row for _, row in records.rows], texts, keys)
     are_objects, has_texts = any(map(_is_object, targets)), any(isinstance(one, str) for one in targets)
+    items = {item: item for one in targets if isinstance(one, list) and not are_objects for item in one}
+    spaced = sorted((item for item in items if len(item.split()) > 1), key=len, reverse=True)
+    item = re.compile("".join(rf"{re.escape(one)}(?!\S)|" for one in spaced) + r"\S+")
 
-    def like(key: str, text: str) -> Any:
-        return text.split() if isinstance(first[key], list) else text
+    def as_list(target: str) -> list[str] | None:
+        """Where items have spaces, as in ["go", "New York"], only the known ones can be told apart again."""
+        found = item.findall(target)
+        return None if spaced and not items.keys() >= set(found) else [items.get(one, one) for one in found]
 
     def entry(source: str, target: str) -> Record | None:
-        written = structure(target) if are_objects else like(keys[1], target)
+        written: Any = target
+        if are_objects or isinstance(first[keys[1]], list):
+            written = structure(target) if are_objects else as_list(target)
         if written is None and not has_texts:
             return None
-        own = {keys[0]: like(keys[0], source), keys[1]: target if written is None else written}
+        said = source.split() if isinstance(first[keys[0]], list) else source
+        own = {keys[0]: said, keys[1]: target if written is None else written}
         return extras.filled(first | own, source, target)
 
     return entry

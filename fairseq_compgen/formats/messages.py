@@ -18,7 +18,7 @@ from fairseq_compgen.formats.calls import (
     without_reasoning,
 )
 from fairseq_compgen.formats.columns import plain
-from fairseq_compgen.formats.corpus import Record
+from fairseq_compgen.formats.corpus import Record, Texts
 from fairseq_compgen.formats.json_text import one_line, parsed, respelled, structure
 
 CALLING = ("function_call", "tool_call")
@@ -49,6 +49,19 @@ class Message(NamedTuple):
     def is_call_alone(self) -> bool:
         """Whether the file's own role says that it is a call. Several such messages in a row are one answer."""
         return _role(self.form) in CALLING
+
+
+class Exchange(NamedTuple):
+    """A row's first request and the answer to it."""
+
+    texts: Texts
+    row: Record
+    opening: list[Message]
+    """The messages before the user's first."""
+    request: Message
+    answer: Message
+    calls: list[Call]
+    has_later_turns: bool
 
 
 def is_message(value: Any) -> bool:

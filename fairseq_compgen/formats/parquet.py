@@ -58,6 +58,6 @@ def save_parquet(path: Path, records: Iterable[Record], schema: Any = None) -> N
     try:
         table = pa.table({key: [row.get(key) for row in rows] for key in keys}, schema=schema)
         parquet.write_table(table, content := pa.BufferOutputStream())
-    except (pa.ArrowException, OverflowError) as error:
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise CompgenError(f"{path}: Parquet cannot hold these rows ({error}); name the file .jsonl") from None
     write_bytes(path, content.getvalue().to_pybytes(), may_zip=True)

@@ -12,13 +12,13 @@ from fairseq_compgen.formats.extras import Extras
 from fairseq_compgen.formats.json_text import one_line, parsed, respelled
 from fairseq_compgen.formats.nlu import Example, Nlu
 
+_KEYS = {"start", "end", "entity"}
+
 
 def read_offsets(records: Records) -> Corpus | None:
     cells = map(parsed, records.columns.get("entities", ()))
     entities = [one for listed in cells if isinstance(listed, list) for one in listed]
-    has_offsets = entities and all(
-        isinstance(one, dict) and {"start", "end", "entity"} <= one.keys() for one in entities
-    )
+    has_offsets = entities and all(isinstance(one, dict) and one.keys() >= _KEYS for one in entities)
     is_rasa = "rasa_nlu_data" in (records.document or ()) or (has_offsets and "text" in records.columns)
     if not is_rasa or records.file.layout.chooses_among(records.columns):
         return None

@@ -10,18 +10,10 @@ from typing import Any
 
 from fairseq_compgen.core.files import extension, read_lines
 from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.formats.calls import function_of
+from fairseq_compgen.formats.json_schema import as_json_schema, schema_fault, with_numbers
 from fairseq_compgen.formats.json_text import values
-from fairseq_compgen.formats.tools import (
-    SCHEMA_KEYS,
-    as_json_schema,
-    function_of,
-    list_key,
-    name_of,
-    schema_fault,
-    schema_of,
-    tools_in,
-    with_numbers,
-)
+from fairseq_compgen.formats.tools import SCHEMA_KEYS, list_key, name_of, schema_of, tools_in
 from fairseq_compgen.formats.yaml_text import yaml_value
 from fairseq_compgen.notations.guide import Guide
 

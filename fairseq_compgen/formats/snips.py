@@ -23,15 +23,14 @@ def read_snips(file: File) -> Corpus | None:
     lists = {name: one.get("utterances") if isinstance(one, dict) else one for name, one in intents.items()}
     if not any(isinstance(one, list) and any(map(_chunks, one)) for one in lists.values()):
         return None
-    nlu, forms = Nlu(), {}
+    nlu, forms = Nlu(), dict[Any, Record]()
     for name, utterances in lists.items():
         for number, utterance in enumerate(utterances if isinstance(utterances, list) else [None], 1):
             where, chunks = f"{file.path}, intent {name:.50}, utterance {number}", _chunks(utterance)
             if not chunks:
                 raise CompgenError(f"{where}: expected 'data', a list of chunks that each have a 'text'")
-            forms.update(
-                {key: chunk for chunk in chunks if _slot(chunk) for key in (_slot(chunk), (name, _slot(chunk)))}
-            )
+            for chunk in filter(_slot, chunks):
+                forms[_slot(chunk)] = forms[name, _slot(chunk)] = chunk
             stretches = [Stretch(one["text"], (Entity(_slot(one)),) if _slot(one) else ()) for one in chunks]
             nlu.examples.append((Example(where, name, ""), stretches))
     for slot, entity in dict.fromkeys((_slot(chunk), str(chunk.get("entity"))) for chunk in forms.values()):
@@ -40,11 +39,10 @@ def read_snips(file: File) -> Corpus | None:
 
 
 def _chunks(utterance: Any) -> list[Record]:
-    chunks = utterance.get("data") if isinstance(utterance, dict) else None
-    are_chunks = isinstance(chunks, list) and all(
-        isinstance(c, dict) and isinstance(c.get("text"), str) for c in chunks
-    )
-    return list(chunks or ()) if are_chunks else []
+    match utterance:
+        case {"data": list(chunks)} if all(isinstance(c, dict) and isinstance(c.get("text"), str) for c in chunks):
+            return chunks
+    return []
 
 
 def _slot(chunk: Record) -> str:

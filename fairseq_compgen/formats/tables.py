@@ -81,9 +81,8 @@ def _sentence_table(file: File) -> Table | None:
     """Returns None if the input of `predict` is only lines: no header, no quotes, no second column in every row."""
     path, names, layout = file.path, wanted_names(file), file.layout
     has_flag = any(layout.columns)
-    if not (
-        file.filled and (has_flag or file.ending in (".csv", *TABS) or all("\t" in s.strip() for s in file.filled))
-    ):
+    is_table = has_flag or file.ending in (".csv", *TABS) or all("\t" in line.strip() for line in file.filled)
+    if not (file.filled and is_table):
         return None
     separators = re.compile("[,;|\t]" if has_flag or file.ending == ".csv" else "\t")
     has_one_name = named(file.filled[:1], names[0]) and not separators.search(file.filled[0])
@@ -103,6 +102,7 @@ def _sentence_table(file: File) -> Table | None:
 
 
 def table_records(file: File, table: Table, saver: Callable[[Header], Save]) -> Records:
+    """Gives each row below the header its keys, and refuses one with too few or too many cells."""
     _refuse_words_with_tags(file.path, table)
     usual = max(statistics.mode([*map(len, table.rows.values()), 0]), 2 if file.needs_targets else 1)
     start = _header_line(file, table, usual) if table.rows else 0
@@ -163,7 +163,8 @@ def named_header(path: Path, table: Table, names: Sequence[Names], is_sure: bool
     for line, row in islice(table.rows.items(), MAX_TITLE_ROWS + 1):
         if all(each_named(row, names)):
             above = [cells for before, cells in table.rows.items() if before < line]
-            if not is_sure and line - 1 in table.rows and sum(map(bool, above[-1])) >= len(row) < len(above[0]) + 1:
+            is_below_data = line - 1 in table.rows and min(sum(map(bool, above[-1])), len(above[0])) >= len(row)
+            if is_below_data and not is_sure:
                 raise CompgenError(
                     f"{table.where(path, line)}: this looks like a header, and the rows above it like data."
                     " --header skips them, and --no-header reads every row as a pair"

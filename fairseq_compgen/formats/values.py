@@ -10,7 +10,7 @@ from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.cells import MAX_TITLE_ROWS, Table, read_table
 from fairseq_compgen.formats.columns import Layout, Names, named
 from fairseq_compgen.formats.corpus import File
-from fairseq_compgen.formats.workbooks import sheets_of
+from fairseq_compgen.formats.workbooks import ENDINGS, sheets_of
 from fairseq_compgen.notations.guide import Value
 
 NAMES: tuple[Names, ...] = (
@@ -24,7 +24,7 @@ _REMARKS: Names = ({"note", "notes", "comment", "comments", "description", "id",
 
 def read_values(path: Path) -> tuple[Value, ...]:
     file = File(path, Layout())
-    if file.ending == ".xlsx":
+    if file.ending in ENDINGS:
         table = next(iter(sheets_of(file).values()))
     elif file.text.lstrip().startswith(("[", "{")):
         raise CompgenError(f"{path}, line 1: expected rows of slot<TAB>value, not JSON")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import io
 import logging
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable
@@ -19,14 +20,17 @@ from fairseq_compgen.formats.tables import Header, named_header, table_records, 
 
 logger = logging.getLogger(__name__)
 
+ENDINGS = (".xlsx", ".xlsm")
 UNREAD = (".xls", ".ods", ".numbers")
+
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def read_workbook(file: File) -> Records | None:
     """Reads the first sheet whose header names the columns, or else the first that has any cells."""
     if file.ending in UNREAD:
         raise CompgenError(f"{file.path} is a workbook that cannot be read; save it as .xlsx, or as CSV in UTF-8")
-    if file.ending not in (".xlsx", ".xlsm") and not file.content.startswith(b"PK\3\4"):
+    if file.ending not in ENDINGS and not file.content.startswith(b"PK\3\4"):
         return None
     sheets = sheets_of(file)
     headed = [title for title, table in sheets.items() if named_header(file.path, table, wanted_names(file), True)]
@@ -55,7 +59,9 @@ def sheets_of(file: File) -> dict[str, Table]:
                 rows = zip(*(sheet.rows for sheet in sheets), strict=True) if sheet.sheet_state == "visible" else ()
                 cells = {number: list(map(_text, *row)) or ["", ""] for number, row in enumerate(rows, 1)}
                 tables[sheet.title] = Table.of(cells, "")
-    except (zipfile.BadZipFile, OSError, ValueError, LookupError, TypeError, SyntaxError) as error:
+    except CompgenError:
+        raise
+    except Exception as error:  # zipfile, zlib, the XML parser and openpyxl each raise their own kinds
         raise CompgenError(f"{file.path}: this is not an Excel workbook, or it has a password ({error})") from None
     return {title: table for title, table in tables.items() if table.rows} or {"": Table({}, "")}
 
@@ -72,12 +78,12 @@ def _text(stored: Any, typed: Any) -> str:
 
 def save_workbook(path: Path, records: Iterable[Record], header: Header | None = None, title: str = "pairs") -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     rows, book = list(records), Workbook(write_only=True)
     sheet = book.create_sheet(title)
     for texts in (header or Header.of(rows)).grid(rows):
-        cells = [WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: f"_x{ord(m[0]):04X}_", t)) for t in texts]
+        cells = [WriteOnlyCell(sheet, _NOT_XML.sub(lambda m: f"_x{ord(m[0]):04X}_", text)) for text in texts]
         for cell in cells:
             cell.data_type = "s"  # or else a text that starts with = would be a formula
         sheet.append(cells)
