@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_compgen.checks.ambiguity import Reader
+from fairseq_compgen.checks.ambiguity import learn_grammar
 from fairseq_compgen.checks.dependence import learn_dependence
-from fairseq_compgen.checks.neighbours import Neighbours
 from fairseq_compgen.checks.queries import database, sense
 from fairseq_compgen.checks.spelling import in_notation
 from fairseq_compgen.checks.syntax import Syntax, are_queries
 from fairseq_compgen.checks.tally import Tally
 from fairseq_compgen.checks.values import learn_values
-from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.notations.spaced import Tokens
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.spans.bank import SpanBank
@@ -49,8 +49,15 @@ def _schema(bank: SpanBank) -> Test:
 
 
 def _neighbours(bank: SpanBank) -> Test | None:
-    neighbours = Neighbours(example.source for example in bank.examples) if bank.form.is_own else None
-    return (lambda made, before: neighbours.allows(made.source)) if neighbours else None
+    """Rejects a doubled word, as in `open the the door`, unless training doubles that word."""
+
+    def doubled(words: Words) -> set[str]:
+        return {word for word, after in pairwise(map(str.casefold, words)) if word == after and word.isalpha()}
+
+    if not bank.form.is_own:
+        return None
+    known = {word for example in bank.examples for word in doubled(example.source)}
+    return lambda made, before: doubled(made.source) <= known
 
 
 def _syntax(bank: SpanBank) -> Test | None:
@@ -67,11 +74,6 @@ def _types(bank: SpanBank) -> Test | None:
     return lambda made, before: not (program := bank.form.program(made.target)) or types.allows(program)
 
 
-def _grammar(bank: SpanBank) -> Test | None:
-    reader = Reader.if_ambiguous(bank)
-    return (lambda made, before: reader.agrees(made)) if reader else None
-
-
 def _spelling(bank: SpanBank) -> Test | None:
     return (lambda made, before: in_notation(made, bank.form) is not None) if bank.form.is_own else None
 
@@ -86,7 +88,7 @@ CHECKS = (
     Check("database", "the query mixes two databases", database),
     Check("values", "a number, duration, time or date is not what the sentence says", learn_values),
     Check("dependence", "a part changed without another that depends on it", learn_dependence),
-    Check("grammar", "the induced grammar also reads the sentence as another target", _grammar),
+    Check("grammar", "the induced grammar also reads the sentence as another target", learn_grammar),
     Check("spelling", "its text would be read as another pair", _spelling),
     Check(FLUENCY, "no person would say the sentence"),
     Check(READ_BACK, "a parser trained on the rows reads the sentence otherwise"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
+from collections.abc import Callable
 
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.spans.bank import SpanBank
@@ -19,45 +20,40 @@ CHART_USES = 20_000
 """The parser's chart is emptied after this many sentences, so that its memory stays bounded."""
 
 
-class Reader:
-    def __init__(self, classes: SlotClasses) -> None:
-        self._classes = classes
-        self._rules = [rule for rule in classes.of_rule if not rule.opaque]
-        self._parser, self._uses = Parser(self._rules, classes.allows), 0
+def learn_grammar(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
+    """The check `grammar` applies to an ambiguous flat grammar. No other rules say all that a sentence can mean."""
+    classes = bank.classes
+    if not isinstance(classes, SlotClasses) or any(rule.types or rule.roles for rule in classes.of_rule):
+        return None
+    rules = [rule for rule in classes.of_rule if not rule.opaque]
+    parser, uses = Parser(rules, classes.allows), 0
 
-    @classmethod
-    def if_ambiguous(cls, bank: SpanBank) -> Reader | None:
-        """None unless the rules are a flat grammar, which alone says all that a sentence can mean, and is ambiguous."""
-        classes = bank.classes
-        if not isinstance(classes, SlotClasses) or any(rule.types or rule.roles for rule in classes.of_rule):
+    def has_no_other_target(pair: Pair, before: Pair | None = None) -> bool:
+        nonlocal parser, uses
+        if not (uses := uses + 1) % CHART_USES:
+            parser = Parser(rules, classes.allows)
+        return parser.targets(pair.source) <= {pair.target}
+
+    return None if all(map(has_no_other_target, _random_pairs(rules, classes))) else has_no_other_target
+
+
+def _random_pairs(rules: list[Rule], classes: SlotClasses) -> list[Pair]:
+    """A class is drawn before its rule, so that many words do not crowd out the operators."""
+    rng, members = random.Random(0), defaultdict[int, list[Rule]](list)
+    for rule in rules:
+        members[classes.of_rule[rule]].append(rule)
+
+    def draw(hole: Hole, depth: int) -> Node | None:
+        taken = sorted(members.keys() & classes.takes[hole])
+        if not (taken and depth):
             return None
-        reader = cls(classes)
-        return None if all(map(reader.agrees, reader._probes())) else reader
-
-    def agrees(self, pair: Pair) -> bool:
-        """Whether the grammar gives the source no other target."""
-        self._uses += 1
-        if not self._uses % CHART_USES:
-            self._parser = Parser(self._rules, self._classes.allows)
-        return self._parser.targets(pair.source) <= {pair.target}
-
-    def _probes(self) -> list[Pair]:
-        """Random derivations. A class is drawn before its rule, so that many words do not crowd out operators."""
-        rng, members = random.Random(0), defaultdict[int, list[Rule]](list)
-        for rule in self._rules:
-            members[self._classes.of_rule[rule]].append(rule)
-
-        def draw(hole: Hole, depth: int) -> Node | None:
-            taken = sorted(members.keys() & self._classes.takes[hole])
-            if not (taken and depth):
+        rule = rng.choice(members[rng.choice(taken)])
+        children = []
+        for number in range(rule.arity):
+            if not (child := draw((rule, number), depth - 1) or draw((rule, number), depth - 1)):
                 return None
-            rule = rng.choice(members[rng.choice(taken)])
-            children = []
-            for slot in range(rule.arity):
-                if not (child := draw((rule, slot), depth - 1) or draw((rule, slot), depth - 1)):
-                    return None
-                children.append(child)
-            node = Node(rule, tuple(children))
-            return node if len(node.source) <= PROBE_WORDS else None
+            children.append(child)
+        node = Node(rule, tuple(children))
+        return node if len(node.source) <= PROBE_WORDS else None
 
-        return [tree.pair for _ in range(PROBES) if (tree := draw(None, PROBE_DEPTH))]
+    return [tree.pair for _ in range(PROBES) if (tree := draw(None, PROBE_DEPTH))]

@@ -13,15 +13,15 @@ from fairseq_compgen.values.mention import MOMENT, TIME
 from fairseq_compgen.values.roles import Leaf, Pointer, Roles, has_digits
 
 PLAIN: tuple[Hashable, ...] = ()
+"""What a value depends on if its own words say it all."""
 
 
 def learn_values(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
-    """A value may be understood only as one of its role was before. `dinner at 7` does not make `dinner at 8` 08:00."""
+    """A value that needs more than its words must be read as in the old pair: `dinner at 8` like `dinner at 7`."""
     form = bank.form
     if not (isinstance(form, OwnForm) and form.values):
         return None
     roles = form.read_roles
-
     unsaid = {name: [text for text, cues in role.recalled.items() if not cues] for name, role in roles.by_name.items()}
 
     @functools.lru_cache(10_000)

@@ -76,5 +76,5 @@ def main(argv: list[str] | None = None) -> None:
         except BrokenPipeError:
             raise SystemExit(141) from None
         except KeyboardInterrupt:
-            print("interrupted" + "; the same command resumes" * (args.command == "run"), file=sys.stderr)
+            print("interrupted; the same command resumes" if args.command == "run" else "interrupted", file=sys.stderr)
             raise SystemExit(130) from None

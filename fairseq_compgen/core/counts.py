@@ -1,4 +1,4 @@
-"""Counts how many rows have a word, a symbol, or both."""
+"""Counts how many rows have a word, a symbol or both, and tests whether one value decides another."""
 
 from __future__ import annotations
 
@@ -9,6 +9,12 @@ from typing import Generic, TypeVar
 
 Word = TypeVar("Word", bound=Hashable)
 Symbol = TypeVar("Symbol", bound=Hashable)
+
+OUTCOMES, CONFIRMED = 3, 5
+"""`decides` needs repeats of OUTCOMES different outcomes, or CONFIRMED repeats of others than the commonest."""
+
+SLIPS = 0.1
+"""For each confirming repeat, this many rows may disagree, as mislabelled ones do."""
 
 
 class Counts(Generic[Word, Symbol]):
@@ -44,3 +50,18 @@ class Counts(Generic[Word, Symbol]):
     def dice(self, word: Word, symbol: Symbol) -> float:
         """The Dice coefficient: 1 if the two only occur together, and 0 if they never do."""
         return 2 * self.together(word)[symbol] / (self.words[word] + self.symbols[symbol] or 1)
+
+
+def decides(rows: Iterable[tuple[Hashable, Hashable]], confirmed: int = CONFIRMED) -> bool:
+    """Whether each row's value decides its outcome, as a city does its country. Only a repeated value is evidence."""
+    by_value: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
+    for value, outcome in rows:
+        by_value[value][outcome] += 1
+    repeats: Counter[Hashable] = Counter()
+    slips = 0
+    for outcomes in by_value.values():
+        ((usual, times),) = outcomes.most_common(1)
+        repeats[usual] += times - 1
+        slips += outcomes.total() - times
+    others = repeats.total() - max(repeats.values(), default=0)
+    return slips <= SLIPS * others and (len(+repeats) >= OUTCOMES or others >= confirmed)

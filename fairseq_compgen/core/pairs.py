@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,16 +14,18 @@ Words = tuple[str, ...]
 MAX_WORDS = 1000
 """The most words on either side of a pair. It leaves every pair within fairseq's default 1,024 positions."""
 
-
 NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 
 _WORD = re.compile(rf"\S+(?:[{NO_BREAK_SPACES}]+\S+)*")
 _LONE_SPACE = re.compile(r"(?<=\S) (?=\S)")
 
+shared = functools.lru_cache(200_000)(str)
+"""Returns the one copy of a word, to save memory. Python 3.12 would never free those of `sys.intern`."""
+
 
 def words_of(text: str) -> Words:
     """Splits text at white space. A no-break space inside a word stays there."""
-    return tuple(map(sys.intern, text.split() if text.isascii() else _WORD.findall(text)))
+    return tuple(map(shared, text.split() if text.isascii() else _WORD.findall(text)))
 
 
 def as_written(text: str) -> Words:
@@ -31,7 +33,7 @@ def as_written(text: str) -> Words:
 
     Only a single plain space parts two words, so `a  b c` is the words `a  b` and `c`.
     """
-    return tuple(map(sys.intern, _LONE_SPACE.split(text))) if (text := text.strip()) else ()
+    return tuple(map(shared, _LONE_SPACE.split(text))) if (text := text.strip()) else ()
 
 
 class Pair(NamedTuple):

@@ -77,36 +77,36 @@ class Outline(NamedTuple):
     """The term itself if it is a call, and each call whose function is a hole."""
 
 
-def outline(top: Term, tokens: Tokens, slots: Sequence[tuple[Stretch, int]]) -> Outline:
-    """`slots` has the tokens that each hole stands for. One that repeats has the role of its first occurrence."""
-    slot_at = {at: (slot, stretch) for stretch, slot in slots for at in range(*stretch)}
+def outline(top: Term, tokens: Tokens, holes: Sequence[tuple[Stretch, int]]) -> Outline:
+    """`holes` has the tokens that each hole stands for. One that repeats has the role of its first occurrence."""
+    hole_at = {at: (hole, stretch) for stretch, hole in holes for at in range(*stretch)}
     roles: dict[int, str] = {}
     calls = []
 
-    def is_slot(term: Term) -> bool:
-        return term.start in slot_at and term.stop <= slot_at[term.start][1][1]
+    def is_hole(term: Term) -> bool:
+        return term.start in hole_at and term.stop <= hole_at[term.start][1][1]
 
     def symbol(term: Term) -> str | int | None:
-        if term.kind is Kind.SEQUENCE and term.parts and not is_slot(term):
+        if term.kind is Kind.SEQUENCE and term.parts and not is_hole(term):
             return symbol(term.parts[0])
-        at = term.start if is_slot(term) else term.head
-        return slot_at[at][0] if at in slot_at else tokens[at] if at >= 0 else None
+        at = term.start if is_hole(term) else term.head
+        return hole_at[at][0] if at in hole_at else tokens[at] if at >= 0 else None
 
     def name(term: Term) -> str:
         return f"slot {head + 1}" if isinstance(head := symbol(term), int) else str(head)
 
     def template() -> str:
-        kept = (at for at in range(top.start, top.stop) if at not in slot_at or at == slot_at[at][1][0])
-        return " ".join(f"${slot_at[at][0] + 1}" if at in slot_at else tokens[at] for at in kept)
+        kept = (at for at in range(top.start, top.stop) if at not in hole_at or at == hole_at[at][1][0])
+        return " ".join(f"${hole_at[at][0] + 1}" if at in hole_at else tokens[at] for at in kept)
 
     def visit(term: Term, role: str) -> None:
         head = symbol(term)
-        if isinstance(head, int) and (is_slot(term) or term.kind is not Kind.SEQUENCE):
+        if isinstance(head, int) and (is_hole(term) or term.kind is not Kind.SEQUENCE):
             roles.setdefault(head, role)
-        if is_slot(term):
+        if is_hole(term):
             return
         # A name of several words fills one hole, and counts as one argument.
-        parts = [part for part in term.parts if not is_slot(part) or part.start == slot_at[part.start][1][0]]
+        parts = [part for part in term.parts if not is_hole(part) or part.start == hole_at[part.start][1][0]]
         if term.kind is Kind.CALL and head is not None and (term is top or isinstance(head, int)):
             calls.append(Call(head, len(parts), symbol(parts[0]) if parts else None))
         for at, part in enumerate(parts):

@@ -11,13 +11,12 @@ from __future__ import annotations
 
 import functools
 import re
-import sys
 from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
 
-from fairseq_compgen.core.pairs import NO_BREAK_SPACES, Pair, Words, as_written, words_of
+from fairseq_compgen.core.pairs import NO_BREAK_SPACES, Pair, Words, as_written, shared, words_of
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 """Scripts that are written without spaces. Each of their characters is a token."""
@@ -138,7 +137,7 @@ def starts_word(before: str, token: str) -> bool:
 
 @functools.lru_cache(100_000)
 def _marks(word: str) -> Words:
-    return tuple([sys.intern(piece) for part in word.split() for piece in _MARK.split(part) if piece])
+    return tuple([shared(piece) for part in word.split() for piece in _MARK.split(part) if piece])
 
 
 @functools.lru_cache(200_000)
@@ -153,7 +152,7 @@ def _pieces(word: str) -> Words:
             tokens[at - 1] += JOINER
         else:
             tokens[at] = JOINER + tokens[at]
-    return tuple([sys.intern(f"\\{token}" if token in _RESERVED else token) for token in tokens])
+    return tuple([shared(f"\\{token}" if token in _RESERVED else token) for token in tokens])
 
 
 def _escaped(piece: str) -> str:

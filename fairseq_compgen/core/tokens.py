@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
 import regex
 
-from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.core.pairs import Words, shared
 from fairseq_compgen.core.text import ALONE, UNSPACED, cut_marks
 
 CLOSER = {"(": ")", "[": "]", "{": "}"}
@@ -28,7 +27,7 @@ Token = TypeVar("Token")
 
 @functools.lru_cache(100_000)
 def _pieces(word: str) -> Words:
-    return tuple([sys.intern(piece) for piece in _CODE.split(word) if piece])
+    return tuple([shared(piece) for piece in _CODE.split(word) if piece])
 
 
 def split_target(words: Words) -> Words:

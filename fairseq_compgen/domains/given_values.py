@@ -6,6 +6,7 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from fairseq_compgen.core.pairs import Pair, Words, occurrences, words_of
 from fairseq_compgen.core.text import JOINER, cut
@@ -26,70 +27,102 @@ from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole
 from fairseq_compgen.values.fresh import READ, wordings
-from fairseq_compgen.values.roles import Roles
 
 logger = logging.getLogger(__name__)
 
 WITH_VALUES = ", with the values "
 """Stands in the name of classes that have taken in `--values`, before a digest of those."""
 
-Frame = tuple[Words, Words, Words, Words, bool, bool, tuple[str, ...]]
-"""A leaf without its value: what stands before and after it in the source and in the target, whether it is an atom,
-whether its role changes the letter case, and the rule's types."""
+
+class Frame(NamedTuple):
+    """A leaf of a derivation without its value."""
+
+    before: Words
+    after: Words
+    """The words around the value. `opening` and `closing` are the tokens around it in the target."""
+    opening: Words
+    closing: Words
+    is_atom: bool
+    is_recased: bool
+    """Whether the target has the value in another letter case than the sentence."""
+    types: tuple[str, ...]
+
+    def rule(self, given: Value, form: Form, label: str) -> Rule | None:
+        said, written = (form.value(words_of(text)) for text in (given.wording, given.value))
+        if self.is_recased:
+            written = next(iter(stretches(given.value, said)), written)
+        target = (*self.opening, *(words_of(given.value) if self.is_atom else written), *self.closing)
+        return Rule((*self.before, *said, *self.after), target, label, types=self.types) if said and written else None
 
 
 def with_values(classes: SlotClasses, derivations: Sequence[Node], form: Form, guide: Guide) -> SlotClasses:
     """The values of one slot are a class of their own, which goes wherever training has a value of that slot."""
-    wanted: dict[str, list[Value]] = defaultdict(list)
-    for given in guide.values:
-        wanted[given.slot.casefold()].append(given)
-    read = form.read_roles if isinstance(form, Typed) else Roles()
-    homes: dict[tuple[str, Frame], set[Hole]] = defaultdict(set)
-    places: dict[tuple[str, Frame], dict[tuple[str, str], Argument]] = defaultdict(dict)
-    # A role whose values decide its function takes only the values that are given for that function.
-    deciding, skipped = {role for role, _ in told_by_values(derivations)}, set()
-    read_as: dict[str, dict[str, Argument]] = defaultdict(dict)
-    for tree in derivations:
-        for slot, argument, frame in _leaves(tree, getattr(form, "cases", ())):
-            for name in _names(argument) & wanted.keys():
-                if argument.role in read:
-                    read_as[argument.role][name] = argument
-                    continue
-                if role_of(argument) in deciding and name != argument.role.casefold():
-                    skipped.add(name)
-                    continue
-                homes[name, frame].add(slot)
-                places[name, frame][argument.role, type_of(argument.tree)] = argument
+    adder = _Adder(derivations, form, guide)
+    classes = adder.with_read(adder.with_copied(classes))
+    adder.warn_of_unused()
+    return classes
 
-    rules = ToolRules(guide.tools, {})
-    of_rule, takes, used = dict(classes.of_rule), dict(classes.takes), set()
-    for number, ((name, frame), slots) in enumerate(homes.items(), max(of_rule.values(), default=0) + 1):
-        before, after, opening, closing, is_atom, is_recased, types = frame
-        for given in wanted[name]:
-            _, value, wording = given
-            said, written = (form.value(words_of(text)) for text in (wording, value))
-            written = next(iter(stretches(value, said)), written) if is_recased else written
-            if said and written and any(_fits(value, place, rules) for place in places[name, frame].values()):
-                target = (*opening, *(words_of(value) if is_atom else written), *closing)
-                of_rule.setdefault(Rule((*before, *said, *after), target, f"given {number}", types=types), number)
-                used.add(given)
-        takes.update({slot: takes[slot] | {number} for slot in slots})
-    classes, offers, rng = SlotClasses(of_rule, takes, classes.name), [], random.Random(0)
-    for sites in styles_of(derivations, form).values() if read_as and isinstance(form, Typed) else ():
-        own = [site for _, site in sites]
-        for name, argument in read_as.get(own[0].leaf.role, {}).items():
-            fitting = (given for given in wanted[name] if _fits(given.value, argument, rules))
-            said_as = {given: wordings(given.value, given.wording, own, read, rng) for given in fitting}
-            used.update(given for given, found in said_as.items() if found)
-            offers.append((sites, [one for found in said_as.values() for one in found]))
-    known = {name for name, _ in homes}.union(*read_as.values())
-    placed = {given.wording for given in used}
-    unused = [given for given in guide.values if given not in used and given.slot.casefold() not in skipped]
-    ambiguous = [one for one in guide.values if one.slot.casefold() in skipped and one.wording not in placed]
-    _warn(ambiguous, "that slot's value decides the function; name the slot with its function, as in book.city")
-    _warn([one for one in unused if one.slot.casefold() not in known], "no training pair has an aligned value there")
-    _warn([one for one in unused if one.slot.casefold() in known], "the slot's type or its schema does not allow it")
-    return with_said(classes, offers)
+
+class _Adder:
+    """Finds the holes of each slot that has given values, and keeps track of the values that it could place."""
+
+    def __init__(self, derivations: Sequence[Node], form: Form, guide: Guide) -> None:
+        self._derivations, self._form, self._values = derivations, form, guide.values
+        self._rules = ToolRules(guide.tools, {})
+        self._given: dict[str, list[Value]] = defaultdict(list)
+        for given in guide.values:
+            self._given[given.slot.casefold()].append(given)
+        self._holes: dict[tuple[str, Frame], set[Hole]] = defaultdict(set)
+        self._copied: dict[tuple[str, Frame], dict[tuple[str, str], Argument]] = defaultdict(dict)
+        """By a slot's name and frame: an argument of each role and type. `_read` has one for each role and name."""
+        self._read: dict[str, dict[str, Argument]] = defaultdict(dict)
+        self._ambiguous: set[str] = set()
+        self._used: set[Value] = set()
+        # A role whose values decide its function takes only the values that are given for that function.
+        deciding = {role for role, _ in told_by_values(derivations)}
+        for hole, argument, frame in (one for tree in derivations for one in _leaves(tree, getattr(form, "cases", ()))):
+            for name in _names(argument) & self._given.keys():
+                if isinstance(form, Typed) and argument.role in form.read_roles:
+                    self._read[argument.role][name] = argument
+                elif role_of(argument) in deciding and name != argument.role.casefold():
+                    self._ambiguous.add(name)
+                else:
+                    self._holes[name, frame].add(hole)
+                    self._copied[name, frame][argument.role, type_of(argument.tree)] = argument
+
+    def with_copied(self, classes: SlotClasses) -> SlotClasses:
+        of_rule, takes = dict(classes.of_rule), dict(classes.takes)
+        for number, ((name, frame), holes) in enumerate(self._holes.items(), max(of_rule.values(), default=0) + 1):
+            for given in self._given[name]:
+                fits = any(_fits(given.value, one, self._rules) for one in self._copied[name, frame].values())
+                if fits and (rule := frame.rule(given, self._form, f"given {number}")):
+                    of_rule.setdefault(rule, number)
+                    self._used.add(given)
+            takes.update({hole: takes[hole] | {number} for hole in holes})
+        return SlotClasses(of_rule, takes, classes.name)
+
+    def with_read(self, classes: SlotClasses) -> SlotClasses:
+        """Adds numbers, times and dates, each in the words that suit a hole."""
+        form, offers, rng = self._form, [], random.Random(0)
+        if not (self._read and isinstance(form, Typed)):
+            return classes
+        for sites in styles_of(self._derivations, form).values():
+            own = [site for _, site in sites]
+            for name, argument in self._read.get(own[0].leaf.role, {}).items():
+                fitting = (given for given in self._given[name] if _fits(given.value, argument, self._rules))
+                said = {given: wordings(given.value, given.wording, own, form.read_roles, rng) for given in fitting}
+                self._used.update(given for given, found in said.items() if found)
+                offers.append((sites, [one for found in said.values() for one in found]))
+        return with_said(classes, offers)
+
+    def warn_of_unused(self) -> None:
+        known = {name for name, _ in self._holes}.union(*self._read.values())
+        placed = {given.wording for given in self._used}
+        unused = [one for one in self._values if one not in self._used and one.slot.casefold() not in self._ambiguous]
+        unsure = [one for one in self._values if one.slot.casefold() in self._ambiguous and one.wording not in placed]
+        _warn(unsure, "that slot's value decides the function; name the slot with its function, as in book.city")
+        _warn([v for v in unused if v.slot.casefold() not in known], "no training pair has an aligned value there")
+        _warn([v for v in unused if v.slot.casefold() in known], "the slot's type or its schema does not allow it")
 
 
 def added_spans(analysis: Analysis) -> tuple[list[Pair], Words]:
@@ -142,21 +175,19 @@ def _leaves(tree: Node, recased: Container[str]) -> Iterator[tuple[Hole, Argumen
     values = [argument for argument in (arguments(top) if top else ()) if argument.tree.words]
     waiting: list[tuple[Node, Hole, int]] = [(tree, None, 0)]
     while waiting:
-        node, slot, start = waiting.pop()
-        at = start
-        for symbol in node.rule.target if node.children else ():
-            waiting += [(node.children[symbol], (node.rule, symbol), at)] if isinstance(symbol, int) else []
-            at += len(node.children[symbol].target) if isinstance(symbol, int) else 1
-        ends = {one: one.tree.stop - (one.tree.kind != ATOM) - start for one in values} if not node.children else {}
-        inside = [one for one, end in ends.items() if len(one.tree.words) <= end <= len(node.target)]
-        if slot and len(inside) == 1 and not node.source[0].startswith(JOINER):
-            (argument,) = inside
-            words, end = argument.tree.words, ends[argument]
+        node, hole, start = waiting.pop()
+        if node.children:
+            for symbol in node.rule.target:
+                if isinstance(symbol, int):
+                    waiting.append((node.children[symbol], (node.rule, symbol), start))
+                start += len(node.children[symbol].target) if isinstance(symbol, int) else 1
+            continue
+        ends = ((one, one.tree.stop - (one.tree.kind != ATOM) - start) for one in values)
+        inside = [(one, end) for one, end in ends if len(one.tree.words) <= end <= len(node.target)]
+        if hole and len(inside) == 1 and not node.source[0].startswith(JOINER):
+            ((argument, end),) = inside
+            words, is_atom = argument.tree.words, argument.tree.kind == ATOM
             first = next(iter(occurrences(words, node.source)), None)
             around = ((), ()) if first is None else (node.source[:first], node.source[first + len(words) :])
             in_target = node.target[: end - len(words)], node.target[end:]
-            yield (
-                slot,
-                argument,
-                (*around, *in_target, argument.tree.kind == ATOM, argument.role in recased, node.rule.types),
-            )
+            yield hole, argument, Frame(*around, *in_target, is_atom, argument.role in recased, node.rule.types)

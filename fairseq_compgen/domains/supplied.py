@@ -65,7 +65,7 @@ class Alignments:
 def _parsed(line: str, where: str) -> Links:
     """Links that are only possible, written `0?1` or `0p1`, are left out."""
     links = set()
-    for text in re.split(r"[\s,;]+", line.strip(" \t,;")) if line.strip(" \t,;") else ():
+    for text in re.findall(r"[^\s,;]+", line):
         if not (link := _LINK.fullmatch(text)):
             raise CompgenError(f"{where}: expected links such as 0-1, found {text!r:.40}")
         if link[2] == "-":

@@ -61,13 +61,9 @@ class Vocabulary:
             raise CompgenError(f"the vocabulary does not start with {' '.join(SPECIAL)}, as BART's does")
         if any(row >= size and piece != MASK for row, piece in pieces.items()):
             raise CompgenError(misfit("the vocabulary", max(pieces) + 1, size))
-        numbers = self.numbers
-        symbols = [
-            pieces.get(row, f"unused{row}") for row in range(len(SPECIAL), size - (pieces.get(size - 1) == MASK))
-        ]
-        return [
-            f"{numbers.get(symbol, symbol if not symbol.isdecimal() else f'added{symbol}')} 1" for symbol in symbols
-        ]
+        numbers, stop = self.numbers, size - (pieces.get(size - 1) == MASK)
+        symbols = (pieces.get(row, f"unused{row}") for row in range(len(SPECIAL), stop))
+        return [f"{numbers.get(one, f'added{one}' if one.isdecimal() else one)} 1" for one in symbols]
 
 
 def misfit(dictionary: str, symbols: int, rows: int) -> str:

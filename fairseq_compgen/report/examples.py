@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import itertools
+import math
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -61,7 +62,7 @@ def mistakes(run: Run) -> list[Mistake]:
     """Returns an evenly spaced sample of the wrong rows, from the shortest source to the longest."""
     wrong = [row for row, right in zip(run.rows, run.right, strict=True) if not right]
     wrong.sort(key=lambda row: len(row.source))
-    return [Mistake(row.source, *difference(*row[1:])) for row in wrong[:: -(-len(wrong) // MISTAKES) or 1]]
+    return [Mistake(row.source, *difference(*row[1:])) for row in wrong[:: math.ceil(len(wrong) / MISTAKES) or 1]]
 
 
 def difference(one: str, other: str) -> tuple[Marked, Marked]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
@@ -28,7 +29,7 @@ def by_case(runs: Sequence[Run]) -> Table:
 def by_length(runs: Sequence[Run]) -> Table:
     """Scores by the number of words in the source."""
     longest = max(len(row.source.split()) for run in runs for row in run.rows)
-    step = -(-longest // LENGTH_BINS) or 1
+    step = math.ceil(longest / LENGTH_BINS) or 1
     scores = [_grouped(run, lambda source: [(len(source) - 1) // step]) for run in runs]
     bins = sorted({number for score in scores for number in score})
     names = [f"{number * step + 1}–{(number + 1) * step}" if step > 1 else str(number + 1) for number in bins]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def drawn(run: Run) -> list[Drawn]:
     found = []
     for is_right in (True, False):
         alike = [row for row in rows if run.right[row] == is_right]
-        for row in alike[:: -(-len(alike) // DRAWN) or 1]:
+        for row in alike[:: math.ceil(len(alike) / DRAWN) or 1]:
             found.append(Drawn(_box_of(run, run.splits[row]), is_right, run.rows[row].reference))
     return found
 

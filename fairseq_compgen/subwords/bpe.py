@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pretrained import failing_as
 from fairseq_compgen.subwords.codec import BPE_FILES, Bpe, SentencePiece
 
 
@@ -13,10 +13,8 @@ def build_bpe(cfg: Any) -> Bpe | None:
     """Builds the BPE that fairseq's settings name, if any."""
     from fairseq.data import encoders  # fairseq takes seconds to import
 
-    try:
+    with failing_as("the files of --bpe cannot be read"):
         bpe: Bpe | None = encoders.build_bpe(cfg)
-    except Exception as error:  # each library raises its own type for a missing or broken file
-        raise CompgenError(f"the files of --bpe cannot be read ({type(error).__name__}: {error!s:.200})") from None
     return bpe
 
 

@@ -1,4 +1,4 @@
-"""Between words and pieces, for each side of a pair."""
+"""Splits the words of each side of a pair into pieces, and merges them again."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from fairseq_compgen.core.pairs import Pair, Words, words_of
-from fairseq_compgen.errors import CompgenError
+from fairseq_compgen.pretrained import failing_as
 from fairseq_compgen.pretrained.folder import GPT2_FILES
 from fairseq_compgen.subwords.moses import Moses
 
@@ -32,10 +32,8 @@ class SentencePiece:
     def __init__(self, folder: Path) -> None:
         import sentencepiece
 
-        try:
+        with failing_as("the files of --bpe cannot be read"):
             self._model = sentencepiece.SentencePieceProcessor(model_file=str(folder / SENTENCEPIECE_MODEL))
-        except (OSError, RuntimeError) as error:
-            raise CompgenError(f"the files of --bpe cannot be read ({error!s:.200})") from None
 
     def encode(self, text: str) -> str:
         return " ".join(self._model.encode(text, out_type=str))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import combinations
 
 from fairseq_compgen.checks.dependence.rows import Row, Tie, Training
@@ -40,35 +40,47 @@ def company(training: Training) -> Tie:
             calls[owner].append({(), *features})
             for feature, start in features.items():
                 is_unsaid[owner, feature] &= start >= 0 and start not in said
-    needs: dict[tuple[str, Feature], set[Feature]] = {}
-    avoiding: dict[str, list[set[Feature]]] = defaultdict(list)
+    needs: dict[str, dict[Feature, set[Feature]]] = {}
+    avoiding: dict[str, list[set[Feature]]] = {}
     for owner, own in calls.items():
-        counts, declared = Counts(zip(own, own, strict=True)), properties(training.form.tools, owner)
-        for cause, uses in counts.words.items():
-            if len(cause) < 2 or uses > 1:
-                needs[owner, cause] = {
-                    effect
-                    for effect in counts.predicted_by(cause, NEARLY_ALL)
-                    if len(cause) + len(effect) < 4 and (share := counts.symbols[effect] / counts.rows) < 1
-                    if share**uses < CHANCE or is_unsaid[owner, cause] or is_unsaid[owner, effect]
-                }
-        names: list[Feature] = [feature for feature in counts.symbols if len(feature) == 1]
-        undeclared = (one for one in names if one[0] not in declared)
-        needs[owner, ()] = {one for one in undeclared if counts.rows - 1 == counts.symbols[one] >= SLIP}
-        for one, other in combinations(names, 2):
-            expected = counts.symbols[one] * counts.symbols[other] / counts.rows
-            if expected >= EXPECTED and counts.together(one)[other] < SELDOM * expected:
-                avoiding[owner] += [{one, other}] * _share_a_place(training.rows, owner, *one, *other)
-
+        counts = Counts(zip(own, own, strict=True))
+        unsaid = {feature for feature in counts.symbols if is_unsaid[owner, feature]}
+        needs[owner] = _needs(counts, unsaid, properties(training.form.tools, owner))
+        avoiding[owner] = [{a, b} for a, b in _seldom_together(counts) if _share_a_place(training.rows, owner, *a, *b)]
     fewest = {owner: min(map(_size, own)) for owner, own in calls.items() if len(own) >= SLIP}
 
     def holds(owner: str, features: set[Feature]) -> bool:
         if _size(features) < fewest.get(owner, 0):  # `dim the lounge` needs a level, a colour or a switch
             return False
-        is_whole = all(needs.get((owner, cause), features) <= features for cause in ((), *features))
+        is_whole = all(needs.get(owner, {}).get(cause, features) <= features for cause in ((), *features))
         return is_whole and not any(both <= features for both in avoiding.get(owner, ()))
 
     return lambda new, old: all(holds(owner, set(features)) for owner, features in _calls(new))
+
+
+def _needs(
+    counts: Counts[Feature, Feature], unsaid: set[Feature], declared: Container[str]
+) -> dict[Feature, set[Feature]]:
+    """For each feature of one function's calls, the features that must come with it. No value needs another value."""
+    needs = {
+        cause: {
+            effect
+            for effect in counts.predicted_by(cause, NEARLY_ALL)
+            if len(cause) + len(effect) < 4 and (share := counts.symbols[effect] / counts.rows) < 1
+            if share**uses < CHANCE or cause in unsaid or effect in unsaid
+        }
+        for cause, uses in counts.words.items()
+        if len(cause) < 2 or uses > 1
+    }
+    undeclared = (one for one in counts.symbols if len(one) == 1 and one[0] not in declared)
+    return needs | {(): {one for one in undeclared if counts.rows - 1 == counts.symbols[one] >= SLIP}}
+
+
+def _seldom_together(counts: Counts[Feature, Feature]) -> Iterator[tuple[Feature, Feature]]:
+    for one, other in combinations((feature for feature in counts.symbols if len(feature) == 1), 2):
+        expected = counts.symbols[one] * counts.symbols[other] / counts.rows
+        if expected >= EXPECTED and counts.together(one)[other] < SELDOM * expected:
+            yield one, other
 
 
 def _size(features: set[Feature]) -> int:

@@ -17,6 +17,7 @@ from fairseq_compgen.notations.pointing import leaf_of
 from fairseq_compgen.notations.schema import Argument, holders
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.bank import SpanBank
+from fairseq_compgen.values.roles import has_digits
 
 MAX_SLOTS = 30
 """Only this many values of a target are compared with each other."""
@@ -34,10 +35,6 @@ class Slot(NamedTuple):
     """Its words in the sentence. They are -1 if no words account for it."""
     after: str = ""
     """The word before it, or the key of the slot that stands there."""
-
-    @property
-    def has_digits(self) -> bool:
-        return any(map(str.isdecimal, self.text))
 
 
 class Row(NamedTuple):
@@ -75,7 +72,7 @@ class Training:
 
     def resemble(self, one: Slot, other: Slot) -> bool:
         """Whether two values are of one kind: both have digits, or their keys have a value in common."""
-        return (one.has_digits and other.has_digits) or self.shared(one.key, other.key) > 0
+        return (has_digits(one.text) and has_digits(other.text)) or self.shared(one.key, other.key) > 0
 
     def _read(self, pair: Pair) -> Row | None:
         if (tree := from_tokens(pair.target)) is None:

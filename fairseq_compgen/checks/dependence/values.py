@@ -10,9 +10,10 @@ from decimal import Decimal
 from itertools import pairwise
 
 from fairseq_compgen.checks.dependence.rows import Row, Slot, Tie, Training
+from fairseq_compgen.core.counts import decides
 from fairseq_compgen.core.text import text_of
 from fairseq_compgen.core.trees import LIST
-from fairseq_compgen.domains.follows import follows
+from fairseq_compgen.values.roles import has_digits
 
 SORTED_USES = 8
 """A list is kept sorted if this many are. By chance, 8 agree once in 128 times."""
@@ -33,18 +34,18 @@ _NO_VALUE = ("true", "false", "none", "null")
 
 
 def unsaid(training: Training) -> Tie:
-    """A value that no words account for, and that varies, is presumed to hang on the values that it resembles.
+    """A value that no words account for, and that varies, is presumed to depend on the values that it resembles.
 
     It may be computed from those and from any number, as a weekday is from another and `for 2 days`.
     So an unsaid end keeps its start, a total its terms, and the path "docs/notes.txt" the words `docs` and `notes.txt`.
     """
 
-    def hangs_on(value: Slot, changed: Slot, row: Row) -> bool:
+    def depends_on(value: Slot, changed: Slot, row: Row) -> bool:
         if value.argument.owner == changed.argument.owner and value.call != changed.call:
             return False
         short, long = sorted((value.text, changed.text), key=len)
         is_inside = short in long and re.search(rf"(?<![^\W_]){re.escape(short)}(?![^\W_])", long)
-        terms = row.said if changed.has_digits else ()
+        terms = row.said if has_digits(changed.text) else ()
         is_alike = any(training.resemble(value, one) for one in (changed, *terms))
         return bool(is_inside) or (len(training.values[value.key]) > 1 and is_alike)
 
@@ -54,8 +55,8 @@ def unsaid(training: Training) -> Tie:
         ours, theirs = ({(one.key, one.text, one.after): one for one in row.said + _sizes(row)} for row in (new, old))
         changed = [(ours | theirs)[value] for value in ours.keys() ^ theirs.keys()]
         kept = {(one.key, one.text) for one in new.unsaid}
-        hanging = [one for one in old.unsaid if (one.key, one.text) in kept]
-        return not (_has_offsets(old) or any(hangs_on(value, one, old) for value in hanging for one in changed))
+        stayed = [one for one in old.unsaid if (one.key, one.text) in kept]
+        return not (_has_offsets(old) or any(depends_on(value, one, old) for value in stayed for one in changed))
 
     return test
 
@@ -78,14 +79,14 @@ def order(training: Training) -> Tie:
         for roles, relation in set(_relations(row)):
             seen[roles][relation] += 1
     allowed = {roles: own for roles, own in seen.items() if len(roles) > 1 or own.total() >= SORTED_USES}
-    return lambda new, old: all(relation in allowed.get(roles, "<>≠") for roles, relation in _relations(new))
+    return lambda new, old: all(relation in allowed.get(roles, "<>") for roles, relation in _relations(new))
 
 
 def _relations(row: Row) -> Iterator[tuple[tuple[str, ...], str]]:
     for one, other in row.together:
-        if one.argument.tree.is_leaf and other.argument.tree.is_leaf and one.text not in _NO_VALUE:
-            relation = _order(one.text, other.text) or ("=" if one.text == other.text else "")
-            yield from [((one.argument.role, other.argument.role), relation)] * bool(relation)
+        are_values = one.argument.tree.is_leaf and other.argument.tree.is_leaf and one.text not in _NO_VALUE
+        if are_values and (relation := "=" if one.text == other.text else _order(one.text, other.text)):
+            yield (one.argument.role, other.argument.role), relation
     for owner, own in row.holders:
         if len(own) > 1 and own[0].parent.kind == LIST and all(item.tree.is_leaf for item in own):
             for first, second in pairwise(item.tree.text.casefold() for item in own):
@@ -120,7 +121,7 @@ def decided(training: Training) -> Tie:
     usual = {
         question: {value: outcome for (value, outcome), _ in reversed(Counter(rows).most_common())}
         for question, rows in seen.items()
-        if (follows(rows, LABEL_USES) if question[1] in (BEFORE, AFTER) else follows(rows))
+        if (decides(rows, LABEL_USES) if question[1] in (BEFORE, AFTER) else decides(rows))
     }
     ranges = {(question, outcome): own for question, rows in seen.items() for outcome, own in _ranges(rows)}
 
@@ -142,6 +143,7 @@ def _outcomes(row: Row) -> Iterator[tuple[Question, str, str]]:
 
 
 def _ranges(rows: list[tuple[str, str]]) -> Iterator[tuple[str, tuple[Decimal, Decimal]]]:
+    """Yields each outcome whose numbers lie closer together than chance explains, with their least and greatest."""
     by_outcome: dict[str, list[Decimal]] = defaultdict(list)
     for value, outcome in rows:
         by_outcome[outcome] += [Decimal(value)] if _NUMBER.fullmatch(value) else []
@@ -149,4 +151,5 @@ def _ranges(rows: list[tuple[str, str]]) -> Iterator[tuple[str, tuple[Decimal, D
     for outcome, own in by_outcome.items():
         if len(own) > 2:
             share = (bisect_right(numbers, max(own)) - bisect_left(numbers, min(own))) / len(numbers)
-            yield from [(outcome, (min(own), max(own)))] * (share ** (len(own) - 1) < CHANCE)
+            if share ** (len(own) - 1) < CHANCE:
+                yield outcome, (min(own), max(own))

@@ -18,7 +18,7 @@ ANNOUNCES = 4
 """A word announces a value if it stands before one this often, and ends only one sentence."""
 
 SLIP = 6
-"""One use of a label after a word is a mistake if a like label has this many there, and it has this many elsewhere."""
+"""A common label that follows a word only once is taken for a mistake there if a similar label does so this often."""
 
 MARGIN = 1.0
 """By how many nats another function may fit the words better."""

@@ -46,8 +46,8 @@ def find_anchors(rows: Sequence[tuple[Words, Tree]], notation: Typed) -> list[li
     for values, words in zip(found, sources, strict=True):
         for value in values:
             # Digits that stand for another number, as `3` for the 4.8 km of `3 miles`, depend on their unit.
-            is_converted = not value.is_spelled and any(map(has_digits, words[slice(*value.anchor or (0, 0))]))
-            value.anchor = None if value.is_fixed or is_converted else value.anchor
+            if value.is_fixed or (not value.is_spelled and any(map(has_digits, value.words_in(words)))):
+                value.anchor = None
     return found
 
 

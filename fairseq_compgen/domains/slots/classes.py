@@ -118,11 +118,13 @@ def _merged(of_rule: dict[Rule, int], takes: dict[Hole, frozenset[int]]) -> Slot
     merged = {kinds: frozenset(map(number_of.__getitem__, kinds)) for kinds in distinct}
     return SlotClasses(
         {rule: number_of[kind] for rule, kind in of_rule.items()},
-        {slot: merged[kinds] for slot, kinds in takes.items()},
+        {hole: merged[kinds] for hole, kinds in takes.items()},
     )
 
 
 class _Fitting:
+    """Counts where the values of training stand, and tells from that whether a kind of value fits a hole."""
+
     def __init__(self, parts: list[Node], common: set[str], apart: set[tuple[str, str]], notation: Typed) -> None:
         self._common, self._apart, self._has_words = common, apart, notation.has_words
         self._values: dict[str, Counter[str]] = defaultdict(Counter)
@@ -164,7 +166,8 @@ class _Fitting:
         if node.rule.type == PHRASE:
             return ValueKind(role, shape, left, "", edges, is_phrase=True)
         agrees = shape in (NUMBER, WORDING, SMALL) or (role in self._closed and role not in self._named)
-        is_opening = left in (START, *ENDS) and node.source[0] != node.source[0].lower() in self._spellings
+        first = node.source[0]
+        is_opening = left in (START, *ENDS) and first != first.lower() and first.lower() in self._spellings
         kind = ValueKind(role, shape, left, right if agrees else "", edges, is_phrase=False, is_opening=is_opening)
         kind = kind._replace(is_closed_syllable=_ends_closed(node))
         if slot_of(role) not in self._closed_keys and shape not in (NUMBER, WORDING):

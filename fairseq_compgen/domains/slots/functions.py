@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import permutations
 
+from fairseq_compgen.core.counts import SLIPS
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.domains.follows import SLIPS
 from fairseq_compgen.domains.slots.derivations import SENTENCE, slot_of
 from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.spans.derivation import Node

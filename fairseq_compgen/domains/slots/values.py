@@ -40,6 +40,9 @@ class Value:
     def name(self) -> str:
         return self.argument.tree.key or self.argument.owner
 
+    def words_in(self, source: Words) -> Words:
+        return source[slice(*self.anchor)] if self.anchor else ()
+
 
 def free_words(source: Words, values: list[Value]) -> Words:
     """Returns the sentence with "" in place of each word that may belong to a value."""

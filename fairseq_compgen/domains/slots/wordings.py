@@ -71,7 +71,7 @@ def drop_doubtful(found: list[list[Value]], sources: list[Words]) -> None:
     uses = [
         (one, source, values) for values, source in zip(found, sources, strict=True) for one in values if one.anchor
     ]
-    said = {one: source[slice(*one.anchor or ())] for one, source, _ in uses}
+    said = {one: one.words_in(source) for one, source, _ in uses}
     numerals = {words[0] for one, words in said.items() if one.is_number and len(words) == 1}
     beside: dict[Hashable, set[Words]] = defaultdict(set)
     other_numbers: dict[Words, set[Words]] = defaultdict(set)

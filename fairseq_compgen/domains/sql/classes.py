@@ -12,7 +12,7 @@ from fairseq_compgen.domains.sql.columns import named_columns
 from fairseq_compgen.domains.sql.derivations import FOUND, NAME, SENTENCE, rows_of
 from fairseq_compgen.domains.sql.english import DETERMINERS, RELATIVES
 from fairseq_compgen.domains.sql.lexicon import Lexicon
-from fairseq_compgen.domains.sql.offers import Writer, names, variants
+from fairseq_compgen.domains.sql.offers import Rewriter, names, variants
 from fairseq_compgen.domains.sql.operators import other_operators
 from fairseq_compgen.domains.sql.rows import fits, leaf
 from fairseq_compgen.domains.sql.values import given_values, read_values
@@ -21,15 +21,12 @@ from fairseq_compgen.notations.sql import Sql
 from fairseq_compgen.notations.sql.items import Shape
 from fairseq_compgen.notations.sql.literals import Query
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.context_classes import learn_context_classes
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole
 
 
 def learn_classes(derivations: Sequence[Node], notation: Sql, guide: Guide) -> SlotClasses:
     """Also adds rules that no derivation has: opposites, given values, and phrases rewritten for another use."""
-    if any(tree.explained and tree.rule.type != SENTENCE for tree in derivations):  # another aligner made them
-        return learn_context_classes(derivations)
     nodes = [node for tree in derivations if tree.explained for node in tree.walk()]
     rules = dict.fromkeys(node.rule for node in (*nodes, *_offered(derivations, nodes, notation, guide)))
     numbers = {kind: number for number, kind in enumerate(dict.fromkeys(rule.type for rule in rules))}
@@ -40,8 +37,8 @@ def learn_classes(derivations: Sequence[Node], notation: Sql, guide: Guide) -> S
         return frozenset(number for number, has in offered.items() if fits(wants, has))
 
     takes: dict[Hole, frozenset[int]] = {None: taken(SENTENCE)}
-    takes.update(((rule, slot), taken(wants)) for rule in rules for slot, wants in enumerate(rule.types[1:]))
-    takes.update(((rule, slot), frozenset()) for rule in _outvoted(nodes) for slot in range(rule.arity))
+    takes.update(((rule, hole), taken(wants)) for rule in rules for hole, wants in enumerate(rule.types[1:]))
+    takes.update(((rule, hole), frozenset()) for rule in _outvoted(nodes) for hole in range(rule.arity))
     return SlotClasses({rule: numbers[rule.type] for rule in rules}, takes)
 
 
@@ -65,16 +62,15 @@ def _offered(derivations: Sequence[Node], nodes: list[Node], sql: Sql, guide: Gu
     add(read_values(rows, guide, sql))
     add(names(nodes, fillers, lexicon))
 
-    writer = Writer([row for row in rows if not lexicon.has_twin(row.shape)], lexicon)
+    rewriter = Rewriter([row for row in rows if not lexicon.has_twin(row.shape)], lexicon)
     rng, outvoted = random.Random(0), _outvoted(nodes)
     phrases = {
         (node.rule, *(child.rule for child in node.children if child.rule.type.startswith(f"{FOUND} "))): node
         for node in nodes
         if node.rule.type.startswith(f"{FOUND} ") and outvoted.isdisjoint(one.rule for one in node.walk())
     }
-    offers = [
-        offer for phrase in phrases.values() for one in variants(phrase, fillers, rng) for offer in writer.offers(one)
-    ]
+    versions = (one for phrase in phrases.values() for one in variants(phrase, fillers, rng))
+    offers = [offer for one in versions for offer in rewriter.offers(one)]
     return [*(one for some in by_kind.values() for one in some), *_unanimous(offers)]
 
 

@@ -63,14 +63,15 @@ def column_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], lexi
 
 def _wordings(row: QueryRow, column: str, lexicon: Lexicon) -> Iterator[range]:
     """Finds the column's name in the sentence. `price level` names `level` as a whole if the query has no `price`."""
-    pieces = lexicon.pieces.get(column)
+    if not (pieces := lexicon.pieces.get(column)):
+        return
     unused = {
         other_pieces[0]
         for other, other_pieces in lexicon.pieces.items()
         if len(other_pieces) == 1 and table_of(other) == table_of(column) and other not in row.shape
     }
-    for start in occurrences(pieces, tuple(map(singular, row.words))) if pieces else ():
-        yield range(start - (row.word(start - 1) in unused), start + len(pieces or ()))
+    for start in occurrences(pieces, tuple(map(singular, row.words))):
+        yield range(start - (row.word(start - 1) in unused), start + len(pieces))
 
 
 def _is_selected(row: QueryRow, at: int) -> bool:

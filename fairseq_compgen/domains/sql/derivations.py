@@ -8,9 +8,9 @@ from itertools import pairwise, permutations
 
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.domains.sql.columns import column_holes
-from fairseq_compgen.domains.sql.dependence import tied_values
 from fairseq_compgen.domains.sql.doubts import doubted, may_be_doubted
 from fairseq_compgen.domains.sql.english import singular
+from fairseq_compgen.domains.sql.fixed_values import fixed_values
 from fairseq_compgen.domains.sql.lexicon import Lexicon
 from fairseq_compgen.domains.sql.operators import operator_holes
 from fairseq_compgen.domains.sql.phrases import described_phrase, name_phrase, wants
@@ -38,8 +38,8 @@ def align(pairs: Sequence[Pair], notation: Sql) -> list[Node]:
     """Returns a derivation for each pair. It is opaque if nothing in the pair can be exchanged."""
     rows = rows_of(pairs, notation)
     lexicon = Lexicon(list(rows.values()), notation)
-    tied, odd = tied_values(list(rows.values())), doubted(rows.values())
-    trees = {pair: _derivation(row, tied[row], lexicon) for pair, row in rows.items()}
+    fixed, odd = fixed_values(list(rows.values())), doubted(rows.values())
+    trees = {pair: _derivation(row, fixed[row], lexicon) for pair, row in rows.items()}
     trees |= {pair: _frame_alone(trees[pair]) for pair, row in rows.items() if row in odd}
     return [
         tree if (tree := trees.get(pair)) and tree.children and tree.pair == pair else opaque(pair) for pair in pairs
@@ -57,13 +57,10 @@ def _frame_alone(tree: Node) -> Node:
     return Node(tree.rule, (leaf(*tree.children[0].pair, "doubted"),))
 
 
-def _derivation(row: QueryRow, tied: set[Words], lexicon: Lexicon) -> Node:
+def _derivation(row: QueryRow, fixed: set[Words], lexicon: Lexicon) -> Node:
     words, items = range(len(row.source)), range(len(row.shape))
-    values = [
-        one
-        for one in value_holes(row, lexicon.schema)
-        if not (one.filler.target in tied or _is_in_alias(row, one, lexicon))
-    ]
+    values = [one for one in value_holes(row, lexicon.schema) if one.filler.target not in fixed]
+    values = [one for one in values if not _is_in_alias(row, one, lexicon)]
     whole = [one for two in permutations(values, 2) if _is_one_name(*two, row, lexicon) for one in two]
     values = [one for one in values if one not in whole]
     if lexicon.has_twin(row.shape):
@@ -71,15 +68,15 @@ def _derivation(row: QueryRow, tied: set[Words], lexicon: Lexicon) -> Node:
     asked = question(row, lexicon)
     if not asked or not all(value.is_within(asked.words, items) for value in values):
         return node(row, words, items, SENTENCE, _holes(row, range(row.stop), items, values, 0, lexicon))
-    inner = node(
-        row, asked.words, items, f"{FOUND} {asked.family}", _holes(row, asked.words, items, values, 0, lexicon)
-    )
+    inside = _holes(row, asked.words, items, values, 0, lexicon)
+    inner = node(row, asked.words, items, f"{FOUND} {asked.family}", inside)
     return node(row, words, items, SENTENCE, [Hole([asked.words], [items], inner, asked.wants)])
 
 
 def _holes(
     row: QueryRow, words: range, items: range, values: Sequence[Hole], depth: int, lexicon: Lexicon
 ) -> list[Hole]:
+    """Finds the holes of one rule: at most one phrase, then values, columns and operators outside that phrase."""
     holes = []
     if phrase := described_phrase(row, words, items, values, lexicon):
         inside = _holes(row, phrase.words, phrase.items[0], values, depth + 1, lexicon)
@@ -100,7 +97,8 @@ def _holes(
     own_items = [at for at in items if not any(at in one for hole in holes for one in hole.items)]
     for find in (column_holes, operator_holes):
         for hole in filter(is_free, find(row, own_words, own_items, lexicon)):
-            holes += [] if _is_in_alias(row, hole, lexicon) else [hole]
+            if not _is_in_alias(row, hole, lexicon):
+                holes.append(hole)
     return holes
 
 

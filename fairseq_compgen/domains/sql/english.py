@@ -22,21 +22,14 @@ WH_WORDS = _set("what which")
 COPULAS = _set("is are was were")
 DO = _set("do does did")
 HAVE = _set("has have had")
+AUXILIARIES = COPULAS | DO | HAVE
 CONJUNCTIONS = _set("and or but ,")
 NAMING = _set("name named called title titled")
 """After these a value is a name, and no description can stand for it."""
 EXCEEDING = _set("than above below over under exceeds exceeding")
-FUNCTION_WORDS = (
-    DETERMINERS
-    | PREPOSITIONS
-    | RELATIVES
-    | WH_WORDS
-    | COPULAS
-    | DO
-    | HAVE
-    | CONJUNCTIONS
-    | _set("i you we it they them my your its their this these those each every any some no not there how when if as")
-    | _set("can could will would should may must be been next other")
+FUNCTION_WORDS = (DETERMINERS | PREPOSITIONS | RELATIVES | WH_WORDS | AUXILIARIES | CONJUNCTIONS) | _set(
+    "i you we it they them my your its their this these those each every any some no not there how when if as"
+    " can could will would should may must be been next other"
 )
 
 ENDS = _set("? . !")
@@ -141,15 +134,13 @@ def noun_phrase(words: Words) -> NounPhrase | None:
     head, rest = words[stop - 1], words[stop:]
     if not (first or is_plural(head)) or is_superlative(words, stop - 1) or not ENDS.isdisjoint(rest):
         return None
-    # `the most shops` and `at least one shop` are amounts.
-    if not {"most", "least", "fewest"}.isdisjoint(
-        words[first:stop] if is_plural(head) or not first else words[stop - 2 : stop]
-    ):
+    modifiers = words[first:stop] if is_plural(head) else words[stop - 2 : stop]
+    if not {"most", "least", "fewest"}.isdisjoint(modifiers):  # `the most shops` is an amount
         return None
     if rest:
         relative = next((at for at, word in enumerate(rest) if word in RELATIVES), len(rest))
         is_attached = rest[0] in PREPOSITIONS | RELATIVES or rest[0] == "next" or is_participle(rest[0])
-        has_main_verb = not (COPULAS | DO | HAVE).isdisjoint(rest[:relative])
+        has_main_verb = not AUXILIARIES.isdisjoint(rest[:relative])
         dangles = relative == len(rest) and (rest[-1] in PREPOSITIONS or rest[-1] in NAMING or len(rest) == 1)
         if not is_attached or has_main_verb or dangles:
             return None

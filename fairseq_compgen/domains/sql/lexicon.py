@@ -100,9 +100,8 @@ class Lexicon:
             for at, word in enumerate(row.words):
                 after_relative = row.word(at - 1) in ("that", "who", "which") and self.is_noun(row.word(at - 2))
                 after_subject = self.is_noun(row.word(at - 1)) and row.word(at - 2) in (*english.WH_WORDS, "many")
-                is_verb = after_relative or (
-                    after_subject and singular(word) not in first_pieces
-                )  # `which song titles`
+                is_column = singular(word) in first_pieces  # as in `which song titles`
+                is_verb = after_relative or (after_subject and not is_column)
                 if is_verb and word.isalpha() and not english.is_superlative(row.words, at):
                     found.add(word)
         return found - english.FUNCTION_WORDS - english.NAMING - values
@@ -119,13 +118,12 @@ def _nouns(rows: Sequence[QueryRow]) -> set[str]:
     uses: Counter[str] = Counter()
     as_noun: Counter[str] = Counter()
     for row in rows:
+        first = english.lead_in(row.words) or int(row.word(0) == "which")
         for at, word in enumerate(row.words):
             uses[singular(word)] += 1
-            follows = at and (row.words[at - 1] in _BEFORE_NOUN or english.is_superlative(row.words, at - 1))
-            as_noun[singular(word)] += bool(
-                follows or (at and at == (english.lead_in(row.words) or row.words[0] == "which"))
-            )
-    return {word for word, count in as_noun.items() if count and count >= AS_NOUN * uses[word]}
+            if at and (at == first or row.words[at - 1] in _BEFORE_NOUN or english.is_superlative(row.words, at - 1)):
+                as_noun[singular(word)] += 1
+    return {word for word, count in as_noun.items() if count >= AS_NOUN * uses[word]}
 
 
 def symbols(query: Query, places: Sequence[int]) -> set[str]:
@@ -139,9 +137,8 @@ def symbols(query: Query, places: Sequence[int]) -> set[str]:
 
 def _triggers(rows: Sequence[QueryRow]) -> dict[str, set[str]]:
     """Finds the symbols that nearly always come with each word, apart from those that most rows have."""
-    counts = Counts(
-        (set(row.words) - english.FUNCTION_WORDS, symbols(row.query, range(len(row.shape)))) for row in rows
-    )
+    words = (set(row.words) - english.FUNCTION_WORDS for row in rows)
+    counts = Counts(zip(words, (symbols(row.query, range(len(row.shape))) for row in rows), strict=True))
     return {
         word: {symbol for symbol in counts.predicted_by(word, TRIGGER) if 2 * counts.symbols[symbol] < len(rows)}
         for word, own in counts.rows_with.items()

@@ -76,7 +76,7 @@ def variants(tree: Node, fillers: Fillers, rng: random.Random) -> Iterator[Node]
 
 
 class Things(NamedTuple):
-    """The things that a noun phrase describes are given by the two halves of a query."""
+    """What a noun phrase describes, as the two halves of a query."""
 
     results: Words
     """The tokens between SELECT and `tail`, or none if the phrase only showed which rows it means."""
@@ -93,7 +93,7 @@ class Things(NamedTuple):
         return ("SELECT", *self.results, *self.tail)
 
 
-class Writer:
+class Rewriter:
     """Rewrites phrases as training would: what it selects to list rows, how it counts, and when it writes `=`."""
 
     def __init__(self, rows: Sequence[QueryRow], lexicon: Lexicon) -> None:
@@ -185,18 +185,17 @@ class Writer:
         """Returns the results that count the things, or None if a join or a sub-query may give one thing twice."""
         if things.tail[:1] != ("WHERE",) or not _is_plain(things.tail) or "SELECT" in things.tail:
             return None
-        is_rows = things.table and (
-            not things.column or self._lexicon.is_key(things.column) or self._lexicon.is_id(things.column)
-        )
-        for counted in (things.column, things.table if is_rows else ""):
+        column = things.column
+        is_rows = things.table and (not column or self._lexicon.is_key(column) or self._lexicon.is_id(column))
+        for counted in (column, things.table if is_rows else ""):
             if counted and self._counts[counted]:
                 return self._counts[counted].most_common(1)[0][0]
         counts = sum(self._counts.values(), Counter[Words]())
         if self._has_named_counts and not counts:  # as `COUNT(*) AS order_count`
             return None
-        if is_rows and (not things.column or 2 * counts["COUNT", "(", "*", ")"] >= counts.total()):
+        if is_rows and (not column or 2 * counts["COUNT", "(", "*", ")"] >= counts.total()):
             return ("COUNT", "(", "*", ")")
-        return ("COUNT", "(", *(() if is_rows else ("DISTINCT",)), things.column, ")") if things.column else None
+        return ("COUNT", "(", *(() if is_rows else ("DISTINCT",)), column, ")") if column else None
 
     def _measure(self, said: Words | None, things: Things) -> Iterator[Node]:
         """Offers an aggregate as a bound: `the average salary of managers` can follow `a salary above`."""
@@ -205,6 +204,7 @@ class Writer:
             yield leaf(said, ("(", *things.query, ")"), f"value phrase bound:{things.results[2]}")
 
     def _uses(self, said: Words, found: english.NounPhrase, things: Things) -> Iterator[Node]:
+        """Offers a noun phrase as a list, and as each of the three kinds of phrase in `phrases.py`."""
         lexicon, number = self._lexicon, found.is_plural and "plural"
         if things.results and said[0] in ("the", "all"):
             yield self._list(said, things.query, found)

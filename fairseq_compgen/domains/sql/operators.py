@@ -23,25 +23,32 @@ def operator_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], le
     """Yields a hole for each kind of operator that `items` have just once, and `words` name just once."""
     columns = columns_in(row.shape)
     free = [at for at in words if not any(lexicon.spells(row.words[at], column) for column in columns)]
-    named = [at for at in free if row.words[at] in english.AGGREGATES]
-    called = [at for at in items if row.shape[at] in english.AGGREGATES.values()]
-    if len(named) == len(called) == 1 and english.AGGREGATES[row.words[named[0]]] == row.shape[called[0]]:
-        is_result = called[0] == 1 and row.word(named[0] - 1) == "the"
-        if is_result and lexicon.spells(row.word(named[0] + 1), row.shape[3]):  # not so in `the total number of`
-            # A country has a `total area`, but only its parts have a `minimum area`.
-            is_whole = not any(lexicon.names_table(word, table_of(row.shape[3])) for word in row.words)
-            wants = features("aggregate", is_whole and row.shape[1] == "SUM" and "-MIN -MAX")
-            yield Hole(
-                [range(named[0], named[0] + 1)], [range(1, 2)], _aggregate(row.source[named[0]], row.shape[1]), wants
-            )
-            free.remove(named[0])
-            items = [at for at in items if at != 1]
+    if aggregate := _aggregate_hole(row, free, items, lexicon):
+        yield aggregate
+        free.remove(aggregate.words[0].start)
+        items = [at for at in items if at != 1]
     superlatives = [at for at in free if english.is_superlative(row.words, at) or row.words[at].endswith("scending")]
     yield from _opposed(row, superlatives, _extremes(row, items), english.OPPOSITES, _EXTREMES, lexicon)
     comparatives = [at for at in free if any(row.words[at] in pair for pair in english.COMPARATIVES)]
     comparisons = [range(at, at + 1) for at in items if row.shape[at] in ("<", ">", "<=", ">=")]
     if comparatives and _is_bound(row, comparatives[0], comparisons):
         yield from _opposed(row, comparatives, comparisons, english.COMPARATIVES, _COMPARISONS, lexicon)
+
+
+def _aggregate_hole(row: QueryRow, words: list[int], items: Sequence[int], lexicon: Lexicon) -> Hole | None:
+    """Finds `the average age` with `SELECT AVG ( age )`. In `the total number of`, no column follows the word."""
+    named = [at for at in words if row.words[at] in english.AGGREGATES]
+    if len(named) != 1 or [at for at in items if row.shape[at] in english.AGGREGATES.values()] != [1]:
+        return None
+    (at,), function = named, row.shape[1]
+    if english.AGGREGATES[row.words[at]] != function or row.word(at - 1) != "the":
+        return None
+    if not lexicon.spells(row.word(at + 1), column := row.shape[3]):
+        return None
+    # A country has a `total area`, but only its parts have a `minimum area`.
+    is_whole = not any(lexicon.names_table(word, table_of(column)) for word in row.words)
+    wants = features("aggregate", is_whole and function == "SUM" and "-MIN -MAX")
+    return Hole([range(at, at + 1)], [range(1, 2)], _aggregate(row.source[at], function), wants)
 
 
 def _aggregate(word: str, function: str) -> Node:
@@ -96,9 +103,8 @@ def _opposed(
     if len(words) != 1 or len(items) != 1 or _is_one_sided(row, words[0], items[0].start, lexicon):
         return
     word, operator = row.words[words[0]], " ".join(row.shape[items[0].start : items[0].stop])
-    is_counted = english.is_plural(row.word(words[0] + 1)) or (
-        operator in "<>" and "COUNT" in row.shape[: items[0].start][-5:]
-    )
+    compares_count = operator in ("<", ">") and "COUNT" in row.shape[: items[0].start][-5:]
+    is_counted = compares_count or english.is_plural(row.word(words[0] + 1))  # `fewer` then suits it, and not `less`
     fitting = sorted((pair for pair in wordings if word in pair), key=lambda pair: ("few" in pair[1]) != is_counted)
     wording = next(iter(fitting), None)
     pair = next((pair for pair in operators if operator in pair), None)

@@ -20,7 +20,6 @@ from fairseq_compgen.notations.sql.items import AGGREGATES, column_of
 from fairseq_compgen.notations.sql.shorthand import EXTREMES
 
 _EXTREME = frozenset({*EXTREMES, "MAX", "MIN", "LIMIT"})
-_AUXILIARIES = english.COPULAS | english.DO | english.HAVE
 
 
 class Phrase(NamedTuple):
@@ -40,11 +39,10 @@ def name_phrase(row: QueryRow, value: Hole, lexicon: Lexicon) -> Phrase | None:
     if len(value.words) > 1 or not (column and is_plain) or len(value.wants.split("string:")) > 2:
         return None
     start, stop = value.words[0].start, value.words[0].stop
+    before = row.word(start - 1)
     if lexicon.names_type(row.word(stop), column) and not english.is_plural(row.word(stop)):
         stop += 1
-    elif (row.word(start - 3), row.word(start - 1)) == ("the", "of") and lexicon.names_type(
-        row.word(start - 2), column
-    ):
+    elif row.word(start - 3) == "the" and lexicon.names_type(row.word(start - 2), column) and before == "of":
         start -= 2
     words = range(start - (row.word(start - 1) == "the"), stop)
     if not _may_stand(row, words, lexicon):
@@ -62,8 +60,8 @@ def _may_stand(row: QueryRow, words: range, lexicon: Lexicon) -> bool:
     """Says whether any noun phrase could stand there. None could in `which Oslo shop` or `shops named Lux`."""
     before, after = row.word(words.start - 1), row.word(words.stop)
     is_subject = before in ("which", "that") and words.start > 1 and lexicon.is_verb(after)
-    is_opened = before in english.PREPOSITIONS or before in _AUXILIARIES or lexicon.is_verb(before) or is_subject
-    is_closed = words.stop == row.stop or after in _AUXILIARIES or lexicon.is_verb(after)
+    is_opened = before in english.PREPOSITIONS | english.AUXILIARIES or lexicon.is_verb(before) or is_subject
+    is_closed = words.stop == row.stop or after in english.AUXILIARIES or lexicon.is_verb(after)
     is_name = not english.NAMING.isdisjoint(row.words[max(words.start - 2, 1) : words.start]) and before != "of"
     return is_opened and (is_closed or (after in english.PREPOSITIONS and words.stop + 1 == row.stop)) and not is_name
 
@@ -75,11 +73,8 @@ def rows_table(row: QueryRow, select: Select) -> str:
     is_chosen = "WHERE" in select.clauses or "LIMIT" in select.clauses
     is_sorted = "ORDER_BY" in select.clauses and "LIMIT" not in select.clauses
     is_tied = any(item[0] == "@" or "#" in item[1:] for item in select.results)
-    return (
-        tables.pop()
-        if len(tables) == 1 and is_chosen and not (is_sorted or is_tied or "GROUP_BY" in select.clauses)
-        else ""
-    )
+    is_free = is_chosen and not (is_sorted or is_tied or "GROUP_BY" in select.clauses)
+    return tables.pop() if len(tables) == 1 and is_free else ""
 
 
 def described_phrase(
@@ -93,8 +88,9 @@ def described_phrase(
         heads = (at for at in range(first, english.content_stop(opening, first)) if lexicon.is_noun(opening[at]))
         shortest = start + next(heads, -1) + 1
         is_definite = any(english.is_superlative(row.words, at) for at in range(start, shortest))
-        is_subject = row.word(start - 1) in english.DO
-        for stop in dict.fromkeys([words.stop][is_subject:] + [shortest] * is_definite):
+        # It runs to the end, unless a verb must follow it. With a superlative, it may also stop after its noun.
+        stops = [] if row.word(start - 1) in english.DO else [words.stop]
+        for stop in dict.fromkeys([*stops, shortest] if is_definite else stops):
             inner = range(start, stop)
             found = inner not in names and english.noun_phrase(row.words[start:stop])
             if not found or not _may_stand(row, inner, lexicon) or english.is_participle(row.word(stop)):
@@ -126,10 +122,8 @@ def _belong_together(row: QueryRow, words: range, items: range, values: Sequence
     if any(hole.touches(words, items) and not hole.is_within(words, items) for hole in values):
         return False
     nouns = sum(lexicon.is_noun(row.words[at]) for at in words)
-    if (
-        any("^" in item for item in inside)
-        or sum(map(_selects_column, inside, inside[1:], inside[2:], inside[3:])) > nouns
-    ):
+    sub_queries = sum(map(_selects_column, inside, inside[1:], inside[2:], inside[3:]))
+    if sub_queries > nouns or any("^" in item for item in inside):  # `^` marks a column of an outer query
         return False
     other_words = [at for at in range(len(row.words)) if at not in words]
     other_items = [at for at in range(len(row.shape)) if at not in items]
@@ -145,6 +139,7 @@ def _selects_column(*items: str) -> bool:
 
 
 def _are_explained(row: QueryRow, words: Sequence[int], items: Sequence[int], lexicon: Lexicon) -> bool:
+    """Says whether the items have an extreme for each superlative, and what the other words spell or trigger."""
     here, anywhere = symbols(row.query, items), symbols(row.query, range(len(row.shape)))
     superlatives = [row.words[at] for at in words if english.is_superlative(row.words, at)]
     in_names = sum(any(lexicon.spells(word, symbol) for symbol in here) for word in superlatives)
@@ -153,9 +148,8 @@ def _are_explained(row: QueryRow, words: Sequence[int], items: Sequence[int], le
     for word in (row.words[at] for at in words if not english.is_superlative(row.words, at)):
         is_entity = any(lexicon.names_table(word, table) for table in lexicon.keys)
         spelled = {symbol for symbol in anywhere if lexicon.spells(word, symbol)}
-        if not is_entity and (
-            (spelled and not spelled & here) or not lexicon.triggers.get(word, set()) & anywhere <= here
-        ):
+        triggered = lexicon.triggers.get(word, set()) & anywhere
+        if not is_entity and ((spelled and not spelled & here) or not triggered <= here):
             return False
     return True
 

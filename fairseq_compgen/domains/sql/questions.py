@@ -40,7 +40,7 @@ def subject_stop(words: Words, lexicon: Lexicon) -> int:
     run = range(min(english.content_stop(words, 0), len(words) - 1, english.MAX_MODIFIERS))
     for at in run if english.ENDS.isdisjoint(words) else ():
         verb = words[at + 1]
-        is_verb = verb in english.COPULAS | english.DO | english.HAVE or lexicon.is_verb(verb)
+        is_verb = verb in english.AUXILIARIES or lexicon.is_verb(verb)
         if lexicon.is_noun(words[at]) and is_verb and not english.is_participle(verb):
             return at + 1
     return 0
@@ -54,9 +54,8 @@ def as_noun_phrase(source: Words, words: Words, lexicon: Lexicon) -> Words | Non
     if words[verb] not in english.COPULAS:
         return ("the", *source[:verb], "that", *source[verb:])
     rest = verb + 1 + (words[verb + 1 : verb + 2] == ("there",))
-    is_place = rest < len(words) and (
-        words[rest] in english.PREPOSITIONS | {"next"} or english.is_participle(words[rest])
-    )
+    following = words[rest] if rest < len(words) else ""
+    is_place = following in english.PREPOSITIONS or following == "next" or english.is_participle(following)
     return ("the", *source[:verb], *source[rest:]) if is_place else None
 
 

@@ -1,4 +1,4 @@
-"""The aligner sees a pair as words and items, and cuts holes in it.
+"""Holds a pair as the words of its question and the items of its query, and makes rules of it.
 
 A rule's type is a set of features, such as `value string city.name`. A hole's type names the features that its
 filler must have, and with a minus sign those that it must not.
@@ -32,10 +32,10 @@ class QueryRow(NamedTuple):
 
     @classmethod
     def of(cls, source: Words, query: Query, roles: Roles | None = None) -> QueryRow:
-        both = zip(query.literals, leaves(query), strict=True) if roles else ()
-        read = (
-            (one.value, Site(leaf, source, at)) for one, leaf in both if roles for at in roles.pointers(leaf, source)
-        )
+        read = []
+        if roles:
+            for literal, leaf in zip(query.literals, leaves(query), strict=True):
+                read += [(literal.value, Site(leaf, source, at)) for at in roles.pointers(leaf, source)]
         return cls(source, folded(source), query, tuple(read))
 
     def places(self, value: Words) -> list[range]:
@@ -109,22 +109,22 @@ def leaf(source: Words, target: Words, kind: str) -> Node:
 def node(row: QueryRow, words: range, items: range, kind: str, holes: Sequence[Hole]) -> Node:
     """Makes a rule of some words and items, with the fillers of its holes as children."""
     holes = sorted(holes, key=lambda hole: hole.words[0].start)
-    slot_of_word = {at: (slot, one) for slot, hole in enumerate(holes) for one in hole.words for at in one}
-    slot_of_item = {at: (slot, one) for slot, hole in enumerate(holes) for one in hole.items for at in one}
+    hole_of_word = {at: (number, one) for number, hole in enumerate(holes) for one in hole.words for at in one}
+    hole_of_item = {at: (number, one) for number, hole in enumerate(holes) for one in hole.items for at in one}
     source: list[str | int] = []
     for at in words:
-        if at not in slot_of_word:
+        if at not in hole_of_word:
             source.append(row.source[at])
-        elif at == slot_of_word[at][1].start:
-            source.append(slot_of_word[at][0])
+        elif at == hole_of_word[at][1].start:
+            source.append(hole_of_word[at][0])
     target: list[str | int] = []
     for at in items:
-        if at not in slot_of_item:
+        if at not in hole_of_item:
             target += row.query.tokens(at, at + 1)
-        elif at == slot_of_item[at][1].start:
-            slot = slot_of_item[at][0]
-            literal = row.query.literal(at) if holes[slot].is_value else None
-            target += (literal.opening, slot, literal.closing) if literal and literal.opening else (slot,)
+        elif at == hole_of_item[at][1].start:
+            number = hole_of_item[at][0]
+            literal = row.query.literal(at) if holes[number].is_value else None
+            target += (literal.opening, number, literal.closing) if literal and literal.opening else (number,)
     wants = tuple([hole.wants for hole in holes])
     rule = Rule(tuple(source), tuple(target), types=(kind, *wants), roles=wants)
     return Node(rule, tuple([hole.filler for hole in holes]))

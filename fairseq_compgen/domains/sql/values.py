@@ -108,9 +108,10 @@ def read_values(rows: Sequence[QueryRow], guide: Guide, sql: Sql) -> Iterator[No
     styles: dict[tuple[str, object], list[Site]] = defaultdict(list)
     for row in rows:
         for use in uses(row.shape):
-            for site in (site for value, site in row.read if value == row.query.literal(use.at).value):
-                role = _role(row.query.literal(use.at), use, sql.schema) + _shape(site)
-                styles[role, site.style] += [site] * (site.leaf.role == use.role)
+            literal = row.query.literal(use.at)
+            for site in (site for value, site in row.read if value == literal.value):
+                style = _role(literal, use, sql.schema) + _shape(site), site.style
+                styles[style] += [site] if site.leaf.role == use.role else []
     groups, rng = {style: sites for style, sites in styles.items() if sites}, Random(0)
     new = for_each_style(list(groups.values()), sql.read_roles)
     for ((role, _), sites), found in zip(groups.items(), new, strict=True):

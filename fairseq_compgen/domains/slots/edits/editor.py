@@ -40,7 +40,8 @@ class Editor:
         optional, filler = OptionalSlots(self._train, usage, notation.roles, self._varied), Filler(sentences, usage)
         lists = Lists(self._train, usage, notation.roles, self._varied)
         self._edits = [optional.added, optional.added, optional.dropped, lists.resized, filler.crossed, filler.led_in]
-        self._edits += [joins.joined] if (joins := Joins(sentences)) else []
+        if joins := Joins(sentences):
+            self._edits.append(joins.joined)
 
     def __bool__(self) -> bool:
         return bool(self._train)

@@ -7,24 +7,21 @@ from collections.abc import Sequence
 
 from fairseq_compgen.core.text import bare
 from fairseq_compgen.core.trees import CALL, LIST
-from fairseq_compgen.domains.slots.edits.sentences import Items, Part, Sentence
+from fairseq_compgen.domains.slots.edits.sentences import Items, Sentence
 from fairseq_compgen.spans.loops import Chance, pick
 
 ENOUGH = 3
-"""So many rows must call two different functions, and at least half of them have the word."""
+"""A word joins requests if it is in this many of the rows that call two functions, and in half of them."""
 
 MARKS = ".,;:!?"
 
 
 class Joins:
-    """It is falsy unless training shows how requests are joined."""
+    """The edit that joins requests. It is falsy unless training shows how that is done."""
 
     def __init__(self, train: Sequence[Sentence]) -> None:
-        several = [
-            one
-            for one in train
-            if one.tree.kind == LIST and len({c.text for c in one.tree.children if c.kind == CALL}) > 1
-        ]
+        lists = (one for one in train if one.tree.kind == LIST)
+        several = [one for one in lists if len({call.text for call in one.tree.children if call.kind == CALL}) > 1]
         words = Counter(word for one in several for word in _between_calls(one))
         word, uses = max(words.items(), key=lambda item: (item[1], item[0]), default=("", 0))
         self._word = word if uses >= max(ENOUGH, len(several) / 2) else ""
@@ -46,12 +43,10 @@ class Joins:
             return None
         first, second = (sentence, other) if chance.random() < 0.5 else (other, sentence)
         opening, *rest = second.words
-        if (
-            isinstance(opening, str)
-            and opening not in self._spellings
-            and (opening := opening.lower()) not in self._words
-        ):
-            return None
+        if isinstance(opening, str) and opening not in self._spellings:  # a capital that only opens a sentence
+            opening = opening.lower()
+            if opening not in self._words:
+                return None
         tokens: Items = ("[", *first.tokens, ",", *second.tokens, "]")
         return Sentence((*first.words, self._word, opening, *rest), tokens)
 
@@ -62,6 +57,5 @@ def _between_calls(sentence: Sentence) -> set[str]:
     places = [(at, sentence.tokens.index(part) < first.stop) for at, part in sentence.parts]
     start = max((at for at, is_first in places if is_first), default=0)
     stop = min((at for at, is_first in places if not is_first), default=size - 1)
-    return {
-        word.casefold() for word in sentence.words[start + 1 : stop] if not isinstance(word, Part) and word.isalpha()
-    }
+    between = sentence.words[start + 1 : stop]
+    return {word.casefold() for word in between if isinstance(word, str) and word.isalpha()}

@@ -48,11 +48,13 @@ class Lists:
                 kind = run[0].kind
                 seen.update((kind, b is run[-1], sentence.words[a.stop : b.start]) for a, b in pairwise(run))
                 self._donors[kind] += [(item.of(sentence), holes) for item in run[1:]]
-                self._openers |= {(kind, sentence.words[: run[0].start][-1:])} if len(run) > 1 else set()
+                if len(run) > 1:
+                    self._openers.add((kind, sentence.words[: run[0].start][-1:]))
         self._separators: dict[tuple[ItemKind, bool], list[Items]] = defaultdict(list)
         """The words between two items, by their kind and by whether the second is the last."""
         for (kind, is_last, between), count in seen.items():
-            self._separators[kind, is_last] += [between] * count * (count >= SEPARATOR_USES)
+            if count >= SEPARATOR_USES:
+                self._separators[kind, is_last] += [between] * count
 
     def _may_repeat(self, owner: str, name: str) -> bool:
         is_open = self._usage.varies_in_size(owner) and owner not in self._usage.reordered

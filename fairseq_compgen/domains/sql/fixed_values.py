@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from fairseq_compgen.core.counts import decides
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.domains.follows import follows
 from fairseq_compgen.domains.sql.rows import QueryRow
 from fairseq_compgen.notations.sql.items import is_literal
 from fairseq_compgen.notations.sql.literals import Use, uses
 
 
-def tied_values(rows: Sequence[QueryRow]) -> dict[QueryRow, set[Words]]:
+def fixed_values(rows: Sequence[QueryRow]) -> dict[QueryRow, set[Words]]:
     """Returns the fixed values of each row."""
     said = {row: [use for use in uses(row.shape) if _is_said(row, use)] for row in rows}
     unsaid = {row: [use for use in uses(row.shape) if use not in said[row]] for row in rows}
-    following = _roles_that_follow(said, unsaid)
-    tied = {
+    deciding = _deciding_roles(said, unsaid)
+    fixed = {
         row: {
             _value(row, one)
             for one in said[row]
             for other in unsaid[row]
-            if (one.role, other.role) in following or _is_computed(row, one, other)
+            if (one.role, other.role) in deciding or _is_computed(row, one, other)
         }
         for row in rows
     }
@@ -31,8 +31,8 @@ def tied_values(rows: Sequence[QueryRow]) -> dict[QueryRow, set[Words]]:
         alike[_wording(row, said[row])].append(row)
     for group in alike.values():
         for row, value in _deciding_values(group, said):
-            tied[row].add(value)
-    return tied
+            fixed[row].add(value)
+    return fixed
 
 
 def _value(row: QueryRow, use: Use) -> Words:
@@ -47,20 +47,17 @@ def _is_said(row: QueryRow, use: Use) -> bool:
 def _is_computed(row: QueryRow, said: Use, unsaid: Use) -> bool:
     """Says whether a number follows from a said one, as the 2020 of `growth in 2021` does, or a page's OFFSET."""
     is_constant = _value(row, unsaid) in (("0",), ("1",)) or row.shape[unsaid.at - 1] in ("+", "-")
-    if is_constant or row.query.literal(unsaid.at).opening:
-        return False
-    return bool(said.role) and (
-        said.role == unsaid.role or (said.role, row.shape[unsaid.at - 1]) == ("LIMIT", "OFFSET")
-    )
+    is_related = said.role == unsaid.role or (said.role, row.shape[unsaid.at - 1]) == ("LIMIT", "OFFSET")
+    return bool(said.role) and is_related and not (is_constant or row.query.literal(unsaid.at).opening)
 
 
-def _roles_that_follow(said: dict[QueryRow, list[Use]], unsaid: dict[QueryRow, list[Use]]) -> set[tuple[str, str]]:
+def _deciding_roles(said: dict[QueryRow, list[Use]], unsaid: dict[QueryRow, list[Use]]) -> set[tuple[str, str]]:
     """Finds pairs of roles in which the said value decides the unsaid one, as a city decides its state."""
     seen: dict[tuple[str, str], list[tuple[Words, Words]]] = defaultdict(list)
     for row, own in said.items():
         for one, other in ((one, other) for one in own for other in unsaid[row] if one.role and other.role):
             seen[one.role, other.role].append((_value(row, one), _value(row, other)))
-    return {roles for roles, both in seen.items() if follows(both)}
+    return {roles for roles, both in seen.items() if decides(both)}
 
 
 def _wording(row: QueryRow, said: list[Use]) -> Hashable:
@@ -77,14 +74,13 @@ def _deciding_values(group: list[QueryRow], said: dict[QueryRow, list[Use]]) -> 
     rest = {}
     for row in group:
         places = {use.at for use in said[row]}
-        rest[row] = tuple(
-            [row.query.literal(at) for at, item in enumerate(row.shape) if is_literal(item) and at not in places]
-        )
+        literals = (at for at, item in enumerate(row.shape) if is_literal(item) and at not in places)
+        rest[row] = tuple(map(row.query.literal, literals))
     if len(set(rest.values())) == 1:
         return []
     outcomes: dict[tuple[str, Words], set[Hashable]] = defaultdict(set)
     for row in group:
         for use in said[row]:
             outcomes[use.role, _value(row, use)].add(rest[row])
-    innocent = {role for (role, _), own in outcomes.items() if len(own) > 1}
-    return [(row, _value(row, use)) for row in group for use in said[row] if use.role not in innocent]
+    undeciding = {role for (role, _), own in outcomes.items() if len(own) > 1}
+    return [(row, _value(row, use)) for row in group for use in said[row] if use.role not in undeciding]
