@@ -10,6 +10,7 @@ from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.notations.own import OwnForm
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.values.mention import MOMENT, TIME
+from fairseq_compgen.values.misfits import learn_fit
 from fairseq_compgen.values.roles import Leaf, Pointer, Roles, has_digits
 
 PLAIN: tuple[Hashable, ...] = ()
@@ -32,10 +33,12 @@ def learn_values(bank: SpanBank) -> Callable[[Pair, Pair], bool] | None:
             found[leaf.role].add(_how(leaf, pointer, pair.source, roles))
         return found
 
+    fits = learn_fit((one.pair for one in bank.examples), form.leaves, roles)
+
     def passes(made: Pair, before: Pair) -> bool:
         new, old = understood(made), understood(before)
         # A new phrase may bring a value that goes unsaid, as `the oldest` brings LIMIT 1.
-        return all(own <= {PLAIN, *(old.get(role) or unsaid[role])} for role, own in new.items())
+        return fits(made, before) and all(own <= {PLAIN, *(old.get(role) or unsaid[role])} for role, own in new.items())
 
     return passes
 

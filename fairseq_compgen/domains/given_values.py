@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from fairseq_compgen.core.copies import stretches
 from fairseq_compgen.core.pairs import Pair, Words, occurrences, words_of
 from fairseq_compgen.core.text import JOINER, cut
 from fairseq_compgen.core.trees import ATOM, CALL, from_tokens
@@ -15,7 +16,6 @@ from fairseq_compgen.domains.slots.derivations import role_of
 from fairseq_compgen.domains.slots.fresh import styles_of, with_said
 from fairseq_compgen.domains.slots.functions import told_by_values
 from fairseq_compgen.domains.table import domain_of
-from fairseq_compgen.notations.copying import stretches
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.guide import Guide, Value
 from fairseq_compgen.notations.own import OwnForm
@@ -133,7 +133,7 @@ def added_spans(analysis: Analysis) -> tuple[list[Pair], Words]:
     used = {node.rule for tree in analysis.derivations for node in tree.walk()} if rules else set()
     added = [rule for rule in rules if not rule.arity and rule not in used]
     said = [word for rule in added if rule.label.startswith(READ) for word in rule.words]
-    if isinstance(form, OwnForm) and (form.values or getattr(form, "enums", None)):
+    if isinstance(form, OwnForm) and form.points_at_words:
         # In a new pair, any word may become part of a value's words, as `coming` does before `Friday`.
         said += dict.fromkeys(word for tree in analysis.derivations for word in form.source(form.sentence(tree.source)))
     return [Node(rule).pair for rule in added if not rule.label.startswith(READ)], tuple(said)

@@ -25,7 +25,7 @@ Keys = tuple[str, ...]
 
 
 def read_chat(records: Records) -> Corpus | None:
-    """For rows that have their whole conversation under one key."""
+    """Reads rows that have their whole conversation under one key."""
     for key, cells in records.columns.items():
         is_chat = plain(key) in CHAT_NAMES and any(map(is_messages, map(turns_in, cells)))
         if is_chat and not records.file.layout.chooses_among(records.columns.keys() - {key}):
@@ -50,7 +50,7 @@ def chat_corpus(records: Records, keys: Keys) -> Corpus:
         requests = ((where, _last_request(messages), "") for where, _, messages in rows)
         return records.corpus(requests, lambda: ChatWriter([], keys))
     found = [_exchange(*row) for row in rows]
-    # A greeting that opens every row tells nothing of any one of them. A question (`Which city?`) does.
+    # An answer may depend on what the assistant said first (`Which city?`), unless that is the same in every row.
     greetings = {_greeting(one) for one in found if one}
     found = [one if one and (len(greetings) == 1 or not _greeting(one)) else None for one in found]
     kept = list(filter(None, found))
@@ -70,7 +70,7 @@ def chat_corpus(records: Records, keys: Keys) -> Corpus:
 
 
 def _last_request(messages: Sequence[Message]) -> str:
-    """What `predict` answers. Some providers give a tool's result the user's role, and that is no request."""
+    """Returns what `predict` answers. Some providers give a tool's result the user's role, and that is no request."""
     texts = (one.text for one in reversed(messages) if one.role == "user" and not is_result(one))
     return next(texts, "")
 

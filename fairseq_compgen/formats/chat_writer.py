@@ -148,7 +148,7 @@ def _agreeing(settings: Record, model: Exchange, calls: list[Call]) -> Record:
 
 
 def _forbids(choice: str, model: Exchange, calls: list[Call]) -> bool:
-    """A choice that names the model's function allows only the functions that it names, and as many calls."""
+    """Whether the model's `tool_choice` forces its function, and so rules out another function or a second call."""
     is_forced = mentions(choice, model.calls[0].name)
     return is_forced and (bool(calls[1:] and not model.calls[1:]) or not all(mentions(choice, c.name) for c in calls))
 

@@ -65,9 +65,9 @@ class Extras:
 
 
 def _filler(key: str, seen: list[tuple[Texts, Any]]) -> Entry:
-    """A copy of the source or the target stays one, an id is new, and a constant stays.
+    """Learns how to fill one key: with a copy of the source or target, a new id, a constant or a guessed category.
 
-    A category that the target decides is guessed. Anything else would be another row's, so it is null.
+    Any other value would belong to another row, so the key is then null.
     """
     values = [value for _, value in seen]
     if copy := _copy(seen, 0) or _copy(seen, 1):

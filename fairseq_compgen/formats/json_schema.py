@@ -7,7 +7,7 @@ from typing import Any
 
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.formats.json_text import as_python, shallow
-from fairseq_compgen.notations.tool_rules import validator_of
+from fairseq_compgen.notations.validator import validator_of
 
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
 

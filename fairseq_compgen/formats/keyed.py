@@ -143,7 +143,7 @@ def _unnested(records: Records) -> Records:
 
 
 def _nesting_key(row: Record, layout: Layout) -> str | None:
-    """Beside a sentence, an object is its target. Beside an id or nothing, it holds the pair."""
+    """Returns the key of an object that holds the pair. An object beside a sentence is that sentence's target."""
     keys = [key for key, value in row.items() if isinstance(value, dict) and value]
     if len(keys) != 1 or len(row) > 2 or has_pair(row, layout):
         return None

@@ -30,7 +30,7 @@ class LenientFile(File):
     @cached_property
     def lines(self) -> list[str]:
         """A byte that is not UTF-8 becomes a surrogate, which `sentence_of` finds."""
-        if self.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if self.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # no row could be read, so this raises
             return decoded_lines(self.content, str(self.path))
         return [line.decode("utf-8-sig", "surrogateescape") for line in self.content.splitlines()]
 

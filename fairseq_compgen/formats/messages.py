@@ -65,7 +65,7 @@ class Exchange(NamedTuple):
 
 
 def is_message(value: Any) -> bool:
-    """A target such as {"role": "admin", "user": "Bo"} is none."""
+    """Whether a value is a chat message. A target such as {"role": "admin", "user": "Bo"} is not."""
     return isinstance(value, dict) and _role(value) in ROLES and bool(_content_key(value) in value or _calls_key(value))
 
 
@@ -88,7 +88,7 @@ def turns_in(cell: Any) -> Any:
 
 
 def message_of(form: Record, where: str, has_tools: bool) -> Message:
-    """In a row that offers tools, a reply such as {"name": …, "parameters": …} is a call."""
+    """Reads a message. In a row that offers tools, a reply such as {"name": …, "parameters": …} is a call."""
     role = ROLES.get(_role(form))
     if role is None:
         raise CompgenError(f"{where}: a message's role must be one of {', '.join(ROLES)}, not {_role(form)!r:.50}")

@@ -97,7 +97,7 @@ class Nlu:
         return (one for _, stretches in self.examples for one in stretches if one.entities)
 
     def _synonyms(self) -> list[tuple[str, Example]]:
-        """A synonym names no entity. It belongs to those that have its value or one of its wordings."""
+        """Pairs each synonym with the entities that have its value or one of its wordings. The file does not say."""
         having: dict[str, dict[str, None]] = defaultdict(dict)
         for one in self._annotated():
             for entity in one.entities:

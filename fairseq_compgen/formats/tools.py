@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_compgen.formats.calls import function_of
 from fairseq_compgen.formats.json_schema import as_json_schema, schema_fault, with_numbers
 from fairseq_compgen.formats.json_text import Style, parsed, respelled
-from fairseq_compgen.notations.tool_rules import validator_of
+from fairseq_compgen.notations.validator import validator_of
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ def prompt_with_tools(prompt: str, more: list[Any]) -> str:
 
 
 def name_of(tool: Any) -> str | None:
-    """A list may also hold bare names."""
+    """Returns a tool's name. A list of tools may also hold bare names."""
     function = function_of(tool)
     name = function.get("name") if isinstance(function, dict) else function
     return name if name and isinstance(name, str) else None
@@ -85,7 +85,7 @@ def _given_schema(tool: Any) -> Any:
 
 
 def schema_of(tool: Any) -> Any:
-    """A function without a schema takes no arguments."""
+    """Returns the schema of a tool's arguments. A function without one takes none."""
     return as_json_schema(parsed(_given_schema(tool)) or {"type": "object", "properties": {}})
 
 
@@ -97,7 +97,7 @@ def required_arguments(row: Any) -> dict[str | None, list[Any]]:
 
 
 def _has_schema(tool: Any) -> bool:
-    """A bare name has none. Nor has xLAM's list of arguments, which does not say reliably which are required."""
+    """False for a bare name, and for xLAM's list of arguments, which does not say reliably which are required."""
     schema = _given_schema(tool) if isinstance(tool, dict) else None
     listed = schema.values() if isinstance(schema, dict) else ()
     are_arguments = bool(listed) and all(isinstance(one, dict) and isinstance(one.get("type"), str) for one in listed)

@@ -7,17 +7,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.pairs import Pair, Words, occurrences
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import CALL, LIST, OBJECT, TEXT, Tree, from_tokens
-from fairseq_compgen.domains.slots.derivations import START, role_of, slot_of
+from fairseq_compgen.domains.slots.derivations import START, role_of
 from fairseq_compgen.notations import worded
-from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.pointing import leaf_of
 from fairseq_compgen.notations.schema import Argument, holders
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.bank import SpanBank
-from fairseq_compgen.values.roles import has_digits
+from fairseq_compgen.values.roles import has_digits, slot_of
 
 MAX_SLOTS = 30
 """Only this many values of a target are compared with each other."""

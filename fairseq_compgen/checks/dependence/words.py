@@ -28,10 +28,10 @@ Phrase = tuple[str, str]
 
 
 def phrases(training: Training) -> Tie:
-    """A slot with the word before it keeps the neighbour that it always has, if the two resemble each other.
+    """Keeps a slot beside the slot that it always stands beside, if their values are alike: `between 400` `and 800`.
 
-    So `between 400` keeps `and 800`. Where one word introduces two labels with like values, only the neighbours tell
-    them apart, and so stay too: `at 5` is an arrival after `arriving on Friday`, and else a departure.
+    It also keeps the neighbours where they decide a label: `at 5` is an arrival after `arriving on Friday`, and
+    otherwise a departure.
     """
     beside: dict[tuple[Phrase, int], set[Phrase | None]] = defaultdict(set)
     labels = Counter((one.argument.owner, one.after, one.key) for row in training.rows for one in row.said)
@@ -80,7 +80,7 @@ def _place(slot: Slot, side: int, other: Slot | None) -> tuple[str, str, int, st
 
 
 def suited(training: Training) -> Tie:
-    """A word keeps the one value that it comes with, as `or lower` does `buy`, and the value that it announces."""
+    """Keeps a word with the one value that it goes with, as `or lower` with `buy`. No sentence may stop at `on`."""
     by_key: dict[str, list[tuple[set[str], set[str]]]] = defaultdict(list)
     for row in training.rows:
         for key in {slot.key for slot in row.said}:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.terms import Stretch
@@ -13,7 +14,6 @@ from fairseq_compgen.core.text import cut_text, text_of, touch
 from fairseq_compgen.core.trees import TEXT, Tree
 from fairseq_compgen.domains.slots.values import Value, free_words, overlap
 from fairseq_compgen.domains.slots.wordings import Wordings, drop_doubtful
-from fairseq_compgen.notations.copying import folded
 from fairseq_compgen.notations.pointing import leaf_of
 from fairseq_compgen.notations.schema import Argument, arguments
 from fairseq_compgen.notations.typed import Typed

@@ -11,22 +11,14 @@ from typing import NamedTuple
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.text import JOINER, bare, text_of
 from fairseq_compgen.core.trees import from_tokens
-from fairseq_compgen.domains.slots.derivations import (
-    END,
-    PHRASE,
-    SENTENCE,
-    START,
-    VALUE,
-    Surroundings,
-    owner_and_name,
-    slot_of,
-)
+from fairseq_compgen.domains.slots.derivations import END, PHRASE, SENTENCE, START, VALUE, Surroundings, owner_and_name
 from fairseq_compgen.domains.slots.functions import told_by_values
 from fairseq_compgen.notations.schema import properties
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.classes import SlotClasses
 from fairseq_compgen.spans.derivation import Node, Rule
 from fairseq_compgen.spans.eligible import Hole, places
+from fairseq_compgen.values.roles import slot_of
 
 NAME, NUMBER, WORDS, WORDING, SMALL = "<name>", "<number>", "<words>", "<wording>", "<small word>"
 """The shapes of values. A wording is not copied, as `four` for 4. A small word is one common word, as `my`.
@@ -54,7 +46,7 @@ MAX_KINDS = 300
 
 
 class ValueKind(NamedTuple):
-    """A kind holds all that decides where a value fits. It omits the value, so that kinds stay few as rows grow."""
+    """All that decides where a value fits, without the value itself, so that kinds stay few as rows grow."""
 
     role: str
     shape: str

@@ -24,6 +24,7 @@ from fairseq_compgen.notations.schema import Argument, holders
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.derivation import Node, Rule, opaque
 from fairseq_compgen.spans.eligible import with_holes
+from fairseq_compgen.values.roles import slot_of
 
 SENTENCE, VALUE, PHRASE = "sentence", "value", "phrase"
 """The types of rules. A phrase is an argument that holds others."""
@@ -40,7 +41,7 @@ def role_of(argument: Argument) -> str:
 
 
 def _escaped(label: str) -> str:
-    """Escapes the dot, and whatever could be taken for a position, a list's item or a symbol of `another`."""
+    """Escapes the dot, and whatever could be taken for a position, a list's item or a symbol of `placeholder`."""
     return re.sub(r"[.%*<\t]|^\d", lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), label)
 
 
@@ -50,13 +51,7 @@ def owner_and_name(role: str) -> tuple[str, str]:
     return unquote(owner), unquote(name)
 
 
-def slot_of(role: str) -> str:
-    """Returns a role without its function: `city` for `book.city`. A position or a list item keeps its owner."""
-    owner, _, name = role.rpartition(".")
-    return f"{owner.rpartition('.')[2]}.{name}" if name == "*" or name.isdecimal() else name
-
-
-def another(role: str) -> str:
+def placeholder(role: str) -> str:
     """Returns the symbol that stands for a value among words, such as `<city>`. It never equals START or END."""
     symbol = f"<{slot_of(role)}>"
     return f"<{symbol}>" if symbol in (START, END) else symbol
@@ -73,7 +68,7 @@ class Located(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """A value's role and the words on either side are its rule's label, since what follows `to` may not fit `my`."""
+    """The label of a value's rule: its role and its two neighbours. A value seen after `to` may not fit after `my`."""
 
     role: str
     left: str
@@ -138,7 +133,7 @@ def _sentence(pair: Pair, parts: tuple[Located, ...], make: Callable[[Rule, tupl
         waiting += (part := waiting.pop()).parts
         if part.type == VALUE:
             start, stop = part.words
-            padded[start + 1 : stop + 1] = [another(part.role)] * (stop - start)
+            padded[start + 1 : stop + 1] = [placeholder(part.role)] * (stop - start)
 
     def node(part: Located) -> Node:
         source = with_holes(pair.source, part.words, ((one.words, hole) for hole, one in enumerate(part.parts)))

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import permutations
 
+from fairseq_compgen.core.copies import folded
 from fairseq_compgen.core.counts import SLIPS
 from fairseq_compgen.core.pairs import Words
-from fairseq_compgen.domains.slots.derivations import SENTENCE, slot_of
-from fairseq_compgen.notations.copying import folded
+from fairseq_compgen.domains.slots.derivations import SENTENCE
 from fairseq_compgen.spans.derivation import Node
+from fairseq_compgen.values.roles import slot_of
 
 NAMED = 5
 """A word names a function if it is in this many of its sentences, or in half of them, and in none of the other's."""

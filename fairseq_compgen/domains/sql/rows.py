@@ -61,7 +61,7 @@ class QueryRow(NamedTuple):
 
 
 class Hole(NamedTuple):
-    """A hole is a part of a pair that can be exchanged. `filler` is what it holds now."""
+    """A part of a pair that can be exchanged. `filler` is what it holds now."""
 
     words: Sequence[range]
     items: Sequence[range]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from fairseq_compgen.core.pairs import Words, words_of
-from fairseq_compgen.core.text import cut, join
+from fairseq_compgen.core.text import cut, text_of
 from fairseq_compgen.domains.sql import english
 from fairseq_compgen.domains.sql.rows import Hole, QueryRow, features, leaf, overlap
 from fairseq_compgen.notations.guide import Guide
@@ -69,8 +69,6 @@ def _hole(row: QueryRow, words: list[range], found: list[Use], schema: Schema) -
     wants = features(
         "value",
         *roles,
-        "an" in before and "vowel",
-        "a" in before and "-vowel",
         "one" if is_one else english.is_plural(row.word(words[0].stop)) and "-one",
         not takes_phrase and "-phrase",
         bool(site and site.is_glued) and "-words",
@@ -87,10 +85,8 @@ def _role(literal: Literal, use: Use, schema: Schema) -> str:
 
 
 def _kind(said: Words, roles: list[str]) -> str:
-    text = " ".join(join(said)).lower()
-    is_spelled_out = text[:1].isalpha() and not all(role.startswith("string:") for role in roles)
-    vowel = text.startswith(tuple("aeiou8")) and "vowel"
-    return features("value", *roles, vowel, _is_one(said) and "one", is_spelled_out and "words")
+    is_spelled_out = text_of(said).lstrip()[:1].isalpha() and not all(role.startswith("string:") for role in roles)
+    return features("value", *roles, _is_one(said) and "one", is_spelled_out and "words")
 
 
 def _is_one(said: Words) -> bool:
@@ -98,7 +94,7 @@ def _is_one(said: Words) -> bool:
 
 
 def _shape(site: Site | None) -> str:
-    """A value that is read, unless it is a plain number, takes only words of its shape: `third` is no `three`."""
+    """Returns the feature that keeps `third` from replacing `three`. A plain number has none."""
     mention = site and site.pointer.mention
     return f"@{mention.kind}-{mention.shape}" if mention and mention.shape != "cardinal" else ""
 

@@ -22,7 +22,7 @@ ItemKind = tuple[str, ...]
 
 
 class Item(NamedTuple):
-    """An item of a list is one value, as `ham`, or several that form one object or call, as `two teas`."""
+    """An item of a list: one value, as `ham`, or several that form one object or call, as `two teas`."""
 
     start: int
     stop: int

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.trees import LIST, Tree
 from fairseq_compgen.domains.slots.classes import COMMON
-from fairseq_compgen.domains.slots.derivations import another
+from fairseq_compgen.domains.slots.derivations import placeholder
 from fairseq_compgen.domains.slots.edits.sentences import Items, Part, Sentence, Unit, remembered
 from fairseq_compgen.domains.slots.edits.usage import Usage, has_unsaid_values
 from fairseq_compgen.notations.schema import Schema, holders
@@ -39,7 +39,7 @@ class SlotPhrase(NamedTuple):
 
     @property
     def frame(self) -> Items:
-        return tuple([another(self.part.role) if item is self.part else item for item in self.words])
+        return tuple([placeholder(self.part.role) if item is self.part else item for item in self.words])
 
 
 class OptionalSlots:

@@ -19,7 +19,7 @@ _tree, _arguments = remembered(from_tokens), remembered(arguments)
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A part is a value or a phrase. Two equal ones in a sentence are still two parts."""
+    """A value or a phrase. Two equal ones in a sentence are still two parts."""
 
     node: Node
     role: str
@@ -29,7 +29,7 @@ Items = tuple[str | Part, ...]
 
 
 class Unit(NamedTuple):
-    """A unit is the stretch of the target that comes and goes with a part: `city = " Rome "`, or `from ( rome )`."""
+    """The stretch of the target that comes and goes with a part: `city = " Rome "`, or `from ( rome )`."""
 
     start: int
     stop: int

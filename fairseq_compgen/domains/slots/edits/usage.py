@@ -10,7 +10,7 @@ from fairseq_compgen.core.counts import Counts
 from fairseq_compgen.core.progress import progress
 from fairseq_compgen.core.trees import CALL, LIST, Tree
 from fairseq_compgen.domains.slots.classes import COMMON, ENDS
-from fairseq_compgen.domains.slots.derivations import END, START, another
+from fairseq_compgen.domains.slots.derivations import END, START, placeholder
 from fairseq_compgen.domains.slots.edits.sentences import Items, Part, Sentence, remembered
 from fairseq_compgen.notations.schema import arguments, holders
 
@@ -20,7 +20,7 @@ CUE, USUAL = 0.85, 0.7
 ANY = "<any value>"
 
 USES, SELDOM = 8, 0.05
-"""A value is judged by its own uses if it has USES of them. What ends under SELDOM of its sentences cannot end one."""
+"""A role, or a value with USES uses, may not end a new sentence if it ends at most SELDOM of its training ones."""
 
 CUE_USES = 2
 
@@ -81,7 +81,7 @@ class Usage:
 
     def _symbols(self, items: Items) -> tuple[str, ...]:
         """A value counts as its role. At the end of a run its first word counts too, if that is common, as `at` is."""
-        symbols = [item.casefold() if isinstance(item, str) else another(item.role) for item in items]
+        symbols = [item.casefold() if isinstance(item, str) else placeholder(item.role) for item in items]
         if isinstance(last := items[-1], Part) and self.uses[last.node.source[0]] >= COMMON:
             symbols[-1] += last.node.source[0]
         return tuple(symbols)
@@ -118,9 +118,10 @@ class Usage:
         def announced(words: set[str], cues: dict[str, set[str]]) -> set[str]:
             return set[str]().union(*(cues.get(word, ()) for word in words))
 
-        lost = announced(new_words, within) - new_said - new_unsaid
-        was_lost = announced(old_words, within) - old_said - old_unsaid
-        return lost <= was_lost and announced(old_words, self.cues) & new_unsaid <= announced(new_words, self.cues)
+        dangling = announced(new_words, within) - new_said - new_unsaid
+        dangled = announced(old_words, within) - old_said - old_unsaid
+        needed = announced(old_words, self.cues) & new_unsaid
+        return dangling <= dangled and needed <= announced(new_words, self.cues)
 
 
 def has_unsaid_values(sentence: Sentence) -> bool:
