@@ -351,6 +351,23 @@ def test_substitution_says_new_values_in_varied_words_with_the_right_unit():
     assert any(re.search(r"\d", said) for said, *_ in judged) and any("teen" in said for said, *_ in judged)
 
 
+def test_a_new_number_stays_within_the_range_of_its_unit():
+    seen = {"celsius": (17, 20, 25), "fahrenheit": (62, 70, 80)}
+    said = [(n, {20: "twenty", 70: "seventy"}.get(n, n), unit) for unit in seen for n in seen[unit]]
+    train = [(f"heat to {words} degrees {unit}", f"heat(to={n})") for n, words, unit in said]
+    made = {(int(call[8:-1]), sentence.split()[-1]) for sentence, call in spansub(train, 200)}
+    new = {(n, unit) for n, unit in made if n not in (*seen["celsius"], *seen["fahrenheit"])}
+    assert {unit for _, unit in new} == set(seen)
+    assert all(min(seen[unit]) < n < max(seen[unit]) for n, unit in new)
+
+
+def test_a_date_that_takes_no_preposition_is_not_put_after_one():
+    said = {"on Friday": 18, "on 21 March": 21, "tomorrow": 16, "today": 15, "in 5 days": 20, "until tomorrow": 16}
+    made = spansub([(f"stay {words}", f'stay(day="2022-03-{day}")') for words, day in said.items()], 100)
+    assert any(sentence.startswith("stay on") for sentence, _ in made)
+    assert [sentence for sentence, _ in made if re.search("on (to|yes|in |the day)|until in ", sentence)] == []
+
+
 @pytest.mark.parametrize(
     ("sentence", "words"),
     [
