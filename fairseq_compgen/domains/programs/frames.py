@@ -47,7 +47,7 @@ class Frames:
         self._shared = {sort: self._find_shared(sort) for sort in self._frames}
         self._names = names
         self._namesakes = [
-            {name, sort} for name in names for sort in sort_uses if _is_named_after(name, sort) and sort not in names
+            {name, sort} for name in names for sort in sort_uses if is_named_after(name, sort) and sort not in names
         ]
         self.things = ({use.sort for use in outer if sorts.modifies(head(use.node))} - sorts.relations).union(
             *self._namesakes
@@ -96,7 +96,7 @@ class Frames:
         return {other for other, uses in shared if uses >= COVERS * (total if other in self._names else elsewhere)}
 
 
-def _is_named_after(name: Hashable, sort: Hashable) -> bool:
+def is_named_after(name: Hashable, sort: Hashable) -> bool:
     """Whether a name's function spells out a sort, as `town_name` and `townid` do `town`, and `township` does not."""
     if not (isinstance(name, str) and isinstance(sort, str) and len(stem := sort.strip("_")) >= STEM):
         return False
