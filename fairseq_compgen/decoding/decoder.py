@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from fairseq_compgen.evaluation.lines import UNSURE
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.types import Types
 from fairseq_compgen.runtime.beam import FORCED_END, joined
+from fairseq_compgen.runtime.ranking import judged
 from fairseq_compgen.subwords.codec import Subwords
 
 Hypothesis = dict[str, Any]
@@ -131,17 +131,19 @@ class Decoding:
         pieces = map(self._source.decode, batch["net_input"]["src_tokens"].tolist())
         sources = [subwords.source.merge(source) or source for source in pieces]
 
-        def official(source: Words, tokens: Tensor, types: Types | None = None) -> tuple[float, Words]:
-            words = joined(self._target.decode(tokens.tolist()), subwords.target)
-            if words[:1] == (ILL_FORMED,):
-                return math.inf, words
-            ill_typed, words = types.best_reading(form, words) if types else (0, words)
-            pair = form.decode(Pair(source, words))
-            return (ill_typed + form.penalty(pair), pair.target) if pair else (math.inf, (ILL_FORMED, *words))
+        def official(
+            source: Words, scored: list[tuple[Tensor, float]], types: Types | None
+        ) -> list[tuple[float, Words]]:
+            written = [(joined(self._target.decode(ids.tolist()), subwords.target), score) for ids, score in scored]
+            return [
+                (penalty, pair.target if pair else words if words[:1] == (ILL_FORMED,) else (ILL_FORMED, *words))
+                for (words, _), (penalty, pair) in zip(written, judged(source, written, form, types), strict=True)
+            ]
 
         for source, hypotheses in zip(sources, found, strict=True):
-            for hypothesis in hypotheses:
-                penalty, words = official(source, tokens := hypothesis["tokens"], self._types)
+            scored = [(one["tokens"], float(one["score"]) * len(one["tokens"]) ** length_penalty) for one in hypotheses]
+            for hypothesis, (penalty, words) in zip(hypotheses, official(source, scored, self._types), strict=True):
+                tokens = hypothesis["tokens"]
                 is_faulty = NEVER_RIGHT.isdisjoint(words) and form.faults(Pair(form.sentence(source), words))
                 printed = self._target.encode((UNSURE.strip(), *words) if is_faulty else words)
                 hypothesis.update(words=words, tokens=printed.to(tokens.device))
@@ -152,7 +154,8 @@ class Decoding:
                 best = {hypothesis["words"]: hypothesis for hypothesis in reversed(hypotheses)}
                 hypotheses[:] = [one for one in hypotheses if one is best[one["words"]]]
         if (target := batch.get("target")) is not None:
-            references = [self._target.encode(official(*row)[1]) for row in zip(sources, target, strict=True)]
+            decoded = (official(source, [(ids, 0)], None) for source, ids in zip(sources, target, strict=True))
+            references = [self._target.encode(words) for [(_, words)] in decoded]
             batch["target"] = pad_sequence(references, batch_first=True, padding_value=self._target.pad()).to(target)
         rows = [self._source.encode(form.sentence(source)) for source in sources]
         batch["net_input"]["src_tokens"] = pad_sequence(rows, batch_first=True, padding_value=self._source.pad())

@@ -8,12 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
+from typing import Any
 
-from fairseq_compgen.core.pairs import Words
+from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.core.terms import SEPARATORS
 from fairseq_compgen.core.tokens import CLOSER
 from fairseq_compgen.notations.expressions import CONSTANT, Expression
 from fairseq_compgen.notations.forms import Form
+from fairseq_compgen.notations.lexicon import Lexicon
 from fairseq_compgen.notations.pairings import Counts, Pairings
 
 ARITY_USES = 8
@@ -45,6 +47,8 @@ class Types:
     """The functions whose result has the type of an argument, as `largest(x)` has that of x, with its position."""
     tables: dict[str, Counts] = field(default_factory=dict)
     """A pairing counts once for each shape of program, since rows that differ only in names are no new evidence."""
+    lexicon: dict[str, Any] = field(default_factory=dict)
+    """The fields of a `Lexicon`, if the sentences are real ones. A folder of an earlier release has none."""
 
     @classmethod
     def learn(cls, form: Form, targets: Iterable[Words]) -> Types | None:
@@ -86,6 +90,14 @@ class Types:
         doubts = (min(WEIGHT * (doubt - SLACK), MOST_NATS) for doubt in self._doubts(program) if doubt > SLACK)
         wrong_arities = sum(self.fixed.get(term.symbol, term.arity) != term.arity for term in program.walk())
         return sum(doubts) + MOST_NATS * wrong_arities
+
+    def lexical_penalty(self, written: Pair, target: Words) -> float:
+        """The nats that a prediction loses by the `Lexicon`, if there is one."""
+        return self._lexicon.penalty(written, target) if self.lexicon else 0
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(**self.lexicon)
 
     def best_reading(self, form: Form, target: Words) -> tuple[float, Words]:
         """A prediction's penalty and its tokens, in which one function may have another number if that mends its types.

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from fairseq_compgen.core.pairs import Pair, Words
+from fairseq_compgen.core.pairs import Pair, Words, occurrences
 from fairseq_compgen.domains.programs.frames import is_named_after
 from fairseq_compgen.domains.programs.sorts import Sorts, head, is_name
 from fairseq_compgen.spans.derivation import Node, Path, Rule
@@ -62,7 +62,8 @@ class WholePhrases:
         nodes = [node for tree in trees for node in tree.walk() if node.rule.target not in sorts.wrappers]
         calls = {two for tree in trees for two in _first_arguments(tree.target)}
         functions = {function for function, _ in calls}
-        names = {head(node) for node in nodes if node.rule.calls and is_name(node)}
+        names: set[Hashable] = {outer for outer, inner in calls if inner == '"'}
+        names |= {head(node) for node in nodes if node.rule.calls and is_name(node)}
         kinds = {(noun, name) for noun in functions - names for name in names if is_named_after(name, noun)}
         modified = {inner for outer, inner in calls if sorts.modifies(outer) and not sorts.modifies(inner)}
         alone = {outer for outer, inner in calls if inner not in functions}  # as in `town ( all )`
@@ -154,8 +155,12 @@ class WholePhrases:
         """Yields a phrase or a row with a hole in place of each of its things."""
         for path, node in _placed(top):
             pair = top.replaced(path, Node(Rule((HOLE,), (HOLE,)))).pair
-            if not node.rule.calls or pair.target.count(HOLE) != 1 or self._unwrapped(pair.target) == (HOLE,):
+            if pair.target.count(HOLE) != 1 or self._unwrapped(pair.target) == (HOLE,):
                 continue
+            if not node.rule.calls:  # the words of a name, whose function goes with them: `town_id ( " $1 " )`
+                if not (found := occurrences(("(", '"', HOLE, '"', ")"), pair.target)):
+                    continue
+                pair = Pair(pair.source, (*pair.target[: found[0] - 1], HOLE, *pair.target[found[0] + 5 :]))
             if is_name(node):
                 nouns = self._takes[next((one for one, inner in _first_arguments(pair.target) if inner == HOLE), "")]
                 wants = [Want(noun, False) for noun in sorted(nouns)]
@@ -176,8 +181,10 @@ def _first_arguments(target: Words) -> Iterator[tuple[str, str]]:
 
 
 def _placed(top: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+    """Yields the nodes below one, but for those that cannot move freely, such as a term with a variable."""
     for at, child in enumerate(top.children):
-        yield (*path, at), child
+        if child.rule.type in ("", "text"):
+            yield (*path, at), child
         yield from _placed(child, (*path, at))
 
 
