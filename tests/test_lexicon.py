@@ -24,7 +24,10 @@ from fairseq_compgen.runtime.backend import Hypothesis
 from fairseq_compgen.runtime.ranking import ranked
 from fairseq_compgen.subwords.codec import Subwords
 
-TOWNS, LAKES = "ayr bath cork derby ely frome goole hull".split(), "ness tay erne neagh bala awe".split()
+TOWNS, LAKES = (
+    ["ayr", "bath", "cork", "derby", "ely", "frome", "goole", "hull"],
+    ["ness", "tay", "erne", "neagh", "bala", "awe"],
+)
 ASKING = ["what is", "tell me", "give me", "do you know", "i want", "look up", "please find", "i forgot"]
 
 

@@ -6,6 +6,7 @@ from typing import cast
 
 from fairseq_compgen.domains.programs.heads import Heads
 from fairseq_compgen.domains.programs.surroundings import is_free_form
+from fairseq_compgen.domains.programs.whole_phrases import WholePhrases
 from fairseq_compgen.domains.slots.edits.editor import Editor
 from fairseq_compgen.notations.typed import Typed
 from fairseq_compgen.spans.bank import SpanBank
@@ -29,3 +30,9 @@ def nesting(bank: SpanBank) -> Loops | Heads | None:
         return None if bank.classes.name.startswith(FILE) else Heads(bank) or None
     is_free = bank.form.is_own and len(bank.examples) >= ENOUGH_PAIRS and is_free_form(bank.examples)
     return None if is_free else Loops(bank) or None
+
+
+def whole_phrases(bank: SpanBank, sampler: str) -> WholePhrases | None:
+    """Training batches get them for a user's own sentences, unless a class file says what may stand where."""
+    is_wanted = sampler == "balanced" and bank.form.is_own and not bank.classes.name.startswith(FILE)
+    return (is_wanted and WholePhrases(bank.examples)) or None

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Set
 from operator import add
 
-from fairseq_compgen.core.copies import folded as folded
 from fairseq_compgen.core.copies import stretches
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.text import cut_text, single_spaced, text_of

@@ -7,10 +7,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from fairseq_compgen.core.copies import folded, stretches
 from fairseq_compgen.core.pairs import Words, occurrences
 from fairseq_compgen.core.text import cut_text
 from fairseq_compgen.core.trees import ATOM, CALL, Tree
-from fairseq_compgen.notations import copying
 from fairseq_compgen.notations.order import Order, learn_order
 from fairseq_compgen.notations.schema import Argument, holders, type_of
 
@@ -34,7 +34,7 @@ def of_texts(calls: Sequence[tuple[Words, Tree]]) -> list[str]:
     uses: dict[str, list[bool]] = defaultdict(list)
     for source, call in calls:
         if call.children and all(child.kind == ATOM for child in call.children):
-            uses[call.text].append(bool(copying.stretches(" ".join(child.text for child in call.children), source)))
+            uses[call.text].append(bool(stretches(" ".join(child.text for child in call.children), source)))
     return sorted(label for label, said in uses.items() if sum(said) >= MOSTLY * len(said))
 
 
@@ -55,7 +55,7 @@ def applied(calls: Sequence[tuple[Words, Tree]]) -> dict[str, str]:
             and names.isdisjoint(uses)
             and all(type_of(first) == ATOM and not _VARIABLE.fullmatch(first.text) for _, first in firsts)
             and any(child.text == head for _, call in uses[head] for child in call.children)
-            and 2 * sum(bool(copying.stretches(first.text, source)) for source, first in firsts) < len(firsts)
+            and 2 * sum(bool(stretches(first.text, source)) for source, first in firsts) < len(firsts)
         )
 
     return {call.children[0].text: head for head in filter(is_applier, uses) for _, call in uses[head]}
@@ -98,9 +98,9 @@ def sets(rows: Sequence[tuple[Words, Tree]], write: Callable[[Tree], str]) -> tu
 
 def _is_reordered(own: Sequence[Argument], source: Words) -> bool:
     """Whether the sentence spells out two of the arguments in the other order."""
-    said = copying.folded(source)
+    said = folded(source)
     values = ([node.text for node in one.tree.walk() if node.is_leaf][:1] for one in own)
-    starts = [occurrences(copying.folded(cut_text(text)), said) for first in values for text in first if text]
+    starts = [occurrences(folded(cut_text(text)), said) for first in values for text in first if text]
     places = [found[0] for found in starts if len(found) == 1]
     return places != sorted(places)
 
