@@ -557,3 +557,14 @@ def test_a_workbook_with_damaged_bytes_is_refused(tmp_path):
     path.write_bytes(content[:start] + b"\xff" * 8 + content[start + 8 :])
     with pytest.raises(CompgenError, match="not an Excel workbook"):
         open_corpus(path)
+
+
+def test_offsets_that_count_an_emoji_as_two_are_refused(tmp_path):
+    def rows(start, value):
+        entity = {"start": start, "end": start + 4, "entity": "city", "value": value}
+        (path := tmp_path / "a.jsonl").write_text(json.dumps({"text": "😀 to Oslos port", "entities": [entity]}))
+        return read_pairs(path)
+
+    assert rows(5, "Oslo") == rows(5, "oslo") == rows(5, "Kristiania")
+    with pytest.raises(CompgenError, match="line 1: the entity from 6 to 10 has the words 'slos', and not 'Oslo'"):
+        rows(6, "Oslo")

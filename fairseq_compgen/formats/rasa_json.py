@@ -60,10 +60,22 @@ def _stretches(text: str, entities: list[Any], where: str) -> list[Stretch]:
             raise CompgenError(f"{where}: the entity from {start} to {end} overlaps another, or is outside the text")
         listed, words = list(same), text[start:end]
         found = entities_of(listed, one_line(listed, where), where)
+        if shifted := next((one.value for one in found if _is_shifted(text, start, end, one.value)), None):
+            raise CompgenError(
+                f"{where}: the entity from {start} to {end} has the words {words!r:.50}, and not {shifted!r:.50};"
+                " offsets count characters from 0, and an emoji is one"
+            )
         own = tuple(one._replace(value=None) if one.value == words else one for one in found)
         stretches += [Stretch(text[at:start]), Stretch(words, own)]
         at = end
     return [*stretches, Stretch(text[at:])]
+
+
+def _is_shifted(text: str, start: int, end: int, value: Any) -> bool:
+    """Whether offsets cut a word, while the text has their value elsewhere. Some tools count bytes, or UTF-16."""
+    cuts_word = any(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (start, end))
+    is_elsewhere = isinstance(value, str) and value in text and value.casefold() != text[start:end].casefold()
+    return cuts_word and is_elsewhere and len(value) == end - start
 
 
 def _entry(records: Records, nlu: Nlu, known: list[Record]) -> Entry:
