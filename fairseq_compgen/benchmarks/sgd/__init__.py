@@ -9,7 +9,6 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
-from collections.abc import Sequence
 from importlib import resources
 from typing import Any
 
@@ -27,8 +26,9 @@ SHA256 = {
 }
 
 
-def as_chat(keys: Sequence[str], url: str) -> str:
-    """The rows with these keys, in this order. It downloads files of dialogues only until it has them all."""
+def as_chat(part: str, url: str) -> str:
+    """Gives the rows of a part. They were drawn and split at random, so the package lists them by their keys."""
+    keys = resources.files(__package__).joinpath(f"{part}.txt").read_text("utf-8").split()
     rows: dict[str, str] = {}
     for number in range(1, FILES + 1):
         rows |= _rows(f"{url}/dialogues_{number:03}.json")
@@ -37,20 +37,11 @@ def as_chat(keys: Sequence[str], url: str) -> str:
     return "".join(rows[key] for key in keys)
 
 
-def key_of(row: str) -> str:
-    return hashlib.sha256(row.encode()).hexdigest()[:10]
-
-
-def keys_of(part: str) -> list[str]:
-    """The rows were drawn and split at random, so the package lists them by their keys."""
-    return resources.files(__package__).joinpath(f"{part}.txt").read_text("utf-8").split()
-
-
 @functools.cache
 def _rows(url: str) -> dict[str, str]:
     turns = (dialogue["turns"][0] for dialogue in json.loads(fetch(url)))
     rows = (_row(turn["utterance"], frame) for turn in turns for frame in turn["frames"])
-    return {key_of(row): row for row in rows}
+    return {hashlib.sha256(row.encode()).hexdigest()[:10]: row for row in rows}
 
 
 def _row(utterance: str, frame: dict[str, Any]) -> str:
@@ -65,14 +56,9 @@ def _row(utterance: str, frame: dict[str, Any]) -> str:
     return json.dumps({"messages": [{"role": "user", "content": utterance}, reply]}) + "\n"
 
 
-def _part(part: str, url: str) -> str:
-    return as_chat(keys_of(part), url)
-
-
 def files() -> list[DerivedFile]:
-    return [
-        DerivedFile(f"sgd/{part}.jsonl", URL, SHA256[f"{part}.jsonl"], functools.partial(_part, part)) for part in PARTS
-    ]
+    names = {f"{part}.jsonl": functools.partial(as_chat, part) for part in PARTS}
+    return [DerivedFile(f"sgd/{name}", URL, SHA256[name], derive) for name, derive in names.items()]
 
 
 BENCHMARKS = {"sgd": Benchmark(functools.partial(read_splits, files()))}

@@ -31,13 +31,9 @@ def _block(sentence: str, tags: str, intent: str) -> str:
     return f"# intent = {intent.strip()}\n{''.join(lines)}"
 
 
-def sample_rows() -> list[int]:
-    """The rows of the training set that were drawn at random for `train-350`, in its order."""
-    return list(map(int, resources.files(__package__).joinpath("train-350.txt").read_text("utf-8").split()))
-
-
 def _sample(url: str) -> str:
-    return as_conll(url, sample_rows())
+    """Gives the rows of the training set that were drawn at random for `train-350`, in its order."""
+    return as_conll(url, list(map(int, resources.files(__package__).joinpath("train-350.txt").read_text().split())))
 
 
 def files(train: str) -> list[DerivedFile]:

@@ -18,6 +18,7 @@ from fairseq_compgen.notations.sql.literals import Query, folded, mentions
 from fairseq_compgen.notations.sql.pointing import leaves
 from fairseq_compgen.notations.sql.shorthand import join_of
 from fairseq_compgen.spans.derivation import Node, Rule
+from fairseq_compgen.spans.eligible import with_holes
 from fairseq_compgen.values.fresh import Site
 from fairseq_compgen.values.roles import Roles
 
@@ -109,14 +110,9 @@ def leaf(source: Words, target: Words, kind: str) -> Node:
 def node(row: QueryRow, words: range, items: range, kind: str, holes: Sequence[Hole]) -> Node:
     """Makes a rule of some words and items, with the fillers of its holes as children."""
     holes = sorted(holes, key=lambda hole: hole.words[0].start)
-    hole_of_word = {at: (number, one) for number, hole in enumerate(holes) for one in hole.words for at in one}
+    said = (((one.start, one.stop), number) for number, hole in enumerate(holes) for one in hole.words)
+    source = with_holes(row.source, (words.start, words.stop), said)
     hole_of_item = {at: (number, one) for number, hole in enumerate(holes) for one in hole.items for at in one}
-    source: list[str | int] = []
-    for at in words:
-        if at not in hole_of_word:
-            source.append(row.source[at])
-        elif at == hole_of_word[at][1].start:
-            source.append(hole_of_word[at][0])
     target: list[str | int] = []
     for at in items:
         if at not in hole_of_item:
@@ -126,7 +122,7 @@ def node(row: QueryRow, words: range, items: range, kind: str, holes: Sequence[H
             literal = row.query.literal(at) if holes[number].is_value else None
             target += (literal.opening, number, literal.closing) if literal and literal.opening else (number,)
     wants = tuple([hole.wants for hole in holes])
-    rule = Rule(tuple(source), tuple(target), types=(kind, *wants), roles=wants)
+    rule = Rule(source, tuple(target), types=(kind, *wants), roles=wants)
     return Node(rule, tuple([hole.filler for hole in holes]))
 
 
