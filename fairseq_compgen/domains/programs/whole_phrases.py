@@ -52,7 +52,7 @@ class WholePhrases:
     A noun is a function such as `town`: one that a name's function spells out, or that stands under a modifier.
     """
 
-    share = 0.8
+    share = 0.9
     """The share of the changed rows that it replaces."""
 
     def __init__(self, examples: Sequence[Node]) -> None:
