@@ -11,10 +11,10 @@ from fairseq_compgen.augment.online.stand_ins import STAND_INS
 from fairseq_compgen.core.files import is_free, new_folder
 from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.domains.given_values import added_spans
+from fairseq_compgen.domains.programs.ranking import learn_types
 from fairseq_compgen.domains.table import domain_of
 from fairseq_compgen.errors import CompgenError, NothingToSubstituteError
 from fairseq_compgen.notations.forms import encode_all
-from fairseq_compgen.notations.types import Types
 from fairseq_compgen.pipeline.loading import import_fairseq
 from fairseq_compgen.pipeline.resuming import as_begun
 from fairseq_compgen.pipeline.settings import Data, Pieces
@@ -91,7 +91,7 @@ def write_prepared(source: Source, folder: Path) -> None:
         form, bart = source.forms.model, source.subwords.bart
         encoded = {split: encode_all(form, pairs) for split, pairs in by_fairseq_name(splits).items()}
         record = source.subwords.write(draft, encoded["train"])
-        types = Types.learn(form, (pair.target for pair in encoded["train"]))
+        types = learn_types(form, encoded["train"], source.has_real_sentences)
         prepared = Prepared.write(draft, source.name, splits, source.forms, record, types, source.held_out)
         subwords = stored_subwords(prepared)
         analysis.save(draft / SPANS)

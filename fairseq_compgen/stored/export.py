@@ -10,7 +10,8 @@ from typing import Any
 from fairseq_compgen.core.files import damaged
 from fairseq_compgen.stored.versions import Format
 
-EXPORT_FORMAT = Format()
+EXPORT_FORMAT = Format(2)
+"""Version 2 adds the lexicon to the types of programs."""
 
 ABOUT = "PKG-INFO"
 

@@ -80,9 +80,10 @@ def _add_tree_match(result: Content) -> None:
         scores.setdefault("tree_match", scores["exact_match"])
 
 
-MANIFEST_FORMAT = Format(6, {3: lambda manifest: manifest.update(respelled=True)})
+MANIFEST_FORMAT = Format(7, {3: lambda manifest: manifest.update(respelled=True)})
 """compgen.json. Version 2 adds subwords, 3 the parsed notations, 4 rows that keep their text (`rows.py`), 5 the
-types of programs and the databases of SQL, and 6 the readers of values, plain replies and `held_out`."""
+types of programs and the databases of SQL, 6 the readers of values, plain replies and `held_out`, and 7 the lexicon
+of programs."""
 
 SPANS_FORMAT = Format(3, {1: _add_roles})
 """spans.json. Version 3 adds the classes `ends`."""

@@ -19,6 +19,7 @@ from fairseq_compgen.augment.online.stand_ins import STAND_INS, StandIns
 from fairseq_compgen.augment.online.watch import Watch
 from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
+from fairseq_compgen.domains.reshaping import whole_phrases
 from fairseq_compgen.domains.table import reshaper_for
 from fairseq_compgen.notations.forms import Forms
 from fairseq_compgen.notations.own import OwnForm
@@ -61,6 +62,7 @@ class RandomChooser:
         self.trees, self.bank, self.batcher = trees, trees.bank, batcher
         self._clean_share, self._checks = cfg.clean_share, checks
         self._reshaper = reshaper_for(trees.bank, str(cfg.sampler))
+        self._phrases = whole_phrases(trees.bank, str(cfg.sampler)) if cfg.augmenter == "random" else None
         can_stand_in = str(cfg.sampler) == "balanced" and batcher.fits(Pair(STAND_INS, STAND_INS))
         read = trees.bank.form.read_roles.by_name if isinstance(trees.bank.form, OwnForm) else {}
         self._stand_ins = StandIns(filter(None, trees.known) if can_stand_in else (), read)
@@ -74,6 +76,10 @@ class RandomChooser:
         for row in wanted:
             if stand_ins and rng.random() < stand_ins.share and (new := stand_ins.replaced(pairs[row], rng)):
                 changed[row] = new if self.batcher.fits(new) else None
+                continue
+            if self._phrases and rng.random() < self._phrases.share:
+                new = self.trees.render(self._phrases.made(rng))
+                changed[row] = new if new and self.batcher.fits(new) else None
                 continue
             example = self.trees.of(pairs[row])
             reshaper = self._reshaper
