@@ -24,10 +24,11 @@ from test_lasp_models import build
 from tiny_bart import model_flags
 
 from fairseq_compgen import plugin
+from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT
 from fairseq_compgen.pipeline.flags import parse_flags
 from fairseq_compgen.pipeline.train import _can_halve
-from fairseq_compgen.tasks.precision import Autocast, overflowed
+from fairseq_compgen.tasks.precision import Autocast, keep_recurrence_single, overflowed
 
 CUDA = pytest.mark.cuda
 
@@ -42,6 +43,16 @@ def steps_of_phi(save_dir):
 def test_the_lstm_learns_on_a_gpu_and_decodes_on_either_device(data, tmp_path, precision):
     assert "CUDA enviroments" in train(data, tmp_path, max_update=300, augmenter_warmup=20, **precision)
     assert min(last_score(generate(data, tmp_path, cpu=cpu)) for cpu in (None, True)) > 85
+
+
+@CUDA
+def test_the_default_run_of_the_encoder_predicts_and_exports_on_a_gpu(encoder, tmp_path):
+    file = write_pairs(tmp_path / "pairs.tsv", mail(200))
+    flags = ["--", "--max-update", 60, "--lr", 0.01]
+    compgen("run", file, "-n", 200, *flags, dev=file, test=file, model="encoder", encoder=encoder, out=tmp_path / "run")
+    assert "CUDA enviroments" in (tmp_path / "run/train.log").read_text()
+    assert read_result(tmp_path / "run")["exact_match"] > 10
+    compgen("export", tmp_path / "run", out=tmp_path / "package")
 
 
 @CUDA
@@ -83,6 +94,22 @@ def test_phi_is_not_updated_on_a_step_that_overflowed(data, tmp_path, precision)
     assert len(batches) > 3
     assert steps_of_phi(tmp_path) == {3}
     assert {w.dtype for w in weights(tmp_path)[1].values() if w.is_floating_point()} == {torch.float32}
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=CUDA)])
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_a_recurrent_layer_keeps_its_small_gradients_under_bf16(kind, device):
+    layer, inputs = kind(8, 8).to(device), torch.randn(5, 2, 8, device=device).bfloat16()
+    state = torch.zeros(1, 2, 8, device=device)
+
+    def gradient(forward, dtype):
+        start = (state.to(dtype),) * 2 if kind is torch.nn.LSTM else state.to(dtype)
+        return torch.autograd.grad(1e-9 * forward(inputs.to(dtype), start)[0].sum(), layer.weight_hh_l0)[0]
+
+    exact = gradient(layer, torch.float32)
+    if device == "cpu":  # where training leaves it to autocast
+        keep_recurrence_single(layer)
+    assert exact.any() and gradient(Autocast("bf16", layer)(layer), torch.bfloat16).equal(exact)
 
 
 @pytest.mark.parametrize("gradient", [1.0, torch.inf, torch.nan])

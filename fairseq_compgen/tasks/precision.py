@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, TypeVar
 
 import torch
@@ -28,10 +29,28 @@ class Autocast:
         self._device = device
         if bf16 and device.type == "cpu" and not has_bf16(device):
             torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it would refuse an LSTM
+        if bf16 and device.type == "cuda":
+            keep_recurrence_single(model)
 
     def __call__(self, forward: Callable[..., Result]) -> Callable[..., Result]:
         """Wraps the forward pass itself, since fairseq's train_step turns off any autocast around it."""
         return torch.autocast(self._device.type, self.dtype)(forward) if self.dtype else forward
+
+
+def keep_recurrence_single(model: Any) -> None:
+    """Takes the model's LSTMs and GRUs out of autocast.
+
+    cuDNN would run them in fp16, whatever type autocast asks for. Without a scaled loss, small gradients vanish there.
+    """
+    for module in model.modules():
+        if isinstance(module, torch.nn.RNNBase):
+            vars(module)["forward"] = MethodType(_in_single_precision, module)
+
+
+def _in_single_precision(layer: Any, inputs: Any, hx: Any = None) -> Any:
+    with torch.autocast(layer.weight_ih_l0.device.type, enabled=False):
+        state = tuple(part.float() for part in hx) if isinstance(hx, tuple) else hx if hx is None else hx.float()
+        return type(layer).forward(layer, inputs.float(), state)
 
 
 def overflowed(optimizer: Any) -> bool:
