@@ -67,6 +67,7 @@ class Lasp(Choice):
     max_span: int | None = None
     parser_updates: int | None = None
     splitter_updates: int | None = None
+    plain_em: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -13,7 +14,7 @@ from fairseq_compgen.criterions.lasp_hard_em import LaspHardEm
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
 from fairseq_compgen.evaluation.exact_match import ILL_FORMED
 from fairseq_compgen.models.lasp.encoder import TAGS
-from fairseq_compgen.models.lasp.generator import decode
+from fairseq_compgen.models.lasp.generator import UNSPLIT, Reading, _rescored_unsplit, decode
 from fairseq_compgen.models.lasp.model import LaspModel
 from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece
 from fairseq_compgen.models.lasp.search import as_in_training, search, within
@@ -132,8 +133,8 @@ def test_trajectory_search_mends_a_wrong_trajectory():
     assert log_probs[0] > log_probs[2]
 
     def best_after_an_update(no_search):
-        flags = {"splitter_updates": 0, "no_trajectory_search": no_search, "search_threshold": 0.1, "memory_size": 4}
-        training = SimpleNamespace(memory=Memory(4), parser_updates=0)
+        flags = {"plain_em": True, "no_trajectory_search": no_search, "search_threshold": 0.1, "memory_size": 4}
+        training = SimpleNamespace(memory=Memory(4), parser_updates=0, splitter_updates=0)
         training.memory.store(pair, [wrong])
         criterion = LaspHardEm(SimpleNamespace(settings=SimpleNamespace(**flags), training=training))
         criterion(model, {"pairs": [pair], "ntokens": 7, "update": 0})
@@ -141,6 +142,40 @@ def test_trajectory_search_mends_a_wrong_trajectory():
 
     assert best_after_an_update(no_search=True) == wrong
     assert best_after_an_update(no_search=False) == right
+
+
+def test_the_parser_learns_from_every_stored_trajectory_and_the_splitter_from_the_best():
+    pair = Pair(tuple("abc"), tuple("f(g(a))"))
+    best, second = (Piece(1, 3, tuple("g(a)")),), (Piece(2, 3, tuple("g(a)")),)
+
+    def loss(stored, update):
+        training = SimpleNamespace(memory=Memory(4), parser_updates=0, splitter_updates=9)
+        training.memory.store(pair, stored)
+        settings = SimpleNamespace(plain_em=True, label_smoothing=0)
+        criterion = LaspHardEm(SimpleNamespace(settings=settings, training=training))
+        return criterion(build(rare_dropout=0), {"pairs": [pair], "ntokens": 7, "update": update})[0].item()
+
+    assert loss([best, second], 1) == pytest.approx(loss([best], 1) + loss([second], 1) - loss([()], 1))
+    assert loss([best, second], 0) == loss([best], 0) != loss([second], 0)
+
+
+def test_the_unsplit_question_moves_probability_between_forms_and_their_sum_stays():
+    model = build()
+    a, b, end = question = model.question(("a", "b"))
+    forms = [tuple("f(a)"), tuple("g(a)")]
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.03)
+    for _ in range(20):
+        optimizer.zero_grad()
+        model.parser.loss([(Span(question), forms[1][:-1])])[0].backward()
+        optimizer.step()
+    readings = [
+        Reading(score, form, Span((a, Span((b,)), end)), ()) for score, form in zip((-1, -1.5), forms, strict=True)
+    ]
+    first, second = _rescored_unsplit(model, question, readings)
+    assert first.meaning == forms[1]
+    assert np.logaddexp(first.log_prob, second.log_prob) == pytest.approx(np.logaddexp(-1, -1.5))
+    far_behind = [readings[0], readings[1]._replace(log_prob=-1 + UNSPLIT)]
+    assert _rescored_unsplit(model, question, far_behind)[0].meaning == forms[0]
 
 
 @pytest.mark.parametrize("broken", [False, True])

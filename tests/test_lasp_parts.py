@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,8 +14,8 @@ from fairseq_compgen.core.tokens import split_target
 from fairseq_compgen.criterions.lasp_hard_em import ranked
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.models.lasp.composition import Concatenation, Placeholders, find_composition
-from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece
-from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, for_each, stretches
+from fairseq_compgen.models.lasp.pieces import Example, Memory, Piece, read_memory
+from fairseq_compgen.models.lasp.pretraining import ByCooccurrence, for_a_share, owners_of, stretches
 from fairseq_compgen.models.lasp.repair import Verdict, repair
 from fairseq_compgen.models.lasp.search import as_in_training
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT, Configuration, Word, trajectory_of, tree_of
@@ -135,9 +136,13 @@ def test_pieces_that_cross_say_nothing_or_are_too_long_are_left_out():
     assert AREA.fitted([texas, *others], max_span=3) == (texas, state)
 
 
-def test_correctness_ranks_before_probability():
-    judged = [(Verdict.WRONG, -0.1, "d"), (Verdict.CORRECT, -9, "b"), (Verdict.PARTLY_CORRECT, -1, "c")]
-    assert ranked([*judged, (Verdict.CORRECT, -5, "a")]) == list("abcd")
+def test_correctness_ranks_first_and_more_spans_before_probability_unless_as_in_the_paper():
+    texas, state, all_of_it = Piece(6, 7, AREA.gold[6:-3]), Piece(4, 7, AREA.gold[4:-2]), Piece(1, 7, AREA.gold)
+    coarse, fine, wrapped, partly, wrong = (texas,), (texas, state), (texas, all_of_it), (state,), ()
+    judged = [(Verdict.WRONG, -0.1, wrong), (Verdict.PARTLY_CORRECT, -1, partly)]
+    judged += [(Verdict.CORRECT, -9, fine), (Verdict.CORRECT, -5, coarse), (Verdict.CORRECT, -7, wrapped)]
+    assert ranked(judged, AREA.gold, finest_first=False) == [coarse, wrapped, fine, partly, wrong]
+    assert ranked(judged, AREA.gold, finest_first=True) == [fine, coarse, wrapped, partly, wrong]
 
 
 @pytest.mark.parametrize(
@@ -158,14 +163,14 @@ def test_the_memory_is_bounded_both_ways_and_comes_back_from_its_state():
     pairs, splits = [Pair.from_text(word, "f ( a )") for word in "pqr"], [(Piece(0, n, ("a",)),) for n in (1, 1, 2, 3)]
     for pair in (pairs[0], pairs[1], pairs[0], pairs[2]):
         memory.store(pair, splits)
-    again.load_state_dict(memory.state_dict())
+    again.update(read_memory(memory.state_dict()))
     assert [again.get(pair) for pair in pairs] == [splits[1:3], None, splits[1:3]]
 
 
 def test_the_heuristic_splits_a_fifth_where_words_and_symbols_go_together():
     pairs = [Pair.from_text(f"{a} of {b}", f"{b.upper()} . {a.upper()}") for a in "abcdefghij" for b in "qrstuvwxyz"]
     examples = [Example(question(" ".join(pair.source)), pair.target, JOINED) for pair in pairs]
-    found = for_each(ByCooccurrence(pairs, 10), share=0.2, seed=1)(pairs, examples)
+    found = map(for_a_share(ByCooccurrence(pairs, 10), share=0.2, seed=1), pairs, examples)
     split = [(pair, pieces) for pair, pieces in zip(pairs, found, strict=True) if pieces]
     assert 10 <= len(split) <= 30
     assert all(pieces == [Piece(2, 3, pair.target[:1])] for pair, pieces in split)
@@ -179,3 +184,17 @@ def test_a_part_without_a_word_of_its_own_takes_the_free_words_beside_the_part_w
         " ".join(text.split()[start:stop]): part[0] for start, stop, part in stretches(text.split(), example, owners)
     }
     assert found == {"Ann": "person", "that Ann sent": "by", "mails that Ann sent": "mail", text[:-2]: "count"}
+
+
+def test_a_root_that_no_word_expresses_gets_no_span():
+    text = "what is the area of Ohio ?"
+    example = Example(question(text), form("answer ( area ( id ( Ohio ) ) )"), NESTED)
+    assert [part[0] for _, _, part in stretches(text.split(), example, {3: 2, 5: 6})] == ["id", "area"]
+
+
+def test_a_token_goes_to_the_free_word_with_the_most_evidence_if_that_is_enough():
+    pair = Pair.from_text("all rivers in Ohio ?", "river ( loc ( Ohio")
+    evidence = np.zeros((5, 5))
+    evidence[0, 2], evidence[1, 0], evidence[3, 4] = 1, 4, 7
+    evidence[3, 0] = evidence[4, 2] = evidence[2, 1] = 5
+    assert owners_of(pair, evidence) == {1: 0, 3: 4}

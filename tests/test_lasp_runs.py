@@ -1,9 +1,11 @@
 """LASP under compgen run and fairseq's own commands."""
 
 import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from commands import call, checkpoint, compgen, generate, lines_of, logged, same, train, write_pairs
+from commands import TRAIN, call, checkpoint, compgen, generate, lines_of, logged, same, train, write_pairs
 from mail import mail
 
 from fairseq_compgen.core.pairs import Pair
@@ -43,7 +45,7 @@ def test_one_command_runs_and_logs_every_stage(run):
     updates = logged((run / "train.log").read_text(), "train_inner")
     assert [int(update["stage"]) for update in updates] == [1] * 2 + [2] * 20 + [3] * 2
     assert float(updates[0]["split_share"]) == 0 and float(updates[-1]["split_share"]) > 80
-    assert float(updates[-1]["correct_share"]) > 60
+    assert float(updates[-1]["correct_share"]) > 60 > float(updates[-1]["changed_share"])
 
 
 def test_the_split_is_printed_stored_and_drawn(run, tmp_path):
@@ -78,6 +80,31 @@ def test_a_resumed_run_has_the_memory_and_weights_of_an_unbroken_one(run, tmp_pa
     assert same(unbroken["model"], resumed["model"])
     memory = resumed["task_state"]["lasp"]["memory"]
     assert memory == unbroken["task_state"]["lasp"]["memory"] and 1 < max(len(splits) for _, splits in memory) <= 4
+
+
+def train_in_two(data, save_dir, **options):
+    """With the variables that torchrun would set. fairseq stops if the workers' gradients ever differ."""
+    options = TRAIN | LASP | {"save_dir": save_dir, "cpu": True, "distributed_world_size": 2} | options
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
+    variables = [shared | {"RANK": rank, "LOCAL_RANK": "0"} for rank in "01"]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda own: call("fairseq-train", data, variables=own, **options), variables))
+    return checkpoint(save_dir)
+
+
+def test_two_workers_keep_one_memory_and_resume_to_the_same_weights(run, tmp_path):
+    """An epoch has five batches, so it is three updates, and in the last one worker gets a dummy."""
+    rows = (run / "data/train.tsv").read_text().splitlines()
+    options = {"batch_size": -(-len(rows) // 5), "required_batch_size_multiple": 1, "disable_validation": True}
+    options |= {"parser_updates": 1, "splitter_updates": 3}
+    unbroken = train_in_two(run / "data", tmp_path / "unbroken", max_update=10, **options)
+    halfway = train_in_two(run / "data", tmp_path / "resumed", max_update=7, ddp_backend="legacy_ddp", **options)
+    assert len(halfway["task_state"]["lasp"]["memory"]) == len(set(rows))
+    resumed = train_in_two(run / "data", tmp_path / "resumed", max_update=10, **options)
+    assert same(unbroken["model"], resumed["model"]) and unbroken["task_state"] == resumed["task_state"]
+    steps = [state["step"] for state in resumed["last_optimizer_state"]["state"].values()]
+    assert (max(steps), min(steps)) == (7, 3), "each module rests in the other's turns"
 
 
 def test_the_pretrained_parser_finds_split_points_and_the_modules_take_turns(run, tmp_path):

@@ -21,5 +21,5 @@ PAPER_BASE = _paper(Lasp("lasp_base_512"), 5500)
 
 
 def as_published(recipe: Recipe) -> Recipe:
-    """Restricts a recipe to the paper's method: the parser itself finds the first trajectories."""
-    return replace(recipe, pretraining="parser")
+    """Restricts a recipe to the paper's method: its pre-training, its hard EM, and one action at a time."""
+    return replace(recipe, pretraining="parser").with_arch(plain_em=True).with_decoding(beam=1)

@@ -56,8 +56,9 @@ class L2S2Config(WordsConfig):
 class LaspConfig(WordsConfig):
     pretraining: PretrainingChoice = _flag("auto", "who finds each question's first trajectory")
     parser_updates: Optional[int] = _flag(None, "updates of stage 1, in which the parser learns from whole questions")
-    splitter_updates: int = _flag(850, "updates of stage 2, in which both modules learn from the first trajectories")
+    splitter_updates: Optional[int] = _flag(None, "updates of stage 2, in which both learn from the first trajectories")
     no_trajectory_search: bool = _flag(False, "stay in stage 2")
+    plain_em: bool = _flag(False, "as in the paper, rank trajectories without counting spans, and merge none at random")
     search_threshold: float = _flag(0.1, "τ: a REDUCE that is likelier than this is searched too")
     memory_size: int = _flag(4, "trajectories that are searched, and that are remembered, for each question")
     label_smoothing: float = _flag(0.1, "label smoothing of the parser's loss")

@@ -73,11 +73,17 @@ class LaspTask(WordsTask):
     def train_step(
         self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
     ) -> Step:
-        sample = self._with_pairs(sample, model) | {"update": update_num}
+        # At the end of an epoch a worker may get a dummy batch, which must leave the memory alone.
+        sample = self._with_pairs(sample, model) | ({} if ignore_grad else {"update": update_num})
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        """Drops the zero gradients that --fp16 gives the idle module, which Adam's momentum would go on moving."""
+        """Several workers and --fp16 give the idle module zero gradients. This drops them, or Adam would move it."""
+        self.training.share_memory()
+        if self.training.workers > 1:
+            weights = [weight for weight in model.parameters() if weight.grad is not None]
+            for weight, used in zip(weights, torch.stack([one.grad.any() for one in weights]).tolist(), strict=True):
+                weight.grad = weight.grad if used else None
         if isinstance(optimizer, FP16Optimizer) and not optimizer.has_flat_params:
             for half, single in zip(optimizer.fp16_params, optimizer.fp32_params, strict=True):
                 single.grad = None if half.grad is None else single.grad

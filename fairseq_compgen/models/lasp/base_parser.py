@@ -6,6 +6,7 @@ Shapes: N spans, S items of a span, V target words. Output V + s copies item s: 
 from __future__ import annotations
 
 from argparse import Namespace
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -31,8 +32,8 @@ Vectors = dict[Span, Tensor]
 MARGIN = 6.5
 """A beam drops a hypothesis that is this many nats behind its best."""
 
-SHORT = 5
-"""Spans of up to this many items are batched apart from the others."""
+SIZES = (9, 22)
+"""Spans are batched by their tokens, read and written: up to 9, up to 22, and more. That spares most padding."""
 
 
 class Parse(NamedTuple):
@@ -94,37 +95,30 @@ class BaseParser(nn.Module):
 
     def loss(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> tuple[Tensor, int]:
         """Returns the summed loss in nats and the number of tokens. Gradients reach inner spans by their vectors."""
-        total = torch.cat([losses for _, losses, _ in self._forced(pairs, smoothing)]).sum()
+        total = torch.stack([losses.sum() for _, losses in self._forced(pairs, smoothing)]).sum()
         return total, sum(len(sub_form) + 1 for _, sub_form in pairs)
 
     @torch.no_grad()
-    def log_probs(self, pairs: Sequence[SpanPair]) -> list[float]:
-        found: dict[int, float] = {}
-        for rows, losses, _ in self._forced(pairs):
-            found.update(zip(rows, losses.tolist(), strict=True))
-        return [-found[row] for row in range(len(pairs))]
+    def log_probs(self, pairs: Sequence[SpanPair]) -> list[list[float]]:
+        """Returns the log probability of each token of each sub-form, and of its end."""
+        found: dict[int, list[float]] = {}
+        for rows, losses in self._forced(pairs):
+            found.update(zip(rows, losses.neg().tolist(), strict=True))
+        return [found[row][: len(sub_form) + 1] for row, (_, sub_form) in enumerate(pairs)]
 
-    @torch.no_grad()
-    def attention(self, pairs: Sequence[SpanPair]) -> list[Tensor]:
-        """Returns each pair's attention, with a row for each token of the sub-form and a column for each item."""
-        found: dict[int, Tensor] = {}
-        for rows, _, attention in self._forced(pairs):
-            found.update(zip(rows, attention, strict=True))
-        return [found[row][: len(sub_form), : len(span)] for row, (span, sub_form) in enumerate(pairs)]
-
-    def _forced(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-        """Runs teacher forcing. Yields for each batch its rows, and each row's loss and attention."""
+    def _forced(self, pairs: Sequence[SpanPair], smoothing: float = 0.0) -> Iterator[tuple[list[int], Tensor]]:
+        """Runs teacher forcing. Yields for each batch its rows, and the loss of each token."""
         vectors: Vectors = {}
         self.add_vectors((part for span, _ in pairs for part in span.inner), vectors)
-        for rows in _by_length([span for span, _ in pairs]):
+        for rows in _by_size(len(span) + len(sub_form) for span, sub_form in pairs):
             encoded = self._encode([pairs[row][0] for row in rows], vectors)
             targets = [self._target_ids(*pairs[row]) for row in rows]
             target = padded(targets, self._target.pad()).to(encoded.states.device)
             previous = target.roll(1, dims=1).index_fill(1, target.new_zeros(1), self._target.eos())
-            log_probs, attention, _ = self.decoder(previous, encoded)
+            log_probs = self.decoder(previous, encoded)[0]
             right, spread = log_probs.gather(2, target.unsqueeze(2)).squeeze(2), log_probs[..., : self._width].mean(2)
             by_token = -((1 - smoothing) * right + smoothing * spread)
-            yield rows, by_token.masked_fill(target.eq(self._target.pad()), 0).sum(dim=1), attention
+            yield rows, by_token.masked_fill(target.eq(self._target.pad()), 0)
 
     def _target_ids(self, span: Span, sub_form: Pattern) -> list[int]:
         outputs, known = self._outputs(span), self._target.indices
@@ -136,7 +130,7 @@ class BaseParser(nn.Module):
         distinct = list(dict.fromkeys(spans))
         self.add_vectors((part for span in distinct for part in span.inner), vectors)
         found: dict[Span, list[Parse]] = {}
-        for rows in _by_length(distinct):
+        for rows in _by_size(2 * len(span) for span in distinct):
             batch = [distinct[row] for row in rows]
             for span, hypotheses in zip(batch, self._search(batch, vectors, beam), strict=True):
                 tokens = {output: token for token, output in self._outputs(span).items()}
@@ -164,7 +158,8 @@ class BaseParser(nn.Module):
         return beams.ended
 
 
-def _by_length(spans: Sequence[Span]) -> Iterator[list[int]]:
-    for short in (True, False):
-        if rows := [row for row, span in enumerate(spans) if (len(span) <= SHORT) == short]:
-            yield rows
+def _by_size(sizes: Iterable[int]) -> list[list[int]]:
+    batches = defaultdict(list)
+    for row, size in enumerate(sizes):
+        batches[bisect_left(SIZES, size)].append(row)
+    return list(batches.values())

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from fairseq_compgen.core.pairs import Words
 from fairseq_compgen.evaluation.exact_match import CUT_OFF, ILL_FORMED
@@ -23,6 +24,9 @@ MARGIN = 4.0
 
 UNSPLIT = -3.0
 """A beam of trajectories also holds the one without a REDUCE, with at least this log probability."""
+
+LEAST_UNSPLIT = -8.0
+"""Bounds what the unsplit question says against a form, as the parser alone cannot write an unusually deep one."""
 
 SPAN_BEAM = 3
 """The widest beam for a part of a question, which has few likely sub-forms."""
@@ -56,16 +60,23 @@ def decode(model: LaspModel, sources: Sequence[Words], beam: int, trajectories: 
     parses |= model.parser.parse(parts, vectors, min(beam, SPAN_BEAM))
     composer = _Composer(parses, model.composition, beam)
     readings = [composer.merged(row) for row in trees]
-    if trajectories > 1 and model.splitter and isinstance(model.composition, Concatenation):
+    if trajectories > 1 and model.splitter:
         return [_rescored_unsplit(model, *row) for row in zip(questions, readings, strict=True)]
     return readings
 
 
 def _rescored_unsplit(model: LaspModel, question: Question, readings: list[Reading]) -> list[Reading]:
-    """Averages each score with that of the unsplit question, since clauses parsed apart may differ in variables."""
+    """Mixes each score with the parser's for the unsplit question, since a span is parsed without its context."""
     wholes = [(Span(question), model.composition.outer(reading.meaning, []) or ()) for reading in readings]
-    scores = zip(readings, model.parser.log_probs(wholes), strict=True)
-    return sorted((one._replace(log_prob=(one.log_prob + whole) / 2) for one, whole in scores), key=_unlikeliness)
+    own = torch.tensor([reading.log_prob for reading in readings], dtype=torch.float64)
+    whole = own.new_tensor(list(map(sum, model.parser.log_probs(wholes))))
+    if isinstance(model.composition, Concatenation):  # clauses that are parsed apart may differ in their variables
+        scores = (own + whole) / 2
+    else:
+        scores = own + model.unsplit_weight * whole.clip(min=LEAST_UNSPLIT)
+        scores += own.logsumexp(0) - scores.logsumexp(0)
+    rescored = (one._replace(log_prob=score) for one, score in zip(readings, scores.tolist(), strict=True))
+    return sorted(rescored, key=_unlikeliness)
 
 
 class _Composer:

@@ -7,6 +7,8 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import torch
+from fairseq.distributed import LegacyDistributedDataParallel
+from fairseq.distributed import utils as distributed_utils
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor
 
@@ -30,6 +32,9 @@ SIZES = {
     "max_span": "K, the most words and inner spans that a REDUCE takes",
 }
 
+UNSPLIT_WEIGHT = 0.3
+"""How much the parser's score for the unsplit question counts in ranking nested forms. A checkpoint may have none."""
+
 
 @register_model("lasp")
 class LaspModel(BaseFairseqModel):
@@ -39,6 +44,7 @@ class LaspModel(BaseFairseqModel):
         super().__init__()
         self._source, self._args = task.source_dictionary, args
         self.composition = composition_named(args.composition, task.forms.model)
+        self.unsplit_weight: float = getattr(args, "unsplit_weight", 0)
         vectors = WordVectors.build(args, self._source)
         self.parser = BaseParser(args, self._source, task.target_dictionary, vectors)
         self.splitter = Splitter(args, self._source, vectors) if args.splits else None
@@ -58,7 +64,7 @@ class LaspModel(BaseFairseqModel):
     @classmethod
     @exit_on_error()
     def build_model(cls, args: Namespace, task: Any) -> LaspModel:
-        """Stores the composition and the longest target's length in `args`, so that a checkpoint has them."""
+        """Stores in `args`, so that a checkpoint has them: the composition, the longest target, and a weight."""
         small(args)
         if not hasattr(task, "training_targets"):
             raise CompgenError("LASP's architectures need --task lasp")
@@ -67,13 +73,18 @@ class LaspModel(BaseFairseqModel):
             tagger()
         if not hasattr(args, "composition"):
             targets = task.training_targets()
-            args.longest_target = max(map(len, targets))
+            args.longest_target, args.unsplit_weight = max(map(len, targets)), UNSPLIT_WEIGHT
             find = find_composition if args.splits else unsplit_composition
             args.composition = find(targets, task.forms.model).name
         return cls(args, task)
 
     def max_positions(self) -> None:
         return None
+
+    def all_reduce_grads(self) -> None:
+        """Averages the workers' gradients. fairseq calls this, and torch's DDP does nothing without a `forward`."""
+        if distributed_utils.get_data_parallel_world_size() > 1:
+            LegacyDistributedDataParallel(self, distributed_utils.get_data_parallel_group()).all_reduce_grads()
 
     def question(self, words: Words) -> Question:
         """Looks the words up. An unseen word is read as a training word with its stem, if there is one."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fairseq_compgen.core.pairs import Pair, Words
@@ -65,15 +65,26 @@ class Memory:
     def __init__(self, size: int, questions: int = MAX_QUESTIONS) -> None:
         self._size, self._questions = size, questions
         self._splits: dict[Pair, list[Split]] = {}
+        self._changes: dict[Pair, list[Split]] = {}
 
     def get(self, pair: Pair) -> list[Split] | None:
         return self._splits.get(pair)
 
     def store(self, pair: Pair, ranked: Sequence[Split]) -> None:
-        self._splits.pop(pair, None)
-        self._splits[pair] = list(dict.fromkeys(ranked))[: self._size]
-        if len(self._splits) > self._questions:
-            del self._splits[next(iter(self._splits))]
+        self._changes[pair] = list(dict.fromkeys(ranked))[: self._size]
+        self.update({pair: self._changes[pair]})
+
+    def take_changes(self) -> dict[Pair, list[Split]]:
+        """Returns what has been stored since the last call, for the other workers' `update`."""
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def update(self, entries: Mapping[Pair, list[Split]]) -> None:
+        for pair, splits in entries.items():
+            self._splits.pop(pair, None)
+            self._splits[pair] = splits
+            if len(self._splits) > self._questions:
+                del self._splits[next(iter(self._splits))]
 
     def state_dict(self) -> list[Any]:
         """Returns the memory in plain types, which `weights_only` reads."""
@@ -82,7 +93,12 @@ class Memory:
             for pair, splits in self._splits.items()
         ]
 
-    def load_state_dict(self, state: list[Any]) -> None:
-        for text, splits in state:
-            ranked = [tuple(Piece(start, stop, tuple(form.split())) for start, stop, form in split) for split in splits]
-            self.store(Pair.from_text(*text.split("\t")), ranked)
+
+def read_memory(state: list[Any]) -> dict[Pair, list[Split]]:
+    """Reads what `Memory.state_dict` returned."""
+    return {
+        Pair.from_text(*text.split("\t")): [
+            tuple(Piece(start, stop, tuple(form.split())) for start, stop, form in split) for split in splits
+        ]
+        for text, splits in state
+    }

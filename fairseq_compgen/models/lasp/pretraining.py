@@ -3,65 +3,59 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
-from torch import Tensor
+import numpy as np
 
 from fairseq_compgen.core.counts import Counts
 from fairseq_compgen.core.pairs import Pair, Words, occurrences
-from fairseq_compgen.models.lasp.model import LaspModel
+from fairseq_compgen.models.lasp.base_parser import BaseParser
 from fairseq_compgen.models.lasp.pieces import Example, Piece
 from fairseq_compgen.models.lasp.trajectory import Span
-from fairseq_compgen.spans.derivation import Node, Pattern
+from fairseq_compgen.spans.derivation import Node
 
 Found = list[Piece] | None
 """The pieces, the surest first, or None to leave a question to trajectory search."""
 
 Finder = Callable[[Pair, Example], Found]
-Pretraining = Callable[[Sequence[Pair], Sequence[Example]], list[Found]]
+
+LEAST_EVIDENCE = 1.5
+"""A word expresses a token if it speaks for that token by this many nats more than the question's average word."""
 
 
-def for_each(find: Finder, share: float = 1, seed: int = 0) -> Pretraining:
+def for_a_share(find: Finder, share: float, seed: int) -> Finder:
     """Applies `find` to a random share of the questions. The draw depends only on the seed and the pair."""
-    return lambda pairs, examples: [
-        find(pair, example) if share == 1 or random.Random(f"{seed} {pair}").random() < share else None
-        for pair, example in zip(pairs, examples, strict=True)
-    ]
+    return lambda pair, example: find(pair, example) if random.Random(f"{seed} {pair}").random() < share else None
 
 
 class ByParser:
-    """Gives each part of the gold form the stretch of words that the parser attends to while it writes that part."""
+    """Finds the words from which the pre-trained parser predicts each token of the gold form, and splits by those."""
 
-    def __init__(self, model: LaspModel) -> None:
-        self._parser = model.parser
+    def __init__(self, parser: BaseParser) -> None:
+        self._parser = parser
 
-    def __call__(self, pairs: Sequence[Pair], examples: Sequence[Example]) -> list[Found]:
-        wholes = [(Span(question), composition.outer(gold, []) or ()) for question, gold, composition in examples]
-        alone = [[Span((word, question[-1])) for word in question[:-1]] for question, _, _ in examples]
-        parses = self._parser.parse((span for spans in alone for span in spans), {})
-        return [
-            stretches(pair.source, example, _owners(example.gold, attention, [parses[s][0].sub_form for s in spans]))
-            for pair, example, attention, spans in zip(
-                pairs, examples, self._parser.attention(wholes), alone, strict=True
-            )
-        ]
+    def __call__(self, pair: Pair, example: Example) -> Found:
+        return stretches(pair.source, example, owners_of(pair, self._evidence(example))) if pair.source else None
+
+    def _evidence(self, example: Example) -> np.ndarray:
+        """Words x tokens: how much likelier a token is from one word alone than from the question without that word."""
+        question, form = example.question, example.composition.outer(example.gold, []) or ()
+        alone = [Span((word, question[-1])) for word in question[:-1]]
+        without = [Span(question[:at] + question[at + 1 :]) for at in range(len(alone))]
+        log_probs = np.array(self._parser.log_probs([(span, form) for span in alone + without]))[:, :-1]
+        evidence = log_probs[: len(alone)] - log_probs[len(alone) :]
+        return evidence - evidence.mean(axis=0)
 
 
-def _owners(gold: Words, attention: Tensor, meanings: Sequence[Pattern]) -> dict[int, int]:
-    """Maps each word to the position of the gold token that attends to it most. `meanings` parse each word alone.
-
-    If several do, it takes the first that the word's meaning has (`oldest` of `oldest mail all`), else the innermost.
-    """
-    attending = defaultdict(list)
-    for at, (token, word) in enumerate(zip(gold, attention[:, : len(meanings)].argmax(dim=1).tolist(), strict=False)):
-        if _has_meaning(token):
-            attending[word].append(at)
-    return {
-        word: next((at for token in meanings[word] for at in tokens if gold[at] == token), tokens[-1])
-        for word, tokens in attending.items()
-    }
+def owners_of(pair: Pair, evidence: np.ndarray) -> dict[int, int]:
+    """Maps words to the positions of gold tokens one to one, the strongest evidence first."""
+    owners: dict[int, int] = {}
+    for word, token in sorted(np.argwhere(evidence > LEAST_EVIDENCE).tolist(), key=lambda at: -evidence[tuple(at)]):
+        is_free = word not in owners and token not in owners.values()
+        if is_free and _has_meaning(pair.source[word]) and _has_meaning(pair.target[token]):
+            owners[word] = token
+    return owners
 
 
 def stretches(words: Words, example: Example, owners: dict[int, int]) -> list[Piece]:
@@ -77,7 +71,7 @@ def stretches(words: Words, example: Example, owners: dict[int, int]) -> list[Pi
         if not own or any(min(own) < word < max(own) for word in owners.keys() - own):
             continue
         start, stop = min(own), max(own) + 1
-        if (start, stop) in pieces:
+        if (start, stop) in pieces and part != example.gold:
             while start - 1 in free:
                 start -= 1
             while stop in free:

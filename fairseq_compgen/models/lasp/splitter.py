@@ -87,7 +87,7 @@ class Splitter(nn.Module):
         elements[torch.arange(len(moves), device=row.device), height] = torch.cat([pushed, state], dim=1).type_as(
             elements
         )
-        return Stacks(stacks.words, row.tolist(), after, elements)
+        return Stacks(stacks.words, [stacks.rows[number] for number, _ in moves], after, elements)
 
     def log_probs(
         self, questions: Sequence[Question], trajectories: Sequence[tuple[int, Trajectory]], vectors: SpanVectors
