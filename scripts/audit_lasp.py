@@ -77,7 +77,8 @@ def main() -> None:
     parser.add_argument("--from", dest="root", type=Path)
     parser.add_argument("--split", choices=files.SUFFIXES, default="query")
     args = parser.parse_args()
-    gold, before = read_gold(args.split, args.root), {}
+    gold = read_gold(args.split, args.root)
+    before: dict[Pair, list[Split]] = {}
     for path in args.checkpoints:
         memory = read_memory(torch.load(path, map_location="cpu", weights_only=True)["task_state"]["lasp"]["memory"])
         print(path, audit(memory, before, gold), sep="  ")
