@@ -10,6 +10,7 @@ from fairseq_compgen.benchmarks.cwq.sparql import normalised
 from fairseq_compgen.benchmarks.cwq.splits import Tokens
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.pipeline.lasp_recipes import SMALL, as_published
 from fairseq_compgen.stored.prepared import Prepared
 
 HEAD = """PREFIX ns: <http://rdf.freebase.com/ns/>
@@ -93,3 +94,8 @@ def test_the_resplit_keeps_each_seed_question_in_one_part(benchmarks):
 def test_the_preprocess_script(benchmarks, tmp_path):
     compgen(*command_of("cwq.sh", "resplit", tmp_path, "--from", benchmarks))
     assert Prepared.find(tmp_path).name == "cwq/resplit"
+
+
+def test_as_published_keeps_the_papers_heuristic_where_geoquery_has_the_parser():
+    assert as_published(SMALL).pretraining == "parser"
+    assert as_published(BENCHMARKS["cwq"].recipe(SMALL, "lasp", "small")).pretraining == "heuristic"

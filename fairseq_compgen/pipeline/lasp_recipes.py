@@ -21,5 +21,9 @@ PAPER_BASE = _paper(Lasp("lasp_base_512"), 5500)
 
 
 def as_published(recipe: Recipe) -> Recipe:
-    """Restricts a recipe to the paper's method: its pre-training, its hard EM, and one action at a time."""
-    return replace(recipe, pretraining="parser").with_arch(plain_em=True).with_decoding(beam=1)
+    """Restricts a recipe to the paper's method: its pre-training, its hard EM, and one action at a time.
+
+    The parser finds the first splits, unless the benchmark's recipe has the paper's heuristic.
+    """
+    recipe = replace(recipe, pretraining=recipe.pretraining or "parser")
+    return recipe.with_arch(plain_em=True).with_decoding(beam=1)

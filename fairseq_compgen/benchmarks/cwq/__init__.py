@@ -11,7 +11,7 @@ from fairseq_compgen.stored.known import HEURISTIC
 
 def recipe(recipe: Recipe, model: str, size: str) -> Recipe:
     if model == "lasp":
-        recipe = recipe.with_arch(max_span=24)
+        recipe = replace(recipe.with_arch(max_span=24), pretraining="heuristic")
     if (model, size) == ("lasp", "small"):
         recipe = recipe.with_arch(splitter_updates=1750)
     if model.startswith("lasp") and size == "small":
