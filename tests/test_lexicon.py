@@ -7,11 +7,15 @@ import random
 import re
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fairseq_compgen.augment.online.batches import Batcher
+from fairseq_compgen.augment.online.choosers import RandomChooser, Trees
+from fairseq_compgen.checks import Checks
 from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.decoding.decoder import Decoding
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
@@ -20,9 +24,12 @@ from fairseq_compgen.domains.programs.ranking import learn_types
 from fairseq_compgen.domains.programs.whole_phrases import WholePhrases
 from fairseq_compgen.notations import learn_notation
 from fairseq_compgen.notations.types import Types
+from fairseq_compgen.pipeline.settings import Data
+from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.runtime.backend import Hypothesis
 from fairseq_compgen.runtime.ranking import ranked
 from fairseq_compgen.subwords.codec import Subwords
+from fairseq_compgen.tasks.config import L2S2Config
 
 TOWNS, LAKES = (
     ["ayr", "bath", "cork", "derby", "ely", "frome", "goole", "hull"],
@@ -86,9 +93,24 @@ ONCE, TWICE = "ask(town(adjoin(townid('ely'))))", "ask(town(adjoin(town(adjoin(t
     ],
 )
 def test_a_program_that_says_each_word_once_overtakes_a_likelier_one(of_the_atlas, sentence, wrong, right):
-    scores = {wrong: -0.2, right: -3.0}
+    scores = {wrong: -0.2, right: -2.0}
     assert list(ranking(*of_the_atlas, sentence, scores)) == [right, wrong]
     assert list(ranking(*learned(atlas(), has_real_sentences=False), sentence, scores)) == [wrong, right]
+
+
+def test_the_lexicon_leaves_numbered_functions_to_the_types():
+    rows = [Pair.from_text(" ".join(words), "".join(target).replace("touch", "touch_1")) for words, target in atlas()]
+    rows.append(Pair.from_text("towns by tay", "ask(town(touch_2(lakeid('tay'))))"))
+    form, types = learned(rows)
+    sentence = "which towns touch awe ?"
+    written = [form.encode(Pair.from_text(sentence, f"ask(town(touch_{n}(lakeid('awe'))))")) for n in (1, 2)]
+    assert types.lexical_penalty(written[0], ()) == types.lexical_penalty(written[1], ())
+
+
+def test_a_word_is_not_held_to_the_company_that_training_gives_its_symbol(of_the_atlas):
+    """In training, "lakes" always comes with `touch`."""
+    right, usual = "ask(lake(adjoin(townid('ely'))))", "ask(lake(touch(townid('ely'))))"
+    assert next(iter(ranking(*of_the_atlas, "which lakes border ely ?", {right: -0.7, usual: -1.0}))) == right
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -148,6 +170,25 @@ def test_whole_questions_nest_where_a_name_of_their_sort_stood():
     assert not any(
         re.search(r"depth\((oldest\(|best\()?town|(mayor|adjoin)\((oldest\(|best\()?lake", t) for t in written
     )
+
+
+@pytest.mark.parametrize(
+    ("augmenter", "sampler", "nests"),
+    [("random", "balanced", True), ("random", "uniform", False), ("learned", "balanced", False)],
+)
+def test_only_balanced_random_substitution_trains_on_them(tmp_path, augmenter, sampler, nests):
+    class Roomy(Batcher):
+        def fits(self, pair):
+            return True
+
+    (file := tmp_path / "atlas.tsv").write_text(
+        "".join(f"{' '.join(one)}\t{' '.join(other)}\n" for one, other in atlas())
+    )
+    source = read_source(Data(str(file)))
+    bank, cfg = source.analysis.bank, L2S2Config(augmenter=augmenter, sampler=sampler, clean_share=0.0)
+    chooser = RandomChooser(trees := Trees(bank, source.forms), Checks(bank), Roomy(None, None, None), cfg)
+    rows, _ = chooser.substitute(list(trees.known), None, np.random.default_rng(0))
+    assert any(re.search("(towns|lakes) (which|what) ", " ".join(row.source)) for row in rows) == nests
 
 
 def test_nothing_nests_without_nouns():

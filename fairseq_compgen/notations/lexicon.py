@@ -16,8 +16,9 @@ from fairseq_compgen.core.pairs import Pair, Words
 from fairseq_compgen.core.terms import SEPARATORS
 from fairseq_compgen.core.tokens import BRACKETS, QUOTES
 
-WEIGHT = 2.0
-"""The weight of its nats beside the model's. It is above 1, since a model is too sure of itself after few rows."""
+MISSING, SURPLUS = 2.0, 0.5
+"""The weights of its nats beside the model's, for too few of a symbol and for too many. The second is low, since a word
+that training lacks may say any symbol."""
 
 MOST_NATS = 8.0
 """The most that one symbol can cost, before the weight."""
@@ -31,7 +32,7 @@ class Lexicon:
     """It holds only digests of training's words and targets, since an export must hold no training sentence."""
 
     chances: dict[str, dict[str, float]]
-    """By word and symbol, the probability that the word produces the symbol."""
+    """By word and symbol, the probability that the word produces the symbol. A word has one symbol at most."""
     unexplained: dict[str, float]
     """How many times a target has each symbol that no word produced, on average."""
     targets: list[str] = field(default_factory=list)
@@ -48,7 +49,7 @@ class Lexicon:
         counts = Counter(symbols)
         known = sorted((produced.keys() | counts.keys()) & self.unexplained.keys())
         surprise = sum(_surprise(counts[one], produced[one], self.unexplained[one] + RARE) for one in known)
-        return WEIGHT * surprise + self.new_target * (digest(" ".join(target)) not in self._targets)
+        return surprise + self.new_target * (digest(" ".join(target)) not in self._targets)
 
     @functools.cached_property
     def _targets(self) -> frozenset[str]:
@@ -56,13 +57,16 @@ class Lexicon:
 
 
 def words_and_symbols(pair: Pair) -> Pair:
-    """A quoted text is no symbol, as it is copied. Its word still counts: "ayr" produces `town` in `town("ayr")`."""
+    """A quoted text is no symbol, as it is copied. Its word still counts: "ayr" produces `town` in `town("ayr")`.
+
+    `parent_1` and `parent_2` are one symbol. They are said in the same words, and only types tell them apart.
+    """
     symbols, quote = [], ""
-    for token in pair.target:
+    for token, after in zip(pair.target, (*pair.target[1:], ""), strict=False):
         if token in QUOTES and quote in ("", token):
             quote = "" if quote else token
         elif not (quote or token in BRACKETS or token in SEPARATORS):
-            symbols.append(token)
+            symbols.append(token.rstrip("0123456789") if after == "(" else token)
     return Pair(tuple(map(str.casefold, pair.source)), tuple(symbols))
 
 
@@ -72,7 +76,7 @@ def digest(text: str) -> str:
 
 
 def _surprise(count: int, chances: list[float], rate: float) -> float:
-    """The nats by which a symbol's count is less likely than its likeliest count.
+    """The weighted nats by which a symbol's count is less likely than its likeliest count.
 
     Each word gives the symbol once with its chance. More come unexplained, by a Poisson distribution with this rate.
     """
@@ -81,4 +85,5 @@ def _surprise(count: int, chances: list[float], rate: float) -> float:
         odds.append(odds[-1] * rate / times)
     for chance in chances:
         odds = [(1 - chance) * same + chance * fewer for same, fewer in zip(odds, (0.0, *odds), strict=False)]
-    return -math.log(max(odds[count] / max(odds), math.exp(-MOST_NATS)))
+    nats = -math.log(max(odds[count] / max(odds), math.exp(-MOST_NATS)))
+    return nats * (MISSING if count < sum(chances) else SURPLUS)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from fairseq_compgen.core.pairs import Pair
-from fairseq_compgen.domains.programs.triggers import learn_triggers
+from fairseq_compgen.domains.programs.triggers import Evidence, learn_triggers
 from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.notations.lexicon import Lexicon, digest, words_and_symbols
 from fairseq_compgen.notations.types import Types
@@ -32,10 +32,7 @@ def learn_types(form: Form, train: Sequence[Pair], has_real_sentences: bool) -> 
 def learn_lexicon(form: Form, train: Sequence[Pair]) -> Lexicon:
     train = list(dict.fromkeys(train))
     rows = list(filter(all, map(words_and_symbols, train[:: len(train) // SAMPLE + 1])))
-    chances = {
-        word: {symbol: round(min(one.chance, MOST), 3) for symbol, one in own.items() if one.chance >= LEAST}
-        for word, own in learn_triggers(rows).items()
-    }
+    chances = {word: _best(own) for word, own in learn_triggers(rows).items()}
     unexplained: dict[str, float] = defaultdict(float)
     for words, symbols in rows:
         for symbol, count in Counter(symbols).items():
@@ -49,3 +46,18 @@ def learn_lexicon(form: Form, train: Sequence[Pair]) -> Lexicon:
     alone = sum(count == 1 for count in targets.values())
     new_target = round(RECURRING * math.log((targets.total() - alone + 1) / (alone + 1)), 3)
     return replace(lexicon, targets=sorted(targets), new_target=new_target) if new_target > 0 else lexicon
+
+
+def _best(evidence: dict[str, Evidence]) -> dict[str, float]:
+    """A word's chance of the one symbol that it is spelled like or goes best with.
+
+    Its other symbols only show how training nests: "rivers" would also produce `in` if all rows ask for rivers in a
+    place, and "rivers that cross" would then be held against a program without `in`.
+    """
+
+    def fit(symbol: str) -> tuple[bool, float]:
+        one = evidence[symbol]
+        return one.alike, one.of_word * one.of_token / (one.of_word + one.of_token)
+
+    best = max((symbol for symbol, one in evidence.items() if one.chance >= LEAST), key=fit, default=None)
+    return {} if best is None else {best: round(min(evidence[best].chance, MOST), 3)}
