@@ -58,10 +58,12 @@ def _lasp(run: str, paper: float | None = None) -> list[Cell | None]:
 
 _SCAN = ["scan/jump", "scan/around_right", "scan/turn_left", "scan/length"]
 _MCD = ["scan/mcd1", "scan/mcd2", "scan/mcd3"]
-_TABLE_8 = [*_MCD, "cogs"]
+_BRACKETED = "cogs --form bracketed"
+_TABLE_8 = [*_MCD, _BRACKETED]
 _PAPERS_ALIGNER = "--aligner simple-align --method"
 _LONGER = f"scan/mcd1 {_PAPERS_ALIGNER} rands2 -- --max-update 5500"
 _LEARNED = "--method spansub+l2s2"
+_PUBLISHED = "--as-published"
 _VECTORS = "-- --word-vectors sentence-transformers/all-MiniLM-L6-v2"
 _LASP = "geoquery/query --model lasp"
 _GRAMMARS = [f"grammars/{seed}" for seed in UNSEEN]
@@ -96,8 +98,7 @@ def _encoder(data: str, published: float | None, has_plain: bool) -> list[Cell |
 
 
 def _checked(data: str) -> list[Cell | None]:
-    once = f" {_ONCE}" if data == "shaw/tmcd" else ""
-    plain, usual, learned = (f"{data} --model encoder{once}{flag}" for flag in _ARMS)
+    plain, usual, learned = (f"{data} --model encoder{flag}" for flag in _ARMS)
     others = (Cell(usual, measure) for measure in ("well_formed", ERROR, "confident_half", GENERATED))
     return [*(Cell(run, TREE) for run in (plain, usual, learned)), *others]
 
@@ -118,7 +119,43 @@ def _named(run: str) -> str:
     return f"`{run.removesuffix(_VECTORS).strip()}`" + (", with word vectors" if run.endswith(_VECTORS) else "")
 
 
+def _published(method: str, *papers: float | None) -> list[Cell | None]:
+    """The paper's own method is the default, so it has no flag."""
+    sources = [*_MCD, "cogs", "geoquery/question", "geoquery/query", "geoquery/query --model bart"]
+    cells: list[Cell | None] = []
+    for source, paper in zip(sources, papers, strict=True):
+        own, measure = ("spansub", SUBSET) if source.startswith("geoquery") else ("spansub+l2s2", ALL)
+        run = f"{source} {_PUBLISHED}" + (f" --method {method}" if method != own else "")
+        cells.append(None if paper is None and source != "geoquery/query" else Cell(run, measure, paper))
+    return cells
+
+
+def _hard(data: str, published: float | None = None) -> list[Cell | None]:
+    others = (Cell(data, measure) for measure in (ERROR, GENERATED, "cpu_minutes"))
+    return [Cell(f"{data} --method none"), Cell(data, ALL, published), *others]
+
+
 TABLES = {
+    "published": Table(
+        ["`--method`", "MCD1", "MCD2", "MCD3", "COGS", "GeoQuery `question`", "`query`", "`query`, BART"],
+        {
+            "`spansub`": _published("spansub", 63.4, 72.9, 74.0, 91.8, 82.4, 81.4, 89.5),
+            "`l2s2`": _published("l2s2", 55.1, 54.3, 70.8, 89.7, None, None, None),
+            "`spansub+l2s2`": _published("spansub+l2s2", 67.4, 73.0, 80.2, 92.3, None, None, None),
+        },
+    ),
+    "hard": Table(
+        ["Data", "`none`", "The default", "Calibration error", "Generated", "CPU-minutes"],
+        {
+            f"`{data}`": _hard(data, published)
+            for data, published in {
+                "shaw/tmcd": 56.6,
+                "shaw/length": 52.2,
+                "overnight/calendar": None,
+                "overnight/blocks": None,
+            }.items()
+        },
+    ),
     "checked": Table(
         [
             "Data",
@@ -130,7 +167,7 @@ TABLES = {
             "The surer half",
             "Generated",
         ],
-        {f"`{data}`": _checked(data) for data in ("sgd", "snips/train-350", "topv2/reminder-25", "shaw/tmcd")},
+        {f"`{data}`": _checked(data) for data in ("sgd", "snips/train-350", "topv2/reminder-25")},
     ),
     "encoder": Table(
         ["Data", "`none`", "`spansub+l2s2`", "Well-formed", "Calibration error", "The surer half", "CPU-minutes"],
@@ -140,8 +177,8 @@ TABLES = {
         ["Method", "MCD1", "MCD2", "MCD3", "COGS"],
         {
             "`none`": _across(_TABLE_8, "--method none", (8.9, 11.9, 6.0, 55.4)),
-            "`rands2`": [None, None, None, Cell("cogs --method rands2", ALL, 89.7)],
-            "`l2s2`": [None, None, None, Cell("cogs --method l2s2", ALL, 89.7)],
+            "`rands2`": [None, None, None, Cell(f"{_BRACKETED} --method rands2", ALL, 89.7)],
+            "`l2s2`": [None, None, None, Cell(f"{_BRACKETED} --method l2s2", ALL, 89.7)],
             "`spansub`": _across(_TABLE_8, "--method spansub", (63.4, 72.9, 74.0, 91.8)),
             "`spansub+rands2`, the default": _across(_TABLE_8, "", (63.3, 66.2, 71.2, 91.9)),
             "`spansub+l2s2`": _across(_TABLE_8, _LEARNED, (67.4, 73.0, 80.2, 92.3)),
@@ -160,23 +197,6 @@ TABLES = {
             "`l2s2`": _timed("l2s2", 55.1, 54.3, 70.8),
         },
     ),
-    "budget": Table(
-        ["Method, with `-n 1000`", "MCD3", "CPU-minutes"],
-        {
-            f"`{method}`": _measures(
-                f"scan/mcd3 -n 1000 {_PAPERS_ALIGNER} {method}", exact_match=None, cpu_minutes=None
-            )
-            for method in ("spansub+rands2 -- --max-update 3500", "spansub+l2s2")
-        },
-    ),
-    "departures": Table(
-        ["GeoQuery `query`", "All rows", "Paper's subset", "Generated"],
-        {
-            "The default": _geoquery("query"),
-            "The paper's K, `--depth 1`": _geoquery("query --depth 1"),
-            "No row left unchanged, `-- --clean-share 0`": _geoquery("query -- --clean-share 0"),
-        },
-    ),
     "grammars": Table(
         ["Seeds of the languages", *(f"+{offset}" for offset in range(10))],
         {f"{UNSEEN[at]} on": _across(_GRAMMARS[at : at + 10], f"--model lstm {_ONCE}") for at in (0, 10)},
@@ -191,9 +211,10 @@ TABLES = {
     "cogs": Table(
         ["Flags", "All", "Subject PP", "PP recursion", "CP recursion"],
         {
-            "`--form official`": _cogs("--form official", 92.3, 93.7, 45.1, 10.7),
-            "Bracketed, the default": _cogs(""),
-            "Bracketed, `--method none`": _cogs("--method none", 55.4, 0, 0, 0.9),
+            f"`{_PUBLISHED}`": _cogs(_PUBLISHED, 92.3, 93.7, 45.1, 10.7),
+            "The default": _cogs(""),
+            "`--form bracketed`": _cogs("--form bracketed"),
+            "The same, `--method none`": _cogs("--form bracketed --method none", 55.4, 0, 0, 0.9),
         },
     ),
     "geoquery": Table(
@@ -201,11 +222,11 @@ TABLES = {
         {
             _named(run): _geoquery(run, paper)
             for run, paper in {
-                "question --form official": 82.4,
                 f"question {_LEARNED}": None,
                 "question --method none": 75.2,
-                "query --form official": 81.4,
+                "query --form official": None,
                 "query": None,
+                "query --depth 1": None,
                 f"query {_LEARNED}": None,
                 f"query {_VECTORS}": None,
                 f"query --aligner induced {_LEARNED}": None,
@@ -240,11 +261,8 @@ TABLES = {
             _named(run): _lasp(run, paper)
             for run, paper in {
                 f"{_LASP}-base": 62.4,
-                f"{_LASP} -- --pretraining parser": 77.7,
+                f"{_LASP} {_PUBLISHED}": 77.7,
                 _LASP: None,
-                f"{_LASP} -- --no-trajectory-search": None,
-                f"{_LASP} --method spansub": None,
-                f"{_LASP} {_VECTORS}": None,
                 f"{_LASP} --method spansub {_VECTORS}": None,
                 "geoquery/question --model lasp-base": None,
                 "geoquery/question --model lasp": None,
