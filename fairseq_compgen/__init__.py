@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 fairseq_compgen_compat.install()  # a notebook that has just installed this package has not read its .pth file
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 __all__ = [
     "CompgenError",
     "NothingToSubstituteError",

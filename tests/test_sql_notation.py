@@ -241,7 +241,7 @@ def test_tables_are_read_from_statements_and_from_a_database(tmp_path):
     [
         (None, "cannot read the schema"),
         (b"", "found no tables"),
-        (b"\xff\xfe\x00", "found no tables"),
+        ("CREATE TABLE t (a INT);".encode("utf-16"), "line 1: this is not UTF-8"),
         (b"SQLite format 3\0 and no more", "cannot read the SQLite database"),
         (b"\nCREATE TABLE t (a INT,, ((", "line 2: cannot read this CREATE TABLE"),
     ],

@@ -7,6 +7,7 @@ import re
 import sqlite3
 from pathlib import Path
 
+from fairseq_compgen.core.files import decoded_lines
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.notations.sql.syntax import DIALECTS
 
@@ -22,13 +23,11 @@ def read_tables(path: Path) -> Tables:
     try:
         with path.open("rb") as file:
             is_database = file.read(len(_SQLITE)) == _SQLITE
-        tables = _of_database(path) if is_database else _of_statements(path, path.read_text("utf-8-sig"))
+        tables = _of_database(path) if is_database else _of_statements(path)
     except OSError as error:
         raise CompgenError(f"{path}: cannot read the schema: {error.strerror}") from None
     except sqlite3.Error as error:
         raise CompgenError(f"{path}: cannot read the SQLite database: {error}") from None
-    except UnicodeDecodeError:
-        tables = {}
     if not tables:
         raise CompgenError(f"{path}: found no tables; a schema for SQL is a SQLite file or CREATE TABLE statements")
     return tables
@@ -44,8 +43,9 @@ def _of_database(path: Path) -> Tables:
         }
 
 
-def _of_statements(path: Path, text: str) -> Tables:
+def _of_statements(path: Path) -> Tables:
     """Reads the CREATE TABLE statements of a dump, and skips all others."""
+    text = "\n".join(decoded_lines(path.read_bytes(), str(path)))
     text = _COMMENT_OR_STRING.sub(lambda found: ("''" if found[1] else " ") + "\n" * found[0].count("\n"), text)
     tables = {}
     for found in _CREATE.finditer(text):
