@@ -97,6 +97,16 @@ def with_types(out):
     run(out, "lstm", SIZES, "train.tsv", "all.tsv", "--no-save-optimizer-state", method="none")
 
 
+def with_lexicon(out):
+    """A run whose compgen.json, of version 7, has a lexicon, since each of these openings is in one sentence only."""
+    openings = ["please", "kindly", "now", "just", "quickly", "first"]
+    rows = [Pair((opening, *source), target) for opening, (source, target) in zip(openings, PAIRS[::2], strict=True)]
+    write_pairs(Path("spoken.tsv"), [*PAIRS, *rows])
+    run(out, "lstm", SIZES, "spoken.tsv", "all.tsv", method="none")
+    record = Path(out, "run.json")
+    record.write_text(record.read_text().replace(f"{Path.cwd()}/", ""))
+
+
 def with_values(out):
     """A run whose compgen.json, of version 6, has roles that are read, an enum and a reply."""
     said = {"tomorrow": "2022-03-16", "today": "2022-03-15", "in 3 days": "2022-03-18", "yesterday": "2022-03-14"}
@@ -230,6 +240,8 @@ MAKERS = {
     "checks-5": lambda out: run(out, "lstm", SIZES, method="spansub"),  # run.json 3, and the first checks.json
     "values-6": with_values,  # run.json 4, and confidence.json 2
     "published": as_published,
+    "lexicon-7": with_lexicon,
+    "export-lexicon": partial(exported, "lexicon-7"),  # export.json 2
     "export-encoder": partial(exported, "encoder"),
     "export-lstm": partial(exported, "json"),
     "classes-2.txt": lambda out: compgen("spans", "python", out=out, cwd=Path.cwd()),

@@ -24,6 +24,7 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.notations.calls import Calls
+from fairseq_compgen.notations.lexicon import Lexicon
 from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.run_folder import read_record
 from fairseq_compgen.pipeline.settings import Data, Run
@@ -150,7 +151,7 @@ def test_a_run_in_a_parsed_notation_predicts(run):
     assert predict(SAMPLES / run, sources) == targets
 
 
-@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-[456]")), ids=lambda path: path.name)
+@pytest.mark.parametrize("run", sorted(SAMPLES.glob("*-[4567]")), ids=lambda path: path.name)
 def test_a_run_that_stored_its_recipe_predicts_its_test_set(run):
     pairs = Prepared.find(run / "data").pairs("test")
     sources, targets = ([" ".join(pair[side]) for pair in pairs] for side in (0, 1))
@@ -181,6 +182,16 @@ def test_a_run_that_stored_roles_reads_new_values_from_another_day():
 def test_only_a_run_that_stored_types_decodes_with_them():
     types = Prepared.find(SAMPLES / "types-5/data").types
     assert types.fixed["person"] == 1 and Prepared.find(SAMPLES / "lstm/data").types is None
+
+
+@pytest.mark.parametrize("file", ["lexicon-7/data/compgen.json", "export-lexicon/model/export.json"])
+def test_a_stored_lexicon_holds_a_dropped_symbol_against_a_target(file):
+    lexicon = Lexicon(**json.loads((SAMPLES / file).read_text())["types"]["lexicon"])
+    whole, dropped = (
+        Pair.from_text("call the boss of ann", f"call ( {inner}person ( ann") for inner in ("boss ( ", "")
+    )
+    assert lexicon.penalty(whole, whole.target) + 1 < lexicon.penalty(dropped, dropped.target)
+    assert [one.target for one in load(SAMPLES / file.partition("/")[0]).parse(SOURCES)] == TARGETS
 
 
 def test_a_class_file_of_version_2_is_read(samples, caplog):
