@@ -203,7 +203,7 @@ def start(tmp_path_factory):
     (folder / "test.csv").write_text("".join(rows[:1] + rows[61:64]))
     shutil.copytree(ROOT / "examples", folder / "examples")
     calls = (ROOT / "examples/assistant.jsonl").read_text().splitlines(keepends=True)
-    (folder / "calls.jsonl").write_text("".join(calls[:30]))
+    (folder / "examples/assistant.jsonl").write_text("".join(calls[:30]))
     (folder / "sentences.txt").write_text("call Sam\n")
     compgen("prepare", "pairs.csv", test="test.csv", out="DATA", cwd=folder)
     return folder
@@ -229,7 +229,7 @@ def test_the_commands_run(page, start, request, tmp_path):
     for words in commands(page):
         words = [("DATA" if word in BENCHMARKS else word).replace("$PWD", str(folder)) for word in words]
         words = [str(ROOT / word) if word.startswith("fairseq_compgen/") else word for word in words]
-        program, *arguments = words
+        program, *arguments = (word for word in words if word != "--as-published")  # it needs the real benchmark
         if program.endswith((".sh", "python")):  # a script is not run, so the folder that it would write is copied
             for out in (word for word in arguments if word.startswith("data/")):
                 shutil.copytree(folder / "DATA", folder / out)

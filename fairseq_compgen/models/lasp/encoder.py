@@ -33,7 +33,7 @@ def tagger() -> Any:
     try:
         from textblob.en import parser
     except ImportError:
-        raise CompgenError("--pos-tags needs TextBlob: pip install 'fairseq-compgen[pos]'") from None
+        raise CompgenError("--pos-tags needs TextBlob: pip install textblob") from None
     return parser
 
 
