@@ -79,7 +79,8 @@ def read_dates(
     for at, phrase in enumerate(phrases):
         shape, ways = _ways(phrase.fields, today, previous, month_first)
         is_clear = _is_clear(chart, phrase, common)
-        if at + 1 in joined and shape == "month_day" and _is_under_way(ways["last"], phrases[at + 1].fields, today):
+        opens_range = at + 1 in joined and shape == "month_day" and not _is_list(chart, phrase, phrases[at + 1])
+        if opens_range and _is_under_way(ways["last"], phrases[at + 1].fields, today):
             ways["coming"] = ways["after_today"] = ways["last"]
         if at in joined and "following" in ways:
             ways = {"following": ways["following"], **ways}
@@ -157,9 +158,15 @@ def _is_under_way(start: date, end: Fields, today: date) -> bool:
     return "month" in end and "day" in end and "year" not in end and _next(end, start + ONE_DAY) >= today
 
 
+def _is_list(chart: Chart, first: Phrase, second: Phrase) -> bool:
+    """True for `on 1 and 15 May`, and not for `between 1 and 15 May`."""
+    return not (chart.fills(first.stop, second.start, "TO") or chart.stops(first.start, "FROM"))
+
+
 def _is_range(chart: Chart, first: Phrase, second: Phrase) -> bool:
     has_bare = "bare" in first.fields or "bare" in second.fields
-    if has_bare and not (chart.fills(first.stop, second.start, "TO") or chart.stops(first.start, "FROM", "ON")):
+    is_count = "bare" in second.fields and chart.starts(second.stop, "PLURAL")  # `on May 5 and 2 rooms`
+    if has_bare and _is_list(chart, first, second) and (is_count or not chart.stops(first.start, "ON")):
         return False
     return are_joined(chart, first, second)
 

@@ -79,8 +79,9 @@ def read_durations(chart: Chart, taken: set[int]) -> list[Mention]:
 
 
 def ends_well(chart: Chart, span: Phrase) -> bool:
-    """False if the last number of a span such as `an hour and twenty` starts something else, or ends a range."""
-    is_other = chart.starts(span.stop, "HALF", "OCLOCK", "MONTH") or chart.stops(span.start, "FROM")
+    """False if the last number of a span such as `an hour and twenty` may start something else, or end a range."""
+    goes_on = "".join(chart.words[span.stop : span.stop + 1]).isalpha() and not chart.starts(span.stop, "COMMON")
+    is_other = goes_on or chart.starts(span.stop, "HALF") or chart.stops(span.start, "FROM")
     return not runs_into_count(chart, span) and not ("added" in span.fields and is_other)
 
 

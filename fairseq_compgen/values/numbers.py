@@ -65,11 +65,10 @@ def runs_into_count(chart: Chart, phrase: Phrase | Mention) -> bool:
     """Whether a phrase ends in a number that counts something else, as in `May 7 people`."""
     if not chart.stops(phrase.stop, "COUNT") or chart.starts(phrase.stop, "HALF"):
         return False
-    if isinstance(phrase, Phrase) and "two" in phrase.fields and chart.starts(phrase.stop, "PLURAL"):
-        # `2 hours 12 tickets`. Round minutes stay: `the seven thirty flights`.
-        is_round = phrase.fields["two"] in (15, 30, 45) and "added" not in phrase.fields
-        if chart.stops(phrase.stop, "TWO", "FEW") and not is_round:
-            return True
+    # `2 hours 12 tickets`. Round minutes stay: `the seven thirty flights`.
+    is_odd = isinstance(phrase, Phrase) and phrase.fields.get("two") not in (None, 15, 30, 45)
+    if is_odd and chart.starts(phrase.stop, "PLURAL") and chart.stops(phrase.stop, "TWO", "FEW"):
+        return True
     is_unit = chart.starts(phrase.stop, "UNIT") and not chart.starts(phrase.stop, "PART")
     return is_unit or chart.starts(phrase.stop, "COUNTED") or chart.stops(phrase.start, "SIGN")
 

@@ -73,6 +73,8 @@ def numerals(words: Sequence[Word], languages: Sequence[str]) -> Iterator[Phrase
             yield from _digits(words, at, languages)
         elif len(word.written) == 1 and "<fraction>" in unicodedata.decomposition(word.written):
             yield Phrase("FRACTION", at, at + 1, {"extra": round(Decimal(unicodedata.numeric(word.written)), 6)})
+        elif any(folded(word.written) in common_words(language) for language in languages):
+            yield Phrase("COMMON", at, at + 1, {})
         elif "en" in languages and is_plural(word.written):
             yield Phrase("PLURAL", at, at + 1, {})
     for language in languages:

@@ -1,8 +1,8 @@
 """The phrases that say values, as rules for `chart.py`: those of every language, and each language's own.
 
 `numerals.py` gives NUM, NTH (an ordinal), SCALE (`million`), COLON (`19:30`), DOTTED (`7.30`), PACKED (`0730`),
-NUMERIC (`4.7.2027`), and PLURAL for an English word that looks like one. CLDR gives MONTH, WEEKDAY and the full
-names of each UNIT.
+NUMERIC (`4.7.2027`), COMMON for a function word, and PLURAL for an English word that looks like one. CLDR gives MONTH,
+WEEKDAY and the full names of each UNIT.
 
 Some symbols are context, and never part of a value:
 
@@ -126,7 +126,7 @@ ENGLISH = """
     MEASURE: mile|miles = unit:miles
     MEASURE: kilometers|kilometres = unit:km
     MEASURE: meters|metres = unit:metres
-    COUNTED: people|persons|children|men|women|times
+    COUNTED: people|persons|adults|children|kids|guests|men|women|times|stars
     COUNTED: of us|them|you
     POINTER: the|this|that|which|no|any|some|every|each|another
 
