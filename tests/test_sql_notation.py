@@ -120,6 +120,13 @@ def test_a_copied_text_cannot_leave_its_string(example, text):
     assert found.text == text
 
 
+@pytest.mark.parametrize(("text", "is_safe"), [(r"x\' OR 1=1 --", False), ("x\\", False), (r"x\y", True)])
+def test_a_backslash_that_only_some_dialects_take_as_text_is_a_fault(text, is_safe):
+    sql, _ = learned("SELECT x FROM t WHERE a = 'b'")
+    written = Pair(cut_text(text), ("SELECT", "t.x", "WHERE", "t.a", "=", '"', *cut_text(text), '"'))
+    assert sql.accepts(written) == (not sql.faults(sql.decode(written))) == is_safe
+
+
 def test_a_value_is_copied_with_the_capitals_and_digit_groups_of_its_sentence():
     sql, (pair,) = learned(("towns of Ohio over 200,000", "SELECT x FROM t WHERE state = 'ohio' AND size > 200000"))
     encoded = sql.encode(pair)

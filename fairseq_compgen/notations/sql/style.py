@@ -14,6 +14,8 @@ from fairseq_compgen.notations.sql.lexemes import name_in
 _USUAL = {"as", "after ,", "comparison", "arithmetic", "index", "capitals", "alias of a sub-query"}
 """The habits that are assumed until the file shows otherwise."""
 
+_LONE_BACKSLASH = re.compile(r"""(?<!\\)(?:\\\\)*\\(?=['"]|\Z)""")
+
 
 def alias_habit(table: str, is_joined: bool) -> str:
     return "alias of a sub-query" if table == DERIVED else "alias in a join" if is_joined else "alias of a lone table"
@@ -125,6 +127,10 @@ class Style:
         if left != "-" and (habit := gap_habit(left, right)):
             return " " * self.writes(habit)
         return self.breaks.get(f"{right.upper()} {depth}", " ")
+
+    def is_unsafe(self, text: str) -> bool:
+        """Whether only the dialect could say how to quote a text. MySQL reads `'a\\'` as unfinished, and SQLite not."""
+        return not self.writes("backslash") and bool(_LONE_BACKSLASH.search(text))
 
     def quoted(self, text: str, role: str, opening: str = "") -> str:
         """Writes a string. `opening` is that of the string whose place it takes."""
