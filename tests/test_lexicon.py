@@ -191,6 +191,12 @@ def test_only_balanced_random_substitution_trains_on_them(tmp_path, augmenter, s
     assert any(re.search("(towns|lakes) (which|what) ", " ".join(row.source)) for row in rows) == nests
 
 
+def test_a_nested_question_gets_an_article_and_never_a_preposition(benchmarks):
+    phrases, rng = WholePhrases(read_source(Data("shaw/tmcd", benchmarks)).analysis.derivations), random.Random(0)
+    made = [" ".join(phrases.made(rng).source) for _ in range(400)]
+    assert sum(" of the " in one for one in made) > 40 > 4 > sum(" of of " in one for one in made)
+
+
 def test_nothing_nests_without_nouns():
     notation = learn_notation(
         "python", train := [pair for pair in atlas() if "all" not in str(pair) and "of" in pair.source]

@@ -58,7 +58,7 @@ class WholePhrases:
     def __init__(self, examples: Sequence[Node]) -> None:
         trees = [tree for tree in examples if tree.rule.has_surroundings]
         self._sorts = sorts = Sorts(trees)
-        self._articles = sorted(map(str, sorts.articles))
+        self._articles = sorts.articles
         nodes = [node for tree in trees for node in tree.walk() if node.rule.target not in sorts.wrappers]
         calls = {two for tree in trees for two in _first_arguments(tree.target)}
         functions = {function for function, _ in calls}
@@ -75,6 +75,8 @@ class WholePhrases:
             self._takes[outer] |= {noun for noun, name in kinds if name == inner and outer not in self._nouns}
         labels = {node.rule.label for node in nodes if head(node) in self._nouns}
         uses = Counter(word for tree in trees for word in tree.source)
+        self._article = next((word for word, _ in uses.most_common() if word in sorts.articles), None)
+        """The commonest, since a rarer one may be no article, as the "of" of "of texas" is not."""
         firsts = Counter(tree.source[0] for tree in trees)
         self._noun_words = {word for word in labels if 2 * firsts[word] < uses[word]}
         openings = Counter(
@@ -107,8 +109,8 @@ class WholePhrases:
             (words, target), wants = pick(pick(shapes, chance), chance)
             if words[0] in self._noun_words and words[1:] and self._fillers and chance.random() < WITH_FILLER:
                 words = (words[0], pick(self._fillers, chance), *words[1:])
-            if self._articles and not want.is_bare and chance.random() < WITH_ARTICLE:
-                words = (pick(self._articles, chance), *words)
+            if self._article and not want.is_bare and chance.random() < WITH_ARTICLE:
+                words = (self._article, *words)
             pair = Pair(_filled(pair.source, words), _filled(pair.target, target))
         return pair
 
