@@ -30,7 +30,7 @@ DEEP_PAIRS = 2000
 MOST_HELD, MOST_USES = 160, 14
 """A fold of pairings has at most so many rows, and holds out no pairing that has more uses than this."""
 WATCHED = 12
-"""So many training rows are also the dev set, since the encoder's recipe chooses nothing by it."""
+"""Without a dev set, so many training rows stand for one, since the encoder's recipe chooses nothing by it."""
 
 
 def deep_pairs(source: Source) -> Splits:
@@ -85,9 +85,10 @@ def stand_in(source: Source, fold: int) -> Source:
     train = source.splits.train
     at_random = set(random.Random(fold).sample(range(len(train)), len(train) // 4))
     held = held_out_pairings(train, fold) if source.name == "shaw/tmcd" else at_random
+    dev = BENCHMARKS[source.name].read(source.root).dev
     source = source.without([train[row] for row in sorted(held)])
     rest = source.splits.train
-    return replace(source, splits=Splits(rest, rest[:WATCHED], source.splits.dev))
+    return replace(source, splits=Splits(rest, dev or rest[:WATCHED], source.splits.dev))
 
 
 def main() -> None:

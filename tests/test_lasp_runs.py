@@ -75,7 +75,7 @@ def test_a_resumed_run_has_the_memory_and_weights_of_an_unbroken_one(run, tmp_pa
     assert "--memory-size (was 4, is 2)" in train(
         run / "data", tmp_path / "resumed", memory_size=2, fails=True, **options
     )
-    train(run / "data", tmp_path / "resumed", **options)
+    train(run / "data", tmp_path / "resumed", **options | {"splitter_updates": None})  # it keeps the 4
     unbroken, resumed = (checkpoint(tmp_path / name) for name in ("unbroken", "resumed"))
     assert same(unbroken["model"], resumed["model"])
     memory = resumed["task_state"]["lasp"]["memory"]

@@ -16,13 +16,15 @@ from fairseq_compgen.evaluation.result import read_result
 from fairseq_compgen.pipeline.defaults import with_defaults
 from fairseq_compgen.pipeline.published import published_recipe
 from fairseq_compgen.pipeline.recipes import recipe_for
+from fairseq_compgen.pipeline.run_folder import RunFolder
 from fairseq_compgen.pipeline.settings import Data, Draws, Run
+from fairseq_compgen.pipeline.signature import fixed_settings
 from fairseq_compgen.pipeline.source import read_source
 from fairseq_compgen.spans.analysis import Analysis
 from fairseq_compgen.spans.bank import SpanBank
 from fairseq_compgen.spans.class_file import class_file_lines
 from fairseq_compgen.spans.classes import SlotClasses
-from fairseq_compgen.spans.end_classes import with_ends
+from fairseq_compgen.spans.end_classes import EndClasses, with_ends
 
 BANK = analyse(split_off(beads(), "ni")[0]).bank
 
@@ -75,6 +77,15 @@ def test_geoquerys_classes_have_the_filters_and_are_stored_whole(benchmarks, tmp
         list(class_file_lines(analysis.derivations, analysis.classes, "calls"))
     analysis.save(tmp_path / "spans.json")
     assert Analysis.load(tmp_path / "spans.json") == analysis
+
+
+def test_given_values_keep_equation_1_and_the_run_can_be_resumed(benchmarks, tmp_path):
+    (values := tmp_path / "values.tsv").write_text("stateid\tnarnia\n")
+    run = Run(tmp_path, Data("geoquery/query", benchmarks, values=values), as_published=True)
+    source = read_source((begun := with_defaults(run)).data)
+    assert isinstance(source.analysis.classes, EndClasses)
+    RunFolder(tmp_path, fixed_settings(begun, source)).save()
+    assert with_defaults(run).data == begun.data
 
 
 @pytest.mark.parametrize("how", [{"as_published": True}, {"size": "paper"}], ids=str)

@@ -87,6 +87,8 @@ def test_a_recipe_has_one_worker_and_the_same_batch_for_any_number_of_them():
     assert by_tokens["--max-tokens"] == ["256"]
     with pytest.raises(CompgenError, match="3 workers cannot share the recipe's batch of 64 evenly"):
         flags(calls(9), "--distributed-world-size 3")
+    with pytest.raises(CompgenError, match="several workers only on GPUs"):
+        flags(calls(9), "--distributed-world-size 2 --cpu")
 
 
 def test_a_run_that_has_begun_keeps_the_defaults_that_it_began_with(tmp_path):

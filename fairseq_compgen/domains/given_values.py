@@ -6,6 +6,7 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from fairseq_compgen.core.copies import stretches
@@ -99,7 +100,7 @@ class _Adder:
                     of_rule.setdefault(rule, number)
                     self._used.add(given)
             takes.update({hole: takes[hole] | {number} for hole in holes})
-        return SlotClasses(of_rule, takes, classes.name)
+        return replace(classes, of_rule=of_rule, takes=takes)
 
     def with_read(self, classes: SlotClasses) -> SlotClasses:
         """Adds numbers, times and dates, each in the words that suit a hole."""

@@ -110,7 +110,8 @@ def draw(
     mix = Mix(list(dict.fromkeys(source.tokens)), has_slots, is_free_form) if is_mixed else None
     fewest = FEWEST_TO_JUDGE if checks.has_judges else FEWEST_SPARE
     spare = min(max(SPARE * count, fewest), MOST_SPARE) if mix or checks.has_judges else 0
-    drawn = replace(draws, count=count + spare)
+    is_published = method == "spansub" and sampler == PAPER_SAMPLER
+    drawn = draws if is_published else replace(draws, count=count + spare)
     pool = _pool(source, method, drawn, bank, checks, steps, None if spare else found, mix)
     pairs, rng = pool, random.Random(draws.seed)
     if spare:
@@ -118,7 +119,7 @@ def draw(
     if not pairs and checks.tally.rejected:
         raise NothingToSubstituteError(f"nothing to substitute: {commonest_fault(source, checks.tally)}")
     warn_if_few_pass(source, checks.tally)
-    if len(pairs) == count or (method == "spansub" and sampler == PAPER_SAMPLER):
+    if len(pairs) == count or is_published:
         return Drawn(pairs, checks.tally)
     is_held_back = len(pairs) + sum(checks.tally.rejected[name] for name in (FLUENCY, READ_BACK)) < len(pool)
     cause = "more would crowd out the functions that have run out" if is_held_back else "the data gave no more"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_compgen.benchmarks import BENCHMARKS
+from fairseq_compgen.domains.given_values import WITH_VALUES
 from fairseq_compgen.errors import CompgenError
 from fairseq_compgen.pipeline.checking import reads_back
 from fairseq_compgen.pipeline.flags import OF_THE_LSTM, parse_flags
@@ -46,7 +47,7 @@ def with_defaults(run: Run) -> Run:
     draws = replace(draws, read_back=draws.read_back and recorded.get("the reader") != "none")
     draws = replace(draws, encoder=draws.encoder or _encoder_in(recorded))
     if published.get("--classes"):
-        data = replace(data, classes=data.classes or usual["--classes"])
+        data = replace(data, classes=data.classes or usual["--classes"].partition(WITH_VALUES)[0])
     benchmark = BENCHMARKS.get(data.name)
     forms = [form.name for form in benchmark.forms] if benchmark and benchmark.recipe else []
     if published.get("--aligner") or published.get("--form") or (forms and usual.get("--form") in (None, *forms)):

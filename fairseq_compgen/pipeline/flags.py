@@ -112,6 +112,8 @@ def _shared_batch(flags: Flags, extra: Flags) -> Flags:
     """Divides the recipe's batch among the workers, since fairseq's flags give that of each."""
     given = "".join(extra.get("--distributed-world-size", []))
     workers = max(int(given), 1) if given.isdecimal() else 1
+    if workers > 1 and "--cpu" in extra:
+        raise CompgenError("run takes several workers only on GPUs. On a CPU, start fairseq-train with torchrun")
     sizes = {name: int(flags[name][0]) for name in ("--batch-size", "--max-tokens") if name in flags.keys() - extra}
     if sizes.get("--batch-size", 0) % workers:
         raise CompgenError(

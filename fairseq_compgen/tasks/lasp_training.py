@@ -89,8 +89,19 @@ class LaspTraining(Training):
     def state_dict(self) -> dict[str, Any]:
         return self._state(memory=self.memory.state_dict())
 
+    def check_resumable(self, task_state: dict[str, Any], filename: str) -> None:
+        self._keep_stages(task_state)
+        super().check_resumable(task_state, filename)
+
+    def _keep_stages(self, task_state: dict[str, Any]) -> None:
+        """Without --splitter-updates, a run that is resumed keeps the number that it began with."""
+        if self.KEY in task_state and self._cfg.splitter_updates is None:
+            self.settings["--splitter-updates"] = task_state[self.KEY]["settings"]["--splitter-updates"]
+            self.splitter_updates = int(self.settings["--splitter-updates"])
+
     def restore(self, task_state: dict[str, Any], reset_optimizer: bool) -> None:
         if self.KEY in task_state and not reset_optimizer:
+            self._keep_stages(task_state)  # only the first worker has checked it
             self.memory.update(read_memory(task_state[self.KEY]["memory"]))
 
 
