@@ -152,7 +152,7 @@ TABLES = {
                 "shaw/tmcd": 56.6,
                 "shaw/length": 52.2,
                 "overnight/calendar": None,
-                "overnight/blocks": None,
+                f"overnight/blocks {_ONCE}": None,
             }.items()
         },
     ),
