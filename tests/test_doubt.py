@@ -136,6 +136,11 @@ def test_a_strange_sentence_is_doubted_and_a_new_value_is_not(read):
     assert judged(own, sentence, target_of(sentence, tool_call)).share == 1
 
 
+def test_a_word_that_training_has_only_inside_values_is_unknown(home):
+    inside, unseen, known = (judged(home, f"{word} milk", MILK).share for word in ("ready", "spill", "buy"))
+    assert max(inside, unseen) < known == 1
+
+
 def test_the_distance_is_from_the_rows_of_the_predicted_function():
     own = learned(CAFE, vectors)
     assert judged(own, "kindly cancel the order", CANCEL).share > 0.9

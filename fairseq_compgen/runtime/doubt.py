@@ -19,7 +19,7 @@ from fairseq_compgen.notations.forms import Form
 from fairseq_compgen.runtime.cue_words import PATTERNS
 from fairseq_compgen.runtime.cues import learn_cues, unexplained
 from fairseq_compgen.runtime.novelty import Novelty
-from fairseq_compgen.runtime.outline import Outline, fact, stem
+from fairseq_compgen.runtime.outline import Outline, common_stems, fact, stem
 from fairseq_compgen.runtime.strays import learn_strays, strays
 from fairseq_compgen.values import languages_of
 
@@ -58,12 +58,13 @@ class Doubt:
         if not requests:
             return cls()
         sources = [form.source(words_of(" ".join(pair.source))) for pair in requests]
-        words = Counter(word for source in sources for word in set(map(stem, source)))
-        counts = Counter({fact(word): count for word, count in words.items()})
         languages = languages_of(sources)
         languages += ("en",) * PATTERNS.keys().isdisjoint(languages)  # a few short rows may suggest any language
         chosen = np.unique(np.linspace(0, len(requests) - 1, min(len(requests), MOST_ROWS)).round().astype(int))
         rows = [Outline.of(requests[at], form, languages) for at in chosen]
+        words = Counter(word for source in sources for word in set(map(stem, source)))
+        words -= Counter(word for row in rows for word in _only_in_values(row) - common_stems(languages))
+        counts = Counter({fact(word): count for word, count in words.items()})
         keys, frames = learn_strays(rows, languages)
         facts = frozenset({*counts, *frames, *learn_cues(rows, languages)})
         novelty = Novelty.learn(rows, vectors([row.tokens for row in rows]), counts)
@@ -96,6 +97,12 @@ class Doubt:
         with damaged(folder / CONFIDENCE):
             facts, novelty = frozenset(own["facts"].split()), Novelty.of(own["novelty"])
             return cls(stored.calibration, tuple(own["languages"]), facts, dict(own["keys"]), novelty)
+
+
+def _only_in_values(row: Outline) -> set[str]:
+    """The words that a row does not make known: `text Ada saying call me` shows nothing of what `call` asks for."""
+    outside = {row.stems[at] for at in row.words if at not in row.used}
+    return set(row.stems) - outside if row.has_slots else set()
 
 
 def _joined(stretches: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
