@@ -45,3 +45,4 @@ if ! .venv/bin/python -c 'from transformers import BartModel' >>.venv/setup.log 
     install --no-deps "torchaudio==$release" || echo "setup: transformers cannot load BART, so BART's tests will fail. See .venv/setup.log." >&2
 fi
 echo "$stamp" >.venv/.installed
+echo "setup: done. For the commands, run: source .venv/bin/activate" >&2
