@@ -267,11 +267,11 @@ class Sql(OwnForm):
 
     def _unsaid(self, leaves: Sequence[Leaf], source: Words) -> list[str]:
         """A pattern has no role, and may end anywhere: `'O%'`."""
-        copied = (one for one in leaves if one.role and one.text not in self.schema.constants.get(one.role, ()))
-        parts = [one.text for one in copied if one.is_text and is_part_of_name(one.text, source)]
+        new = [one for one in leaves if one.is_text and one.text not in self.schema.constants.get(one.role, ())]
+        parts = [one.text for one in new if one.role and is_part_of_name(one.text, source)]
+        unsafe = [one.text for one in new if self.style.is_unsafe(one.text)]
         faults = self.unsupported(leaves, source) + [f"{text} is only a part of a name" for text in parts]
-        new = (one.text for one in leaves if one.is_text and one.text not in self.schema.constants.get(one.role, ()))
-        return faults + [f"the backslash in {text} could end its string" for text in new if self.style.is_unsafe(text)]
+        return faults + [f"the backslash in {text} could end its string" for text in unsafe]
 
     def used(self, official: Pair) -> set[int]:
         query, source = self.read(official.target), self.source(official.source)

@@ -14,7 +14,10 @@ from fairseq_compgen.notations.sql.lexemes import name_in
 _USUAL = {"as", "after ,", "comparison", "arithmetic", "index", "capitals", "alias of a sub-query"}
 """The habits that are assumed until the file shows otherwise."""
 
-_LONE_BACKSLASH = re.compile(r"""(?<!\\)(?:\\\\)*\\(?=['"]|\Z)""")
+
+def _lone_backslash(quotes: str) -> re.Pattern[str]:
+    """Before a quote, or at the end, it would undo the escape and let the text out of its string."""
+    return re.compile(rf"(?<!\\)(?:\\\\)*\\(?=[{quotes}]|\Z)")
 
 
 def alias_habit(table: str, is_joined: bool) -> str:
@@ -130,7 +133,7 @@ class Style:
 
     def is_unsafe(self, text: str) -> bool:
         """Whether only the dialect could say how to quote a text. MySQL reads `'a\\'` as unfinished, and SQLite not."""
-        return not self.writes("backslash") and bool(_LONE_BACKSLASH.search(text))
+        return not self.writes("backslash") and bool(_lone_backslash("'\"").search(text))
 
     def quoted(self, text: str, role: str, opening: str = "") -> str:
         """Writes a string. `opening` is that of the string whose place it takes."""
@@ -145,6 +148,5 @@ class Style:
         quote = opening[-1]
         if not self.writes("backslash"):
             return opening + text.replace(quote, 2 * quote) + quote
-        # A lone backslash before a quote, or at the end, would undo the escape and let the text out of its string.
-        paired = re.sub(rf"(?<!\\)(?:\\\\)*\\(?={quote}|\Z)", r"\g<0>\\", text)
+        paired = _lone_backslash(quote).sub(r"\g<0>\\", text)
         return opening + paired.replace(quote, f"\\{quote}") + quote
