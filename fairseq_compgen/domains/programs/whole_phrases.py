@@ -76,7 +76,7 @@ class WholePhrases:
         labels = {node.rule.label for node in nodes if head(node) in self._nouns}
         uses = Counter(word for tree in trees for word in tree.source)
         self._article = next((word for word, _ in uses.most_common() if word in sorts.articles), None)
-        """The commonest, since a rarer one may be no article, as the "of" of "of texas" is not."""
+        """The commonest, since a rarer one may be no article, as the "of" of "of Ayr" is not."""
         firsts = Counter(tree.source[0] for tree in trees)
         self._noun_words = {word for word in labels if 2 * firsts[word] < uses[word]}
         openings = Counter(
