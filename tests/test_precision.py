@@ -25,6 +25,7 @@ from tiny_bart import model_flags
 
 from fairseq_compgen import plugin
 from fairseq_compgen.evaluation.result import read_result
+from fairseq_compgen.models.hardware import has_bf16
 from fairseq_compgen.models.lasp.trajectory import FIN, SHIFT
 from fairseq_compgen.pipeline.flags import parse_flags
 from fairseq_compgen.pipeline.train import _can_halve
@@ -107,9 +108,17 @@ def test_a_recurrent_layer_keeps_its_small_gradients_under_bf16(kind, device):
         return torch.autograd.grad(1e-9 * forward(inputs.to(dtype), start)[0].sum(), layer.weight_hh_l0)[0]
 
     exact = gradient(layer, torch.float32)
-    if device == "cpu":  # where training leaves it to autocast
+    if device == "cpu" and has_bf16():  # where training leaves it to autocast
         keep_recurrence_single(layer)
     assert exact.any() and gradient(Autocast("bf16", layer)(layer), torch.bfloat16).equal(exact)
+
+
+def test_bf16_on_a_cpu_without_it_runs_an_lstm_and_leaves_torchs_settings_alone(monkeypatch):
+    monkeypatch.setattr("fairseq_compgen.tasks.precision.has_bf16", lambda device: False)
+    layer, inputs = torch.nn.LSTM(8, 8), torch.randn(5, 2, 8)
+    exact = layer(inputs)[0]
+    assert Autocast("bf16", layer)(layer)(inputs)[0].equal(exact)
+    assert torch.backends.mkldnn.enabled
 
 
 @pytest.mark.parametrize("gradient", [1.0, torch.inf, torch.nan])

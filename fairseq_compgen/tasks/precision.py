@@ -27,9 +27,7 @@ class Autocast:
         bf16 = wanted and not amp and weight.dtype == torch.float32
         self.dtype = torch.bfloat16 if bf16 else torch.float16 if amp and device.type == "cuda" else None
         self._device = device
-        if bf16 and device.type == "cpu" and not has_bf16(device):
-            torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # it would refuse an LSTM
-        if bf16 and device.type == "cuda":
+        if bf16 and (device.type == "cuda" or not has_bf16(device)):
             keep_recurrence_single(model)
 
     def __call__(self, forward: Callable[..., Result]) -> Callable[..., Result]:
@@ -41,6 +39,7 @@ def keep_recurrence_single(model: Any) -> None:
     """Takes the model's LSTMs and GRUs out of autocast.
 
     cuDNN would run them in fp16, whatever type autocast asks for. Without a scaled loss, small gradients vanish there.
+    On a CPU without bfloat16, oneDNN would refuse them.
     """
     for module in model.modules():
         if isinstance(module, torch.nn.RNNBase):
