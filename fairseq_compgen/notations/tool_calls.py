@@ -22,7 +22,7 @@ class ToolCall(NamedTuple):
 
 
 def tool_calls(form: Form, official: Pair) -> list[ToolCall]:
-    """The calls of a target, or none if they would lose any part of it, as with `count(rivers("Texas"))`."""
+    """The calls of a target, or none if they would lose any part of it, as with `count(books("Austen"))`."""
     if not isinstance(form, Typed) or form.is_reply(official) or not (tree := form.tree(official)):
         return []
     tree = form.checked(tree)

@@ -44,7 +44,7 @@ class Types:
     fixed: dict[str, int]
     """The arity of each function or constant that has shown that it has only one."""
     passes_on: dict[str, int] = field(default_factory=dict)
-    """The functions whose result has the type of an argument, as `largest(x)` has that of x, with its position."""
+    """The functions whose result has the type of an argument, as `oldest(x)` has that of x, with its position."""
     tables: dict[str, Counts] = field(default_factory=dict)
     """A pairing counts once for each shape of program, since rows that differ only in names are no new evidence."""
     lexicon: dict[str, Any] = field(default_factory=dict)

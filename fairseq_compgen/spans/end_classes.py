@@ -19,7 +19,7 @@ ENDS = "ends"
 class EndClasses(SlotClasses):
     """Two spans are exchanged if their ends have the same classes, and the holes take what they are given.
 
-    `largest $1` and `largest city in the smallest $1` both begin and end with a superlative. A subtree's class is
+    `oldest $1` and `oldest book in the newest $1` both begin and end with a superlative. A subtree's class is
     that of its root alone, which the target writes first.
     """
 

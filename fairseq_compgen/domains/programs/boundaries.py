@@ -89,7 +89,7 @@ def divide_gaps(gaps: Counter[Gap]) -> dict[Gap, Share]:
 def give_openers(gaps: Counter[Gap]) -> dict[Gap, Share]:
     """Gives a phrase the word before it if the rules around phrases mostly do without that word.
 
-    "the" is such a word, as there are "capital of the $1" and "capital of $1". "of" is not. Free-form sentences have
+    "the" is such a word, as there are "author of the $1" and "author of $1". "of" is not. Free-form sentences have
     too many rare phrases to decide for each, and one word must be treated alike everywhere.
     """
     seen = {(gap.inside, gap.words) for gap in gaps}

@@ -75,7 +75,7 @@ def learn_surrounding_classes(derivations: Sequence[Node]) -> SlotClasses:
             for edges in seams.reading_well(place.setting)
             for one in by_edges[edges]
             if one.sort in wanted and one.type == place.type and place.core in (None, (one.sort, one.noun))
-            if not (place.core and sorts.modifies(one.function))  # "the largest state with the most rivers"
+            if not (place.core and sorts.modifies(one.function))  # "the oldest shop with the most books"
             if place.function in nests_in_itself or place.function not in (one.function, one.sort)
         )
 

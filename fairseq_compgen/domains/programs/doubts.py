@@ -28,7 +28,7 @@ BESIDE = 0.4
 def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
     """Replaces a chance link by the one that its word has in other rows, or else drops it.
 
-    It then links a stray word that completes a phrase, as "states" does in "united states".
+    It then links a stray word that completes a phrase, as "times" does in "hard times".
     """
     rows = _off_names(rows)
     before = Statistics(rows)
@@ -63,7 +63,7 @@ def with_sure_links(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
 def _off_names(rows: Sequence[LinkedPair]) -> list[LinkedPair]:
     """Moves the links of a name's function to a call around it, if they mostly lie apart from the name.
 
-    If most rows about rivers say "through", it was linked to the `river_id` of `crosses ( river_id ( "ohio" ) )`.
+    If most rows about books say "stock", it was linked to the `book_id` of `sells ( book_id ( "emma" ) )`.
     """
     is_beside: dict[str, list[bool]] = defaultdict(list)
     for row in rows:

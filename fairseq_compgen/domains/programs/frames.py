@@ -65,9 +65,9 @@ class Frames:
             self.sorts_in[frame].update(*[self._stand_ins(sort, frame) for sort in own if sort in self._frames])
             if own.total() >= NO_NAMES and names.isdisjoint(own):
                 self.sorts_in[frame] -= names
-                if len(self.things.intersection(own)) > 1:  # what counts states and cities also counts rivers
+                if len(self.things.intersection(own)) > 1:  # what counts shops and authors also counts books
                     self.sorts_in[frame] |= self.things - names
-        # A sentence that ends in `population ( $1 )` takes what the rule `population ( $1 )` takes.
+        # A sentence that ends in `price ( $1 )` takes what the rule `price ( $1 )` takes.
         alone = {use.node.rule.roles: frame_of(use, 0, sort_uses) for use in outer if has_one_argument(use.node)}
         for use in outer:
             if use.setting == WHOLE and use.node.rule.roles in alone and use.node.rule.target not in sorts.wrappers:
@@ -86,7 +86,7 @@ class Frames:
         return {other: sum(counts) for other, counts in shared.items() if len(counts) > 1}
 
     def _stand_ins(self, sort: Hashable, frame: Hashable = None) -> set[Hashable]:
-        """Returns the sorts that go nearly wherever this one does, as "the largest state" does for a state's name.
+        """Returns the sorts that go nearly wherever this one does, as "the oldest shop" does for a shop's name.
 
         That a phrase never stands in `frame` does not count against it. That another kind of name never does counts.
         """

@@ -1,6 +1,6 @@
 """Exchanges one function and its word, and leaves the words around them.
 
-From "the area of texas" and "the population of texas", "the state with the largest population" gets "area".
+From "the weight of emma" and "the price of emma", "the book with the lowest price" gets "weight".
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Learns the endings that words take, so that "rivers" may stand where "states" does, and "river" may not."""
+"""Learns the endings that words take, so that "books" may stand where "shops" does, and "book" may not."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Inflections:
         self._stems = {word for word in words if any(word + ending in words for ending in self._endings)}
 
     def of(self, word: str) -> str:
-        """Returns the word's shortest ending, or an empty text. "river" has none, since there is "rivers"."""
+        """Returns the word's shortest ending, or an empty text. "author" has none, since there is "authors"."""
         if word in self._stems:
             return ""
         return next((ending for ending in self._endings if word[SHORTEST_STEM:].endswith(ending)), "")

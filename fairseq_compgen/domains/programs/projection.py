@@ -156,7 +156,7 @@ def _attach_unlinked_words(
 
 
 def _pass_openers_to_names(sentences: list[tuple[LinkedPair, Phrase]]) -> None:
-    """In "the ohio river runs through", the opener belongs to "ohio river": a name with its noun."""
+    """In "the corner shop sells", the opener belongs to "corner shop": a name with its noun."""
     for row, sentence in sentences:
         linked = {word for word, _ in row.links}
         for outer in (phrase for part in sentence.parts for phrase in part.walk() if phrase.start not in linked):

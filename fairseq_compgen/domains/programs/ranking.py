@@ -51,8 +51,8 @@ def learn_lexicon(form: Form, train: Sequence[Pair]) -> Lexicon:
 def _best(evidence: dict[str, Evidence]) -> dict[str, float]:
     """A word's chance of the one symbol that it is spelled like or goes best with.
 
-    Its other symbols only show how training nests: "rivers" would also produce `in` if all rows ask for rivers in a
-    place, and "rivers that cross" would then be held against a program without `in`.
+    Its other symbols only show how training nests: "books" would also produce `in` if all rows ask for books in a
+    shop, and "books that cite" would then be held against a program without `in`.
     """
 
     def fit(symbol: str) -> tuple[bool, float]:

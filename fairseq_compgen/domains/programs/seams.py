@@ -100,14 +100,14 @@ class Seams:
         ]
 
     def _is_like_nouns_after(self, word: Hashable, phrase: Edges) -> bool:
-        """Whether it begins with a noun in a form that others have after `word`: "many states", so "many rivers"."""
+        """Whether it begins with a noun in a form that others have after `word`: "many shops", so "many books"."""
         if phrase.opening[0] != phrase.noun or phrase.sort not in self._things or self._after[word, (phrase.noun,)] > 1:
             return False
         ending, usual = self._inflection(phrase.noun), self._inflections[word]
         return ending in usual if ending else usual == {""}
 
     def _agrees(self, word: Hashable, noun: str) -> bool:
-        """Whether a noun has an ending that is usual after `word` and an article: "are the states", "is the state"."""
+        """Whether a noun has an ending that is usual after `word` and an article: "are the shops", "is the shop"."""
         seen, ending = self._numbers[word], self._inflection(noun)
         return seen[ending] >= USUAL * seen.total() if seen else not ending
 
@@ -127,7 +127,7 @@ class Seams:
     def _follows(self, word: Hashable, opening: Wording) -> bool:
         """Whether training has the opening's first word after `word`, and does not avoid the next ones there.
 
-        "is the" is common and so is "the cities", so the lack of "is the cities" is no chance.
+        "is the" is common and so is "the books", so the lack of "is the books" is no chance.
         """
         if self._after[word, opening[:1]] <= min(1, SLIP * self._after[word, ()]):
             return False

@@ -1,4 +1,4 @@
-"""Finds what a phrase is about, so that "the capital of $1" takes "the largest state" and not "the largest river"."""
+"""Finds what a phrase is about, so that "the author of $1" takes "the oldest book" and not "the oldest shop"."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SLOT = re.compile(r"\bslot (\d+)")
 
 
 class Sorts:
-    """A phrase's sort is its head symbol, or that of the phrase that it modifies: `city` for "the largest city"."""
+    """A phrase's sort is its head symbol, or that of the phrase that it modifies: `shop` for "the oldest shop"."""
 
     def __init__(self, trees: Sequence[Node]) -> None:
         roots = Counter(tree.rule.target for tree in trees)
@@ -50,9 +50,9 @@ class Sorts:
         self.articles = _articles(nodes)
         nouns = {head(node) for node in nodes if node.rule.calls and not node.children and not is_name(node)}
         self.relations = {head(node) for node in nodes if has_one_argument(node) and is_name(node.children[0])}
-        """The functions that take a name, as `population` does."""
+        """The functions that take a name, as `price` does."""
         self._modifiers = _modifiers(nodes, self.articles) - nouns - self.relations
-        for node in nodes:  # "the $1 with the largest $2" modifies the noun that follows its article
+        for node in nodes:  # "the $1 with the lowest $2" modifies the noun that follows its article
             if node.rule.source[0] in self.articles and node.rule.source[1:2] == (0,):
                 first = node.children[0].rule
                 if head(node.children[0]) in nouns and first.source[0] == first.label:
@@ -66,7 +66,7 @@ class Sorts:
         return path if path in dict(_below(node)) else ()
 
     def of(self, node: Node, role: str) -> Hashable:
-        """A quoted text has the sort of its role, as nothing else tells the river "ohio" from the state.
+        """A quoted text has the sort of its role, as nothing else tells the book "emma" from the author.
 
         A constant's words are part of its sort, since `1` is both "one" and "January". So is a call's first argument if
         it has several, since `or ( $1 , $2 )` is a date or a time as its arguments are.
@@ -82,7 +82,7 @@ class Sorts:
         return role if node.rule.type == "text" or self._uses[head(node)] < COMMON else node.pair
 
     def noun(self, node: Node) -> str:
-        """Returns the words of the rule that give it its sort: "river" in "the longest river in $1"."""
+        """Returns the words of the rule that give it its sort: "book" in "the oldest book in $1"."""
         rule = node.rule
         if self._head_noun(node) and rule.label in rule.words[:-1]:
             return rule.words[rule.words.index(rule.label) + 1]
@@ -113,7 +113,7 @@ def _articles(nodes: Sequence[Node]) -> set[Hashable]:
 
 
 def _modifiers(nodes: Sequence[Node], articles: set[Hashable]) -> set[Hashable]:
-    """Finds the functions that are said as "largest" is: between an article and their argument."""
+    """Finds the functions that are said as "oldest" is: between an article and their argument."""
     votes: dict[Hashable, list[bool]] = defaultdict(list)
     for node in nodes:
         source, _, label, *_ = node.rule
@@ -138,7 +138,7 @@ def roles_of(node: Node) -> list[str]:
 
 
 def is_name(node: Node) -> bool:
-    """Whether it is a constant, or a call that spells one out: `texas → state ( "texas" )`."""
+    """Whether it is a constant, or a call that spells one out: `emma → book ( "emma" )`."""
     rule = node.rule
     if node.children or not rule.calls:
         return not node.children

@@ -1,7 +1,7 @@
 """Records the surroundings of each phrase in training, and tells apart the uses of a rule that differ in them.
 
-"states $1" goes on with "border texas" after "which", and with "that border texas" after "the". As one rule, it would
-allow "which states that border texas". So each use becomes a rule of its own, with a hole of its own.
+"shops $1" goes on with "sell emma" after "which", and with "that sell emma" after "the". As one rule, it would
+allow "which shops that sell emma". So each use becomes a rule of its own, with a hole of its own.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ class Use(NamedTuple):
     """Its words. All names of one sort read alike in them."""
     sort: Hashable
     noun: str
-    """The words that give it its sort: "city" in "the largest city"."""
+    """The words that give it its sort: "shop" in "the oldest shop"."""
     is_core: bool
     """Whether the phrase around it has its sort, which must then stay the same."""
     parts: tuple[Use, ...]

@@ -1,7 +1,7 @@
 """Teaches that any phrase nests in any other, by putting a whole question where another has a thing of its sort.
 
-"what is the capital of texas" and "which state has the most people" give "what is the capital of the state has the
-most people" (after Jia and Liang, 2016). Its target is right, but nobody would say it so. Such a row is therefore made
+"who is the author of emma" and "which book has the most pages" give "who is the author of the book has the
+most pages" (after Jia and Liang, 2016). Its target is right, but nobody would say it so. Such a row is therefore made
 in training batches only. It reaches the pairings that no exchange can, since training has no wording for them.
 """
 
@@ -36,7 +36,7 @@ class Want(NamedTuple):
 
     noun: str
     is_bare: bool
-    """Whether the phrase must begin with the noun on both sides, as after "the largest"."""
+    """Whether the phrase must begin with the noun on both sides, as after "the oldest"."""
 
 
 class Piece(NamedTuple):

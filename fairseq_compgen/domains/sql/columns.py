@@ -38,7 +38,7 @@ def column_holes(row: QueryRow, words: Sequence[int], items: Sequence[int], lexi
             before = row.word(stretch.start - 1)
             is_measure = before in (*english.AGGREGATES, *english.OF_ANY_MEASURE, "by")
             meant = measured if is_measure else selected if before in _BEFORE else []
-            # In `the highest point in the country`, `highest` also brings ARGMAX highest_elevation.
+            # In `the highest bid in the auction`, `highest` also brings ARGMAX highest_amount.
             is_shared = any(lexicon.spells(row.words[at], other) for at in stretch[:-1] for other in others)
             is_unclear = len(meant) != 1 or len(found) > 1 or (is_measure and selected) or _is_grouped(row, column)
             # `love in the title` names the column that is tested, although the same one is selected.
