@@ -7,7 +7,8 @@ from fairseq_compgen.benchmarks.benchmark import Benchmark, Paper
 from fairseq_compgen.benchmarks.scan import files
 from fairseq_compgen.recipe import Recipe
 
-TRAINING = {"dropout": 0.1, "lr": 5e-3, "max_update": 3000}
+TRAINING = {"batch_size": 128, "dropout": 0.3, "lr": 5e-3, "max_update": 3000}
+"""The paper's batch size. With smaller batches, the model sees too few examples to count repeats in new places."""
 
 
 def mcd_recipe(recipe: Recipe, model: str, size: str) -> Recipe:
