@@ -18,6 +18,7 @@ from fairseq_compgen.core.pairs import Pair
 from fairseq_compgen.decoding.decoder import Decoding
 from fairseq_compgen.decoding.search import MaskedSearch
 from fairseq_compgen.decoding.vocabulary import OpenDictionary
+from fairseq_compgen.formats.readers import read_pairs
 from fairseq_compgen.notations import learn_notation
 from fairseq_compgen.notations.arities import Arities
 from fairseq_compgen.notations.guide import Guide
@@ -79,10 +80,16 @@ def test_no_depth_or_arity_is_refused_because_training_lacked_it(term):
         assert is_allowed(form, pair(f"a → g({term})"))
 
 
-@pytest.mark.parametrize("name", ["sgd", "topv2/reminder-25", "sql/geography/query", "atis/lambda", "geoquery/query"])
+@pytest.mark.parametrize("name", ["sgd", "topv2/reminder-25", "sql/geography/query", "geoquery/query"])
 def test_no_training_target_of_a_benchmark_is_refused(name, benchmarks):
     source = read_source(Data(name, root=benchmarks))
     assert all(is_allowed(source.forms.model, official) for official in source.splits.train[:300])
+
+
+def test_no_lambda_form_is_refused(benchmarks):
+    source = read_source(Data(tuple(read_pairs(benchmarks / "atis/atis_lambda_train.tsv")[:300])))
+    assert source.notation.title == "brackets"
+    assert all(is_allowed(source.forms.model, official) for official in source.splits.train)
 
 
 @pytest.mark.parametrize(

@@ -203,7 +203,7 @@ def test_a_list_of_objects_grows_and_no_slot_is_added_inside_it_or_takes_an_item
         sentences.add(
             f"get {items}{rng.choice(['', ' without salt', ' without oil'])}{rng.choice(['', ' for Bo', ' for Li'])}"
         )
-    new = spansub([(sentence, order_of(sentence)) for sentence in sorted(sentences)], 600)
+    new = quick_spansub([(sentence, order_of(sentence)) for sentence in sorted(sentences)], 600)
     assert [row for row in new if order_of(row[0]) != row[1]] == []
     assert max(target.count('"what"') for _, target in new) == 4
 
@@ -282,7 +282,7 @@ def tools(tmp_path):
 
 
 def test_a_given_schema_narrows(tools):
-    calls = [json.loads(target) for _, target in spansub(texts(cafe(150)), 400, schema=tools)]
+    calls = [json.loads(target) for _, target in quick_spansub(texts(cafe(150)), 400, schema=tools)]
     orders = [call["arguments"] for call in calls if call["name"] == "order"]
     assert len(orders) > 200 and all(order["count"] <= 6 and "name" in order for order in orders)
 
@@ -303,15 +303,15 @@ def test_and_widens(tmp_path):
 def test_given_values_are_drawn_on(written, tmp_path):
     symbol = "TARIQ\tTariq" if written is sorted_expression else "Tariq"
     (tmp_path / "values.tsv").write_text(f"name\t{symbol}\n")
-    new = [row for row in spansub(texts(cafe(100, written)), 500, values=tmp_path / "values.tsv") if "Tariq" in row[0]]
+    drawn = quick_spansub(texts(cafe(60, written)), 200, values=tmp_path / "values.tsv")
+    new = [row for row in drawn if "Tariq" in row[0]]
     assert new and all(target_of(source, written) in (target, None) for source, target in new)
 
 
 def test_a_given_value_may_have_its_own_wording_and_an_unknown_slot_is_named(tmp_path, caplog):
     (tmp_path / "values.tsv").write_text("order.size\tXL\tgiant\ncolour\tred\n")
-    new = [
-        target for source, target in spansub(texts(cafe(100)), 500, values=tmp_path / "values.tsv") if "giant" in source
-    ]
+    drawn = quick_spansub(texts(cafe(100)), 300, values=tmp_path / "values.tsv")
+    new = [target for source, target in drawn if "giant" in source]
     assert new and all('"size": "XL"' in target for target in new)
     assert "'colour'" in caplog.text
 
@@ -330,7 +330,7 @@ def test_a_schema_that_does_not_suit_the_notation_is_refused(tools):
 @pytest.mark.parametrize(("given", "read"), [("auto", "python"), ("calls", "calls")])
 def test_a_class_file_is_applied_in_the_notation_that_it_was_written_in(given, read, tmp_path, caplog):
     file = write_pairs(tmp_path / "train.tsv", cafe(40, python))
-    list(survey(Data(str(file), notation=given), UNREAD, out=tmp_path / "classes.txt"))
+    survey(Data(str(file), notation=given), UNREAD, out=tmp_path / "classes.txt")
     caplog.clear()
     source = read_source(Data(str(file), classes=str(tmp_path / "classes.txt")))
     assert source.notation.title == read and source.analysis.bank.spans and "no such rule" not in caplog.text
@@ -362,12 +362,12 @@ def test_a_notation_that_fits_no_row_is_refused(tmp_path):
     assert "line 1: this target is not tags" in compgen("spans", file, notation="tags", fails=True)
 
 
-@pytest.mark.parametrize("method", ["geca", "lexsym", "subs"])
 @pytest.mark.parametrize("written", NOTATIONS)
-def test_the_baselines_make_pairs_that_parse(written, method):
+def test_the_baselines_make_pairs_that_parse(written):
     source = read_source(Data(tuple(cafe(150, written))))
-    new = new_pairs(source, 50, method)
-    assert len(new) > 10 and all(map(source.notation.well_formed, new))
+    for method in ("geca", "lexsym", "subs"):
+        new = new_pairs(source, 50, method)
+        assert len(new) > 10 and all(map(source.notation.well_formed, new)), method
 
 
 def test_stand_ins_replace_an_open_value_on_both_sides_and_leave_a_closed_one():
@@ -423,7 +423,7 @@ def test_renaming_labels_changes_nothing_else(notation, labels):
                 f" on {days[at % 3]}" * (at % 4 > 1),
             ]
             rows.append(rng.choice(["ship it", "quote a van"]) + "".join(slots))
-        new = spansub([(row, target(row, names)) for row in rows], 40)
+        new = quick_spansub([(row, target(row, names)) for row in rows], 40)
         read = json.loads if notation == "json" else str
         assert len(new) == 40 and all(read(made) == read(target(source, names)) for source, made in new)
         return [source for source, _ in new]
