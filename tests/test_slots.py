@@ -303,7 +303,7 @@ def test_and_widens(tmp_path):
 def test_given_values_are_drawn_on(written, tmp_path):
     symbol = "TARIQ\tTariq" if written is sorted_expression else "Tariq"
     (tmp_path / "values.tsv").write_text(f"name\t{symbol}\n")
-    drawn = quick_spansub(texts(cafe(60, written)), 200, values=tmp_path / "values.tsv")
+    drawn = quick_spansub(texts(cafe(100, written)), 300, values=tmp_path / "values.tsv")
     new = [row for row in drawn if "Tariq" in row[0]]
     assert new and all(target_of(source, written) in (target, None) for source, target in new)
 
