@@ -64,6 +64,7 @@ _PAPERS_ALIGNER = "--aligner simple-align --method"
 _LONGER = f"scan/mcd1 {_PAPERS_ALIGNER} rands2 -- --max-update 5500"
 _LEARNED = "--method spansub+l2s2"
 _PUBLISHED = "--as-published"
+_BRIEF = "-- --max-update 200 --warmup-updates 20 --augmenter-warmup 7"
 _VECTORS = "-- --word-vectors sentence-transformers/all-MiniLM-L6-v2"
 _LASP = "geoquery/query --model lasp"
 _GRAMMARS = [f"grammars/{seed}" for seed in UNSEEN]
@@ -142,6 +143,18 @@ TABLES = {
             "`spansub`": _published("spansub", 63.4, 72.9, 74.0, 91.8, 82.4, 81.4, 89.5),
             "`l2s2`": _published("l2s2", 55.1, 54.3, 70.8, 89.7, None, None, None),
             "`spansub+l2s2`": _published("spansub+l2s2", 67.4, 73.0, 80.2, 92.3, None, None, None),
+        },
+    ),
+    "brief": Table(
+        ["`--method`", "All rows", "Paper's subset", "CPU-minutes"],
+        {
+            f"`{method}`": _measures(
+                f"geoquery/query --model bart {_PUBLISHED} --method {method} {_BRIEF}",
+                exact_match=None,
+                paper_subset=None,
+                cpu_minutes=None,
+            )
+            for method in ("spansub", "l2s2", "spansub+l2s2")
         },
     ),
     "hard": Table(
